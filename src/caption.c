@@ -1,0 +1,198 @@
+/* Puts the parts together behind the public header: models and contexts. */
+#include "encoder/encoder.h"
+#include "image/image.h"
+#include "search/beam.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct caption_model {
+    model_file file;
+    const char *name;
+    encoder_plan plan;
+    grid_shape grid;
+    language language;
+    const decoder_spec *decoder; /* NULL in a model that only makes grids */
+    arena arena;
+};
+
+struct caption_context {
+    const caption_model *model;
+    machine machine;
+    encoder *encoder;
+    beam_search *search;
+    arena arena;
+};
+
+const char *caption_version(void) {
+    return CAPTION_VERSION;
+}
+
+static bool read_model(caption_model *model, caption_error *error) {
+    static const char *const DECODERS[] = {"lstm", NULL};
+    model_reader reader = {&model->file, error, false};
+    model->name = read_string(&reader, member(model->file.header, "name"), "name");
+    if (!encoder_plan_read(&model->plan, &reader, &model->arena))
+        return false;
+    const plan_tensor *grid = plan_grid(&model->plan);
+    model->grid = (grid_shape){grid->rows, grid->columns, grid->channels};
+    const cJSON *decoder = member(model->file.header, "decoder");
+    if (!decoder)
+        return true;
+    read_choice(&reader, decoder, "kind", DECODERS);
+    if (!language_read(&model->language, &reader, &model->arena))
+        return false;
+    model->decoder = lstm_read(&reader, model->grid, model->language.size, &model->arena);
+    return model->arena.failed ? OUT_OF_MEMORY(error) : !reader.failed;
+}
+
+caption_model *caption_model_open(const char *name_or_path, caption_error *error) {
+    char path[PATH_MAX];
+    caption_model *model = calloc(1, sizeof *model);
+    if ((model || OUT_OF_MEMORY(error)) && model_locate(name_or_path, path, error) &&
+        model_file_open(&model->file, path, error) && read_model(model, error))
+        return model;
+    caption_model_free(model);
+    return NULL;
+}
+
+void caption_model_free(caption_model *model) {
+    if (!model)
+        return;
+    arena_free(&model->arena);
+    model_file_close(&model->file);
+    free(model);
+}
+
+const char *caption_model_name(const caption_model *model) {
+    return model->name;
+}
+
+uint64_t caption_model_checksum(const caption_model *model) {
+    return model->file.checksum;
+}
+
+int caption_model_input_side(const caption_model *model) {
+    return MAX(model->plan.tensors[0].rows, model->plan.tensors[0].columns);
+}
+
+caption_grid *caption_grid_open(const caption_model *model, const char *path, caption_error *error) {
+    return npy_open(path, model->grid, error);
+}
+
+static bool has_decoder(const caption_model *model, caption_error *error) {
+    return model->decoder || BAD_MODEL(error, "the model has no decoder: it can only make grids");
+}
+
+caption_options *caption_options_new(const caption_model *model, caption_error *error) {
+    if (!has_decoder(model, error))
+        return NULL;
+    caption_options *options = malloc(sizeof *options);
+    if (options || OUT_OF_MEMORY(error))
+        *options = default_options(&model->language, model->grid);
+    return options;
+}
+
+static bool set_up_context(caption_context *context, int threads, caption_error *error) {
+    const caption_model *model = context->model;
+    machine *machine = &context->machine;
+    if (threads < 0 || threads > CAPTION_MAX_THREADS)
+        return FAIL(error, CAPTION_BAD_OPTION, "threads must be from 0 to %d", CAPTION_MAX_THREADS);
+    if (!(machine->kernels = kernels_choose(error)))
+        return false;
+    if (!(machine->pool = pool_new(threads > 0 ? threads : caption_available_cores())))
+        return OUT_OF_MEMORY(error);
+    context->encoder = encoder_new(&model->plan, machine, &context->arena);
+    if (model->decoder) {
+        decoder *decoder = model->decoder->new_decoder(model->decoder, machine, &context->arena);
+        context->search = beam_search_new(decoder, machine->kernels,
+                                          model->grid.rows * model->grid.columns, &context->arena);
+    }
+    return !context->arena.failed || OUT_OF_MEMORY(error);
+}
+
+caption_context *caption_context_new(const caption_model *model, int threads, caption_error *error) {
+    caption_context *context = calloc(1, sizeof *context);
+    if (!context) {
+        (void)OUT_OF_MEMORY(error);
+        return NULL;
+    }
+    context->model = model;
+    if (set_up_context(context, threads, error))
+        return context;
+    caption_context_free(context);
+    return NULL;
+}
+
+void caption_context_free(caption_context *context) {
+    if (!context)
+        return;
+    pool_free(context->machine.pool);
+    arena_free(&context->arena);
+    free(context);
+}
+
+const char *caption_context_kernels(const caption_context *context) {
+    return context->machine.kernels->name;
+}
+
+caption_grid *caption_encode(caption_context *context, const caption_image *image,
+                             caption_error *error) {
+    const caption_model *model = context->model;
+    const plan_tensor *input = &model->plan.tensors[0];
+    caption_image *resized = image_resize(image, input->columns, input->rows, &context->machine, error);
+    if (!resized)
+        return NULL;
+    const float *values = encoder_run(context->encoder, resized->pixels);
+    caption_image_free(resized);
+    return caption_grid_new(values, model->grid.rows, model->grid.columns, model->grid.channels, error);
+}
+
+static bool suits_model(const caption_model *model, const caption_grid *const *grids, int count,
+                        const caption_options *options, caption_error *error) {
+    if (options->language != &model->language)
+        return FAIL(error, CAPTION_BAD_OPTION, "the options were made for another model");
+    for (int i = 0; i < count; i++) {
+        grid_shape given = grids[i]->shape, needed = model->grid;
+        if (memcmp(&given, &needed, sizeof given) != 0)
+            return BAD_INPUT(error, "the grid's shape is (%d, %d, %d), but this model needs (%d, %d, %d)",
+                             given.rows, given.columns, given.channels, needed.rows, needed.columns,
+                             needed.channels);
+    }
+    return has_decoder(model, error);
+}
+
+caption_status caption_decode_batch(caption_context *context, const caption_grid *const *grids,
+                                    int count, const caption_options *options,
+                                    caption_result **results, caption_error *error) {
+    const caption_options defaults = default_options(&context->model->language, context->model->grid);
+    caption_error unread;
+    error = error ? error : &unread;
+    options = options ? options : &defaults;
+    for (int i = 0; i < count; i++)
+        results[i] = NULL;
+    if (suits_model(context->model, grids, count, options, error) &&
+        beam_search_run(context->search, grids, count, options, results, error))
+        return CAPTION_OK;
+    for (int i = 0; i < count; i++) {
+        caption_result_free(results[i]);
+        results[i] = NULL;
+    }
+    return error->status;
+}
+
+caption_result *caption_decode(caption_context *context, const caption_grid *grid,
+                               const caption_options *options, caption_error *error) {
+    caption_result *result;
+    caption_decode_batch(context, &grid, 1, options, &result, error);
+    return result;
+}
+
+caption_result *caption_describe(caption_context *context, const caption_image *image,
+                                 const caption_options *options, caption_error *error) {
+    caption_grid *grid = caption_encode(context, image, error);
+    caption_result *result = grid ? caption_decode(context, grid, options, error) : NULL;
+    caption_grid_free(grid);
+    return result;
+}

@@ -1,0 +1,168 @@
+/* libcaption: captions for photos, with a map of where the model looked for each word.
+ *
+ * The library never prints or exits. A function that can fail returns NULL or a status, and fills
+ * `error` unless that is NULL. Messages give the cause; the caller knows the file's name.
+ * Models, images, grids and results never change, so threads may share them. A context serves one
+ * thread at a time. Every `_free` accepts NULL.
+ */
+#ifndef CAPTION_H
+#define CAPTION_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+#define CAPTION_VERSION "0.1.0"
+
+enum {
+    CAPTION_MAX_PIXELS = 250000000,
+    CAPTION_MAX_FILE_BYTES = 1 << 30,
+    CAPTION_MAX_BEAM = 32,
+    CAPTION_MAX_WORDS = 100,
+    CAPTION_MAX_THREADS = 256,
+    CAPTION_SIGNATURE_BYTES = 64,
+};
+
+typedef enum {
+    CAPTION_OK = 0,
+    CAPTION_BAD_INPUT = 1,
+    CAPTION_BAD_MODEL = 2,
+    CAPTION_BAD_OPTION = 3,
+    CAPTION_NO_MEMORY = 4,
+    CAPTION_MISSING_LIBRARY = 5,
+} caption_status;
+
+typedef struct {
+    caption_status status;
+    char message[252];
+} caption_error;
+
+typedef struct caption_model caption_model;
+typedef struct caption_context caption_context;
+typedef struct caption_image caption_image;
+typedef struct caption_grid caption_grid;
+typedef struct caption_options caption_options;
+typedef struct caption_result caption_result;
+
+const char *caption_version(void);
+
+/* The cores that the affinity mask and the cgroup quota allow. */
+int caption_available_cores(void);
+
+/* ---- Models ---- */
+
+/* Takes a file, the name of an installed model, or NULL for the default one. */
+caption_model *caption_model_open(const char *name_or_path, caption_error *error);
+void caption_model_free(caption_model *model);
+const char *caption_model_name(const caption_model *model);
+/* Tells two model files of one name apart. */
+uint64_t caption_model_checksum(const caption_model *model);
+/* The longer side of the network's input: the `min_side` to open images with. */
+int caption_model_input_side(const caption_model *model);
+
+/* ---- Images: upright, RGB, a byte a channel, rows from the top with no gaps ---- */
+
+/* A large photo may be reduced while both sides stay at least `min_side`; 0 keeps every pixel. */
+caption_image *caption_image_open(const char *path, int min_side, caption_error *error);
+caption_image *caption_image_decode(const void *bytes, size_t size, int min_side,
+                                    caption_error *error);
+caption_image *caption_image_from_rgb(const uint8_t *pixels, int width, int height,
+                                      caption_error *error);
+/* Antialiased bicubic, with the same result as Pillow's. */
+caption_image *caption_image_resize(const caption_image *image, int width, int height,
+                                    caption_error *error);
+void caption_image_free(caption_image *image);
+int caption_image_width(const caption_image *image);
+int caption_image_height(const caption_image *image);
+const uint8_t *caption_image_pixels(const caption_image *image);
+/* "JPEG", "PNG" and so on from a file's first CAPTION_SIGNATURE_BYTES, or NULL. */
+const char *caption_image_format(const void *bytes, size_t size);
+
+/* ---- Grids: the encoder's features, as [rows][columns][channels] ---- */
+
+caption_grid *caption_grid_new(const float *values, int rows, int columns, int channels,
+                               caption_error *error);
+/* Reads a float32 or float16 .npy file that holds one grid for this model. */
+caption_grid *caption_grid_open(const caption_model *model, const char *path, caption_error *error);
+void caption_grid_free(caption_grid *grid);
+int caption_grid_rows(const caption_grid *grid);
+int caption_grid_columns(const caption_grid *grid);
+int caption_grid_channels(const caption_grid *grid);
+const float *caption_grid_values(const caption_grid *grid);
+
+/* ---- Options, for the model that they were made for, which must outlive them ---- */
+
+caption_options *caption_options_new(const caption_model *model, caption_error *error);
+void caption_options_free(caption_options *options);
+caption_status caption_options_set_beam(caption_options *options, int beam, caption_error *error);
+/* Limits in words, the prompt's included; 0 keeps the model's own. */
+caption_status caption_options_set_length(caption_options *options, int min_words, int max_words,
+                                          caption_error *error);
+/* Every caption starts with these words. */
+caption_status caption_options_set_prompt(caption_options *options, const char *text,
+                                          caption_error *error);
+/* Gives this sentence's maps and probabilities in place of a search. Replaces a prompt. */
+caption_status caption_options_set_explain(caption_options *options, const char *text,
+                                           caption_error *error);
+/* Adds words, separated by spaces or commas, that the search never chooses. */
+caption_status caption_options_ban(caption_options *options, const char *words,
+                                   caption_error *error);
+/* Attends only to this part of the upright photo; all four run from 0 to 1. */
+caption_status caption_options_set_region(caption_options *options, float x, float y, float width,
+                                          float height, caption_error *error);
+/* The `index`th word of the prompt or sentence that is outside the vocabulary, or NULL. */
+const char *caption_options_unknown_word(const caption_options *options, int index);
+
+/* ---- Captioning. NULL options mean the defaults. ---- */
+
+/* Owns threads and buffers; 0 threads means every available core. The model must outlive it. */
+caption_context *caption_context_new(const caption_model *model, int threads, caption_error *error);
+void caption_context_free(caption_context *context);
+/* The instruction set in use, which the CAPTION_KERNELS environment variable can force. */
+const char *caption_context_kernels(const caption_context *context);
+
+/* caption_encode, then caption_decode. */
+caption_result *caption_describe(caption_context *context, const caption_image *image,
+                                 const caption_options *options, caption_error *error);
+caption_grid *caption_encode(caption_context *context, const caption_image *image,
+                             caption_error *error);
+caption_result *caption_decode(caption_context *context, const caption_grid *grid,
+                               const caption_options *options, caption_error *error);
+/* Decodes grids side by side, which is faster than one by one. On failure no result is left. */
+caption_status caption_decode_batch(caption_context *context, const caption_grid *const *grids,
+                                    int count, const caption_options *options,
+                                    caption_result **results, caption_error *error);
+
+/* ---- Results. The library owns these two structures and may add members at their ends. ---- */
+
+typedef struct {
+    const char *text; /* lower case */
+    float probability;
+    float focus_x, focus_y; /* the attention's peak, from 0 to 1 */
+    const float *attention; /* [rows][columns], summing to one */
+    bool is_unknown;        /* given by the caller, and outside the vocabulary */
+    bool is_keyword;        /* says something of the photo, as "the" does not */
+} caption_word;
+
+typedef struct {
+    const char *text; /* with a capital and a full stop */
+    float confidence; /* the geometric mean of the words' probabilities */
+    int word_count;
+    int rows, columns; /* of each word's attention */
+} caption_sentence;
+
+/* The candidates, best first; there is at least one. Both return NULL past the last. */
+const caption_sentence *caption_result_sentence(const caption_result *result, int index);
+const caption_word *caption_sentence_word(const caption_sentence *sentence, int index);
+void caption_result_free(caption_result *result);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,39 @@
+/* All that search knows of a decoder. A row is one partial caption; rows may be of different photos. */
+#ifndef DECODER_H
+#define DECODER_H
+
+#include "encoder/grid.h"
+#include "model/reader.h"
+
+enum { DECODER_PHOTOS = 8, DECODER_ROWS = CAPTION_MAX_BEAM };
+
+/* Valid until the decoder's next step. Search may change the logits. */
+typedef struct {
+    float *logits; /* [rows][logit_stride] */
+    size_t logit_stride;
+    const float *maps; /* [rows][cells] */
+} decoder_output;
+
+typedef struct decoder decoder;
+struct decoder {
+    /* Starts row number `photo` on a grid. `cell_bias` is added to attention's scores, and may be
+     * NULL. Both must last until the photo is done. */
+    void (*begin)(decoder *decoder, int photo, const float *grid, const float *cell_bias);
+    decoder_output (*step)(decoder *decoder, const int *tokens, int rows);
+    /* Row i continues from what was row parents[i]. */
+    void (*reorder)(decoder *decoder, const int *parents, int rows);
+};
+
+/* The weights of a decoder, which begin with this. */
+typedef struct decoder_spec decoder_spec;
+struct decoder_spec {
+    grid_shape grid;
+    int vocabulary_size;
+    /* NULL when memory runs out. */
+    decoder *(*new_decoder)(const decoder_spec *spec, const machine *machine, arena *arena);
+};
+
+const decoder_spec *lstm_read(model_reader *reader, grid_shape grid, int vocabulary_size,
+                              arena *arena);
+
+#endif

@@ -1,0 +1,104 @@
+/* Antialiased bicubic resizing. It rounds where Pillow does, across and then down, so a model that
+ * was trained through Pillow sees the same bytes here. */
+#include "image/image.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { ROWS_A_TASK = 16 };
+
+/* Each target pixel mixes `taps` source pixels, from `first`. */
+typedef struct {
+    int taps;
+    int32_t *first, *weights;
+} filter;
+
+typedef struct {
+    const kernels *kernels;
+    const caption_image *source;
+    caption_image *narrowed, *target;
+    filter across, down;
+} resize_job;
+
+/* Keys's cubic with a = -1/2. */
+static double cubic(double distance) {
+    double x = fabs(distance);
+    if (x < 1)
+        return (1.5 * x - 2.5) * x * x + 1;
+    return x < 2 ? (((x - 5) * x + 8) * x - 4) * -0.5 : 0;
+}
+
+static filter make_filter(int from, int to, arena *arena) {
+    double scale = (double)from / to, spread = MAX(scale, 1), reach = 2 * spread;
+    filter filter = {.taps = MIN(from, (int)ceil(2 * reach) + 1)};
+    filter.first = arena_alloc(arena, to, sizeof *filter.first);
+    filter.weights = arena_alloc(arena, (size_t)to * filter.taps, sizeof *filter.weights);
+    for (int i = 0; i < to && !arena->failed; i++) {
+        double centre = (i + 0.5) * scale, total = 0;
+        int start = MAX((int)(centre - reach + 0.5), 0);
+        int end = MIN((int)(centre + reach + 0.5), from);
+        for (int at = start; at < end; at++)
+            total += cubic((at - centre + 0.5) / spread);
+        filter.first[i] = MIN(start, from - filter.taps);
+        int32_t *weights = filter.weights + (size_t)i * filter.taps;
+        for (int at = start; at < end; at++)
+            weights[at - filter.first[i]] =
+                (int32_t)lround(cubic((at - centre + 0.5) / spread) / total * (1 << RESAMPLE_BITS));
+    }
+    return filter;
+}
+
+static size_t row_start(const caption_image *image, int row) {
+    return (size_t)row * image->width * 3;
+}
+
+static void resize_across(void *argument, int task, int thread) {
+    (void)thread;
+    const resize_job *job = argument;
+    caption_image *narrowed = job->narrowed;
+    for (int y = task * ROWS_A_TASK; y < MIN((task + 1) * ROWS_A_TASK, narrowed->height); y++)
+        job->kernels->resample_across(job->source->pixels + row_start(job->source, y),
+                                      job->across.first, job->across.weights, job->across.taps,
+                                      narrowed->width, narrowed->pixels + row_start(narrowed, y));
+}
+
+static void resize_down(void *argument, int task, int thread) {
+    (void)thread;
+    const resize_job *job = argument;
+    caption_image *target = job->target;
+    for (int y = task * ROWS_A_TASK; y < MIN((task + 1) * ROWS_A_TASK, target->height); y++)
+        job->kernels->resample_down(job->narrowed->pixels + row_start(target, job->down.first[y]),
+                                    job->down.weights + (size_t)y * job->down.taps, job->down.taps,
+                                    target->width * 3, target->pixels + row_start(target, y));
+}
+
+caption_image *image_resize(const caption_image *image, int width, int height,
+                            const machine *machine, caption_error *error) {
+    if (image->width == width && image->height == height)
+        return caption_image_from_rgb(image->pixels, width, height, error);
+    resize_job job = {machine->kernels, image, .narrowed = image_alloc(width, image->height, error)};
+    job.target = job.narrowed ? image_alloc(width, height, error) : NULL;
+    arena arena = {0};
+    if (job.target) {
+        job.across = make_filter(image->width, width, &arena);
+        job.down = make_filter(image->height, height, &arena);
+    }
+    if (arena.failed) {
+        (void)OUT_OF_MEMORY(error);
+        free(job.target);
+        job.target = NULL;
+    }
+    if (job.target) {
+        pool_run(machine->pool, resize_across, &job, divide_up(image->height, ROWS_A_TASK));
+        pool_run(machine->pool, resize_down, &job, divide_up(height, ROWS_A_TASK));
+    }
+    arena_free(&arena);
+    free(job.narrowed);
+    return job.target;
+}
+
+caption_image *caption_image_resize(const caption_image *image, int width, int height,
+                                    caption_error *error) {
+    machine calling_thread = {kernels_supported(0), NULL};
+    return image_resize(image, width, height, &calling_thread, error);
+}

@@ -1,0 +1,101 @@
+/* The arithmetic, once for each instruction set. Every set gives the same bits. */
+#ifndef KERNELS_H
+#define KERNELS_H
+
+#include "base/base.h"
+#include "kernels/pool.h"
+
+enum {
+    PANEL = 16,         /* output channels that are packed together */
+    RESAMPLE_BITS = 22, /* of a resampling weight's fraction */
+};
+
+/* A matrix with its bias: either `weights` or `packed` is set. */
+typedef struct {
+    int outputs, depth;
+    const float *weights; /* [outputs][depth] */
+    const int8_t *packed; /* [outputs / 16][depth / 4][16][4] */
+    int span;             /* weight pairs, four apart, whose products fit in 16 bits: 1 or 4 */
+    const float *bias, *scale, *residual_scale; /* int8 layers pad these to whole panels */
+} layer;
+
+/* Rows of a matrix that lie anywhere in a buffer, such as the pixels inside a border. */
+typedef struct {
+    uint8_t *base;
+    const int32_t *offsets; /* in bytes, one for each row */
+} row_set;
+
+/* output = (input . weights) * scale + bias + residual * residual_scale. A row of input is
+ * `segments` runs of bytes, so a convolution reads its windows where they lie. */
+typedef struct {
+    const layer *layer;
+    int rows;
+    row_set input;
+    int segments, segment_stride;
+    row_set residual; /* bytes; the base may be NULL */
+    row_set output;   /* bytes, rounded and clamped, which is also the ReLU; or floats */
+    bool float_output;
+} int8_product;
+
+typedef struct {
+    int first_row, end_row, first_panel, end_panel;
+} product_block;
+
+/* A byte stands for (byte - zero) * step. */
+typedef struct {
+    float step, zero;
+} byte_coding;
+
+typedef struct {
+    const char *name;
+    void (*multiply_int8)(const int8_product *product, product_block block);
+
+    byte_coding (*quantise)(const float *values, int count, uint8_t *bytes);
+    void (*max_bytes)(uint8_t *best, const uint8_t *bytes, int count);
+    void (*tanh)(float *values, int count);
+    /* values *= sigmoid(gates) */
+    void (*gate)(float *values, const float *gates, int count);
+    /* `gates` is [input, forget, candidate, output][count]; `cell` is updated in place. */
+    void (*lstm)(const float *gates, float *cell, float *hidden, int count);
+    /* scores[i] = weights . tanh(keys[i] + query), from exp(2 keys) and exp(2 query). */
+    void (*additive_scores)(const float *exp_keys, const float *exp_query, const float *weights,
+                            int cells, int width, float *scores);
+    /* Prepares keys and queries for additive_scores. */
+    void (*exp_doubled)(float *values, int count);
+    /* sum = weights . rows, where rows is [count][width]. */
+    void (*weighted_sum)(const float *weights, const float *rows, int count, int width, float *sum);
+    /* log(sum(exp(values))) */
+    float (*log_sum_exp)(const float *values, int count);
+    void (*softmax)(float *values, int count);
+
+    /* One row of RGB pixels: pixel x mixes `taps` pixels from first[x], and reads a byte more. */
+    void (*resample_across)(const uint8_t *source, const int32_t *first, const int32_t *weights,
+                            int taps, int width, uint8_t *target);
+    /* One row of `count` bytes, as a mix of `taps` rows. */
+    void (*resample_down)(const uint8_t *source, const int32_t *weights, int taps, int count,
+                          uint8_t *target);
+} kernels;
+
+/* The sets that this CPU can run, fastest first, and NULL after the last. */
+const kernels *kernels_supported(int index);
+/* The fastest set, or the one that CAPTION_KERNELS names. */
+const kernels *kernels_choose(caption_error *error);
+
+/* What a forward pass computes with. */
+typedef struct {
+    const kernels *kernels;
+    pool *pool;
+} machine;
+
+/* Cuts the product into blocks that suit the caches, and shares them among the threads. */
+void multiply_int8(const machine *machine, const int8_product *product);
+
+/* Loads OpenBLAS, which only float models need. */
+bool blas_load(caption_error *error);
+/* output[rows][count] = input[rows][depth] . weights[first..first + count] + bias */
+void multiply_float(const layer *layer, int first, int count, const float *input, int input_stride,
+ int rows, float *output, int output_stride);
+
+float half_to_float(uint16_t half);
+
+#endif

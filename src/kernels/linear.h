@@ -1,0 +1,35 @@
+/* A layer applied to rows of floats, whether its weights are float or int8. */
+#ifndef LINEAR_H
+#define LINEAR_H
+
+#include "kernels/kernels.h"
+
+typedef struct {
+    layer layer;
+    int inputs;
+    const float *weight_sums; /* int8: of each output's whole weights, to cancel an input's zero */
+} linear;
+
+/* Room for the rows of one product, and the machine to run it on. */
+typedef struct {
+    const machine *machine;
+    uint8_t *bytes;
+    byte_coding *codings;
+    int32_t *input_offsets, *output_offsets;
+    float *ones, *zeros;
+} linear_workspace;
+
+linear linear_prepare(layer layer, int inputs, arena *arena);
+linear_workspace linear_workspace_new(const machine *machine, int rows, int depth, int outputs,
+                                      arena *arena);
+
+/* Rows of output are this many floats apart. */
+static inline size_t linear_stride(const linear *linear) {
+    return round_up(linear->layer.outputs, PANEL);
+}
+
+/* Each int8 row has a scale of its own, so its result does not depend on its neighbours. */
+void linear_apply(const linear *linear, const linear_workspace *workspace, const float *input,
+                  size_t input_stride, int rows, float *output);
+
+#endif

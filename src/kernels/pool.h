@@ -1,0 +1,15 @@
+/* A pool of threads that share numbered tasks. */
+#ifndef POOL_H
+#define POOL_H
+
+typedef struct pool pool;
+/* `thread` runs from 0, the caller, to one less than the pool's size. */
+typedef void pool_task(void *job, int task, int thread);
+
+pool *pool_new(int threads);
+void pool_free(pool *pool);
+int pool_size(const pool *pool);
+/* Returns when all the tasks are done. Without a pool, the caller does them all. */
+void pool_run(pool *pool, pool_task *run, void *job, int tasks);
+
+#endif

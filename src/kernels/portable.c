@@ -1,0 +1,57 @@
+/* Plain C for any CPU. */
+#include "kernels/pixel_body.h"
+#include "kernels/tile.h"
+
+enum { TILE_ROWS = 16, CHUNK = 256 };
+
+static void finish_row(const int8_product *product, int row, int panel, const int32_t *sums) {
+    const layer *layer = product->layer;
+    uint8_t *output = row_at(product->output, row);
+    for (int i = 0, channel = panel * PANEL; i < PANEL; i++, channel++) {
+        float value = (float)sums[i] * layer->scale[channel] + layer->bias[channel];
+        if (product->residual.base)
+            value += (float)row_at(product->residual, row)[channel] * layer->residual_scale[channel];
+        if (product->float_output)
+            memcpy(output + channel * sizeof value, &value, sizeof value);
+        else
+            output[channel] = (uint8_t)(((value > 0 ? MIN(value, 255) : 0) + ROUNDER) - ROUNDER);
+    }
+}
+
+/* Compilers turn dot products of 16-bit rows into SSE2's or NEON's widening multiplies. */
+static void add_chunk(const int8_product *product, int row, int rows, size_t at, int length,
+                      const int8_t *packed, int32_t sums[][PANEL]) {
+    int16_t weights[PANEL][CHUNK], input[CHUNK];
+    for (int k = 0; k < length; k += GROUP)
+        for (int i = 0; i < PANEL; i++)
+            for (int j = 0; j < GROUP; j++)
+                weights[i][k + j] = (int16_t)*packed++;
+    for (int r = 0; r < rows; r++) {
+        const uint8_t *bytes = row_at(product->input, row + r) + at;
+        for (int k = 0; k < length; k++)
+            input[k] = bytes[k];
+        for (int i = 0; i < PANEL; i++)
+            for (int k = 0; k < length; k++)
+                sums[r][i] += input[k] * weights[i][k];
+    }
+}
+
+static void u8s8_16x16_portable(const int8_product *product, int row, int rows, int panel) {
+    int32_t sums[TILE_ROWS][PANEL] = {0};
+    const int8_t *packed = panel_at(product->layer, panel);
+    int length = product->layer->depth / product->segments;
+    for (size_t segment = 0; segment < (size_t)product->segments; segment++)
+        for (int k = 0; k < length; k += CHUNK)
+            add_chunk(product, row, rows, segment * product->segment_stride + k,
+                      MIN(CHUNK, length - k), packed + (segment * length + k) * PANEL, sums);
+    for (int r = 0; r < rows; r++)
+        finish_row(product, row + r, panel, sums[r]);
+}
+
+static void multiply(const int8_product *product, product_block block) {
+    for (int row = block.first_row; row < block.end_row; row += TILE_ROWS)
+        for (int panel = block.first_panel; panel < block.end_panel; panel++)
+            u8s8_16x16_portable(product, row, MIN(TILE_ROWS, block.end_row - row), panel);
+}
+
+const kernels kernels_portable = {.name = "portable", .multiply_int8 = multiply, VECTOR_KERNELS, PIXEL_KERNELS};

@@ -1,0 +1,53 @@
+/* Cache blocking and threading of the int8 product. */
+#include "kernels/kernels.h"
+
+enum {
+    ROW_STEP = 4,
+    BLOCK_INPUT_BYTES = 96 << 10,  /* stays in L2 while the panels pass over it */
+    BLOCK_WEIGHT_BYTES = 16 << 10, /* stays in L1 while the rows pass over it */
+    PANELS_IN_A_LINE = 4,          /* so that two threads never write one cache line */
+    TASKS_A_THREAD = 8,
+};
+
+typedef struct {
+    const kernels *kernels;
+    const int8_product *product;
+    int panels, block_panels;
+    int task_rows, task_panels, panel_tasks;
+} product_job;
+
+static void run_task(void *argument, int task, int thread) {
+    (void)thread;
+    const product_job *job = argument;
+    int row = task / job->panel_tasks * job->task_rows;
+    int panel = task % job->panel_tasks * job->task_panels;
+    int end_row = MIN(row + job->task_rows, job->product->rows);
+    int end_panel = MIN(panel + job->task_panels, job->panels);
+    for (; panel < end_panel; panel += job->block_panels) {
+        product_block block = {row, end_row, panel, MIN(panel + job->block_panels, end_panel)};
+        job->kernels->multiply_int8(job->product, block);
+    }
+}
+
+void multiply_int8(const machine *machine, const int8_product *product) {
+    const layer *layer = product->layer;
+    int threads = pool_size(machine->pool);
+    int wanted_tasks = threads == 1 ? 1 : threads * TASKS_A_THREAD;
+    product_job job = {.kernels = machine->kernels, .product = product};
+    job.panels = divide_up(layer->outputs, PANEL);
+    job.block_panels = MAX(1, BLOCK_WEIGHT_BYTES / PANEL / layer->depth);
+
+    /* Neighbouring windows overlap, so a row adds about one pixel's bytes. */
+    int row_bytes = MAX(1, layer->depth / product->segments / product->segments);
+    int row_tasks = divide_up(product->rows, MAX(ROW_STEP, BLOCK_INPUT_BYTES / row_bytes));
+    /* Threads split whichever is larger, and each reads all of the other. */
+    if ((size_t)product->rows * row_bytes > (size_t)layer->outputs * layer->depth)
+        row_tasks = MAX(row_tasks, wanted_tasks);
+    job.task_rows = round_up(divide_up(product->rows, row_tasks), ROW_STEP);
+    row_tasks = divide_up(product->rows, job.task_rows);
+
+    job.task_panels = divide_up(job.panels, divide_up(wanted_tasks, row_tasks));
+    job.task_panels = round_up(job.task_panels, PANELS_IN_A_LINE);
+    job.panel_tasks = divide_up(job.panels, job.task_panels);
+    pool_run(machine->pool, run_task, &job, row_tasks * job.panel_tasks);
+}

@@ -1,0 +1,217 @@
+/* The float kernels, compiled once for each instruction set. All work on eight lanes, add in one
+ * order and never fuse a multiply with an add, so that every CPU gives the same bits. */
+#ifndef VECTOR_BODY_H
+#define VECTOR_BODY_H
+
+#include "kernels/kernels.h"
+
+#include <math.h>
+#include <string.h>
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 16")
+
+enum { LANES = 8 };
+typedef float floats __attribute__((vector_size(LANES * sizeof(float))));
+typedef int32_t ints __attribute__((vector_size(LANES * sizeof(int32_t))));
+
+/* Adding this and taking it away rounds a small float to the nearest whole one. */
+static const float ROUNDER = 0x1.8p23f;
+
+INLINE floats splat(float value) {
+    return (floats){value, value, value, value, value, value, value, value};
+}
+
+/* Loads up to eight values, with `filler` in the lanes past `left`. */
+INLINE floats load(const float *values, int left, float filler) {
+    floats lanes;
+    if (left >= LANES) {
+        memcpy(&lanes, values, sizeof lanes);
+        return lanes;
+    }
+    float few[LANES];
+    for (int i = 0; i < LANES; i++)
+        few[i] = i < left ? values[i] : filler;
+    memcpy(&lanes, few, sizeof lanes);
+    return lanes;
+}
+
+INLINE void store(float *values, int left, floats lanes) {
+    if (left >= LANES) {
+        memcpy(values, &lanes, sizeof lanes);
+        return;
+    }
+    float few[LANES];
+    memcpy(few, &lanes, sizeof lanes);
+    memcpy(values, few, left * sizeof *values);
+}
+
+/* Both give `b` where `a` is not a number. */
+INLINE floats larger(floats a, floats b) {
+    ints mask = a > b;
+    return (floats)((mask & (ints)a) | (~mask & (ints)b));
+}
+
+INLINE floats smaller(floats a, floats b) {
+    ints mask = a < b;
+    return (floats)((mask & (ints)a) | (~mask & (ints)b));
+}
+
+INLINE floats clamp(floats x, float low, float high) {
+    return smaller(larger(x, splat(low)), splat(high));
+}
+
+INLINE float total(floats x) {
+    return ((x[0] + x[4]) + (x[2] + x[6])) + ((x[1] + x[5]) + (x[3] + x[7]));
+}
+
+/* 2^n * exp(r) with |r| <= ln(2) / 2, where six terms of the series leave an error near 1e-7.
+ * Below the range it gives zero, since subnormal products are slow. */
+INLINE floats exp_lanes(floats x) {
+    ints in_range = x > splat(-60);
+    x = clamp(x, -60, 60);
+    floats n = (x * 1.44269504f + ROUNDER) - ROUNDER;
+    floats r = (x - n * 0.693359375f) + n * 2.12194440e-4f;
+    floats series = ((r * (1.f / 720) + 1.f / 120) * r + 1.f / 24) * r + 1.f / 6;
+    series = ((series * r + 0.5f) * r + 1) * r + 1;
+    ints power = (__builtin_convertvector(n, ints) + 127) << 23;
+    return series * (floats)(power & in_range);
+}
+
+INLINE floats sigmoid_lanes(floats x) {
+    return 1 / (1 + exp_lanes(-x));
+}
+
+INLINE floats tanh_lanes(floats x) {
+    return 1 - 2 / (1 + exp_lanes(x + x));
+}
+
+static void tanh_values(float *values, int count) {
+    for (int i = 0; i < count; i += LANES)
+        store(values + i, count - i, tanh_lanes(load(values + i, count - i, 0)));
+}
+
+static void gate(float *values, const float *gates, int count) {
+    for (int i = 0, left = count; left > 0; i += LANES, left -= LANES) {
+        floats opening = sigmoid_lanes(load(gates + i, left, 0));
+        store(values + i, left, load(values + i, left, 0) * opening);
+    }
+}
+
+static void lstm(const float *gates, float *cell, float *hidden, int count) {
+    const size_t part = count;
+    for (int i = 0, left = count; left > 0; i += LANES, left -= LANES) {
+        floats input = sigmoid_lanes(load(gates + i, left, 0));
+        floats forget = sigmoid_lanes(load(gates + part + i, left, 0));
+        floats candidate = tanh_lanes(load(gates + 2 * part + i, left, 0));
+        floats output = sigmoid_lanes(load(gates + 3 * part + i, left, 0));
+        floats memory = forget * load(cell + i, left, 0) + input * candidate;
+        store(cell + i, left, memory);
+        store(hidden + i, left, output * tanh_lanes(memory));
+    }
+}
+
+static void exp_doubled(float *values, int count) {
+    for (int i = 0; i < count; i += LANES) {
+        floats doubled = load(values + i, count - i, 0) * 2;
+        store(values + i, count - i, exp_lanes(clamp(doubled, -59, 59)));
+    }
+}
+
+/* tanh(k + q) = 1 - 2 / (1 + exp(2k) exp(2q)), which leaves one division for each term. */
+static void additive_scores(const float *exp_keys, const float *exp_query, const float *weights,
+                            int cells, int width, float *scores) {
+    for (int cell = 0; cell < cells; cell++, exp_keys += width) {
+        floats sum = splat(0);
+        for (int i = 0, left = width; left > 0; i += LANES, left -= LANES) {
+            floats product = load(exp_keys + i, left, 0) * load(exp_query + i, left, 0);
+            sum += load(weights + i, left, 0) * (1 - 2 / (1 + product));
+        }
+        scores[cell] = total(sum);
+    }
+}
+
+INLINE void weighted_columns(const float *weights, const float *rows, int count, int width,
+                             int vectors, int left, float *sum) {
+    floats sums[8] = {0};
+    for (int row = 0; row < count; row++, rows += width) {
+        UNROLLED for (size_t v = 0; v < (size_t)vectors; v++) {
+            sums[v] += load(rows + v * LANES, left, 0) * weights[row];
+        }
+    }
+    UNROLLED for (size_t v = 0; v < (size_t)vectors; v++) {
+        store(sum + v * LANES, left, sums[v]);
+    }
+}
+
+static void weighted_sum(const float *weights, const float *rows, int count, int width,
+                         float *sum) {
+    int i = 0;
+    for (; i + 8 * LANES <= width; i += 8 * LANES)
+        weighted_columns(weights, rows + i, count, width, 8, LANES, sum + i);
+    for (; i < width; i += LANES)
+        weighted_columns(weights, rows + i, count, width, 1, width - i, sum + i);
+}
+
+INLINE float largest_lane(floats x) {
+    float best = x[0];
+    for (int i = 1; i < LANES; i++)
+        best = MAX(best, x[i]);
+    return best;
+}
+
+static float largest(const float *values, int count) {
+    floats best = splat(-INFINITY);
+    for (int i = 0; i < count; i += LANES)
+        best = larger(load(values + i, count - i, -INFINITY), best);
+    return largest_lane(best);
+}
+
+static float log_sum_exp(const float *values, int count) {
+    float peak = largest(values, count);
+    floats sum = splat(0);
+    for (int i = 0; i < count; i += LANES)
+        sum += exp_lanes(load(values + i, count - i, -INFINITY) - peak);
+    /* In double, so that libm's last bit, which varies with the CPU, is rounded away. */
+    return (float)(peak + log((double)total(sum)));
+}
+
+static void softmax(float *values, int count) {
+    float peak = largest(values, count);
+    floats sum = splat(0);
+    for (int i = 0; i < count; i += LANES) {
+        floats share = exp_lanes(load(values + i, count - i, -INFINITY) - peak);
+        store(values + i, count - i, share);
+        sum += share;
+    }
+    float whole = MAX(total(sum), 1);
+    for (int i = 0; i < count; i += LANES)
+        store(values + i, count - i, load(values + i, count - i, 0) / whole);
+}
+
+static byte_coding quantise(const float *values, int count, uint8_t *bytes) {
+    floats high = splat(0), low = splat(0);
+    for (int i = 0; i < count; i += LANES) {
+        floats lanes = load(values + i, count - i, 0);
+        high = larger(lanes, high);
+        low = smaller(lanes, low);
+    }
+    float below = largest_lane(-low);
+    byte_coding coding = {.step = (largest_lane(high) + below) / 255 + 1e-30f};
+    coding.zero = (below / coding.step + ROUNDER) - ROUNDER;
+    float gain = 1 / coding.step;
+    for (int i = 0; i < count; i += LANES) {
+        floats levels = clamp(load(values + i, count - i, 0) * gain + coding.zero, 0, 255);
+        ints whole = (ints)(levels + ROUNDER); /* the number is now the lowest byte */
+        for (int lane = 0; lane < MIN(LANES, count - i); lane++)
+            bytes[i + lane] = (uint8_t)whole[lane];
+    }
+    return coding;
+}
+
+#define VECTOR_KERNELS                                                                             \
+    .quantise = quantise, .tanh = tanh_values, .gate = gate, .lstm = lstm,                         \
+    .additive_scores = additive_scores, .exp_doubled = exp_doubled, .weighted_sum = weighted_sum,  \
+    .log_sum_exp = log_sum_exp, .softmax = softmax
+
+#endif

@@ -1,0 +1,64 @@
+#include "model/file.h"
+
+#include "base/input.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "model files are little-endian");
+
+enum { FORMAT_VERSION = 1, DATA_ALIGNMENT = 64, MAX_HEADER_BYTES = 16 << 20 };
+
+static bool check_preamble(const model_preamble *preamble, size_t size, caption_error *error) {
+    if (memcmp(preamble->magic, "CAPTION", MIN(size, sizeof preamble->magic)) != 0)
+        return BAD_MODEL(error, "not a caption model file");
+    if (size < sizeof *preamble)
+        return BAD_MODEL(error, "the model file is truncated after %zu bytes", size);
+    if (preamble->version > FORMAT_VERSION)
+        return BAD_MODEL(error, "model format version %u is newer than %d; upgrade caption",
+                         preamble->version, FORMAT_VERSION);
+    if (preamble->file_size > size)
+        return BAD_MODEL(error, "the model file is truncated: %zu of %llu bytes", size,
+                         (unsigned long long)preamble->file_size);
+    if (preamble->version == 0 || preamble->file_size < size ||
+        preamble->header_size > MIN(MAX_HEADER_BYTES, size - sizeof *preamble))
+        return BAD_MODEL(error, "the model file is corrupt: its stated sizes or version are wrong");
+    if (XXH3_64bits(preamble + 1, size - sizeof *preamble) != preamble->checksum)
+        return BAD_MODEL(error, "the model file is corrupt: its checksum does not match");
+    return true;
+}
+
+bool model_file_open(model_file *file, const char *path, caption_error *error) {
+    size_t size;
+    FILE *stream = input_open(path, &size, CAPTION_BAD_MODEL, error);
+    if (!stream)
+        return false;
+    void *mapping = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fileno(stream), 0);
+    int cause = errno;
+    fclose(stream);
+    if (mapping == MAP_FAILED)
+        return BAD_MODEL(error, "cannot be mapped: %s", strerror(cause));
+    file->mapping = mapping;
+    file->mapping_size = size;
+
+    const model_preamble *preamble = mapping;
+    if (!check_preamble(preamble, size, error))
+        return false;
+    file->checksum = preamble->checksum;
+    file->header = cJSON_ParseWithLength((const char *)(preamble + 1), preamble->header_size);
+    size_t start = round_up((int)(sizeof *preamble + preamble->header_size), DATA_ALIGNMENT);
+    if (!cJSON_IsObject(file->header) || start > size)
+        return BAD_MODEL(error, "the model file is corrupt: its header is not a JSON object");
+    file->data = (const uint8_t *)mapping + start;
+    file->data_size = size - start;
+    return true;
+}
+
+void model_file_close(model_file *file) {
+    cJSON_Delete(file->header);
+    if (file->mapping)
+        munmap(file->mapping, file->mapping_size);
+}

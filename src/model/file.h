@@ -1,0 +1,33 @@
+/* The mapped model file, as docs/model-format.md describes it. */
+#ifndef MODEL_FILE_H
+#define MODEL_FILE_H
+
+#include "base/base.h"
+
+#include <cjson/cJSON.h>
+
+typedef struct {
+    char magic[8];
+    uint32_t version;
+    uint32_t header_size;
+    uint64_t file_size;
+    uint64_t checksum; /* XXH3 of all that follows */
+} model_preamble;
+
+typedef struct {
+    void *mapping;
+    size_t mapping_size;
+    uint64_t checksum;
+    cJSON *header;
+    const uint8_t *data;
+    size_t data_size;
+} model_file;
+
+/* `file` starts zeroed, and is closed whether or not this succeeds. */
+bool model_file_open(model_file *file, const char *path, caption_error *error);
+void model_file_close(model_file *file);
+
+/* Turns a file's path, a model's name or NULL into a path of at most PATH_MAX bytes. */
+bool model_locate(const char *name_or_path, char *path, caption_error *error);
+
+#endif

@@ -1,0 +1,152 @@
+"""Captions for photos, with a map of where the model looked for each word.
+
+>>> Captioner().caption("photo.jpg").text
+"""
+
+import ctypes
+import os
+import threading
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ._native import CaptionError, Handle, call, library
+
+__all__ = ["Caption", "CaptionError", "Captioner", "Grid", "Image", "Word"]
+__version__: str = library.caption_version().decode()
+
+FilePath = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Word:
+    text: str
+    probability: float
+    focus: tuple[float, float]
+    attention: list[list[float]]
+    unknown: bool
+
+
+@dataclass(frozen=True)
+class Caption:
+    text: str
+    confidence: float
+    words: list[Word]
+    alternatives: tuple["Caption", ...] = ()
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The encoder's features, as float32 [rows][columns][channels]."""
+
+    shape: tuple[int, int, int]
+    data: bytes
+
+    def __post_init__(self) -> None:
+        if len(self.data) != 4 * self.shape[0] * self.shape[1] * self.shape[2]:
+            raise ValueError(f"{len(self.data)} bytes are not a float32 grid of {self.shape}")
+
+
+class Image:
+    """An upright RGB image."""
+
+    def __init__(self, pointer: int) -> None:
+        self._handle = Handle("image", pointer)
+        self.width: int = library.caption_image_width(pointer)
+        self.height: int = library.caption_image_height(pointer)
+
+    @classmethod
+    def open(cls, source: FilePath | bytes, min_side: int = 0) -> "Image":
+        """Read a file or its bytes. Large photos may shrink, but to no less than `min_side`."""
+        if isinstance(source, bytes):
+            return cls(call("image_decode", source, len(source), min_side))
+        return cls(call("image_open", os.fsencode(source), min_side, subject=os.fspath(source)))
+
+    @classmethod
+    def from_rgb(cls, pixels: bytes, width: int, height: int) -> "Image":
+        if len(pixels) != width * height * 3:
+            raise ValueError(f"{len(pixels)} bytes are not {width}x{height} RGB pixels")
+        return cls(call("image_from_rgb", pixels, width, height))
+
+    def resize(self, width: int, height: int) -> "Image":
+        return Image(call("image_resize", self._handle, width, height))
+
+    @property
+    def pixels(self) -> bytes:
+        start = library.caption_image_pixels(self._handle)
+        return ctypes.string_at(start, self.width * self.height * 3)
+
+
+def _read_sentence(pointer: Any) -> Caption:
+    sentence = pointer.contents
+    columns = sentence.columns
+    words = []
+    for index in range(sentence.word_count):
+        word = library.caption_sentence_word(pointer, index).contents
+        rows = [word.attention[row * columns : (row + 1) * columns] for row in range(sentence.rows)]
+        focus = (word.focus_x, word.focus_y)
+        words.append(Word(word.text.decode(), word.probability, focus, rows, word.is_unknown))
+    return Caption(sentence.text.decode(), sentence.confidence, words)
+
+
+class Captioner:
+    """A model and its threads. Calls release the GIL, and calls on one object take turns."""
+
+    def __init__(self, model: FilePath | None = None, threads: int = 0) -> None:
+        """`model` is a file or an installed model's name; 0 threads means every core."""
+        name = None if model is None else os.fsencode(model)
+        subject = "the default model" if model is None else os.fspath(model)
+        self._model = Handle("model", call("model_open", name, subject=subject))
+        self._context = Handle("context", call("context_new", self._model, threads), self._model)
+        self._lock = threading.Lock()
+        self.model_name: str = library.caption_model_name(self._model).decode()
+        self.input_side: int = library.caption_model_input_side(self._model)
+
+    def encode(self, photo: FilePath | bytes | Image) -> Grid:
+        grid = self._encode(photo)
+        rows, columns = library.caption_grid_rows(grid), library.caption_grid_columns(grid)
+        channels = library.caption_grid_channels(grid)
+        data = ctypes.string_at(library.caption_grid_values(grid), 4 * rows * columns * channels)
+        return Grid((rows, columns, channels), data)
+
+    def caption(
+        self,
+        photo: FilePath | bytes | Image | Grid,
+        *,
+        beam: int = 3,
+        prompt: str = "",
+        explain: str | None = None,
+        min_words: int = 0,
+        max_words: int = 0,
+        ban: Iterable[str] = (),
+        region: tuple[float, float, float, float] | None = None,
+    ) -> Caption:
+        """The best caption. The keywords mean what the command's flags do."""
+        options = Handle("options", call("options_new", self._model), self._model)
+        call("options_set_beam", options, beam)
+        call("options_set_length", options, min_words, max_words)
+        if explain is None:
+            call("options_set_prompt", options, prompt.encode())
+        elif prompt:
+            raise ValueError("give either prompt or explain")
+        else:
+            call("options_set_explain", options, explain.encode())
+        for words in [ban] if isinstance(ban, str) else ban:
+            call("options_ban", options, words.encode())
+        if region is not None:
+            call("options_set_region", options, *region)
+
+        if isinstance(photo, Grid):
+            grid = Handle("grid", call("grid_new", photo.data, *photo.shape))
+        else:
+            grid = self._encode(photo)
+        with self._lock:
+            result = Handle("result", call("decode", self._context, grid, options))
+        sentences = (library.caption_result_sentence(result, index) for index in range(beam))
+        best, *others = (_read_sentence(sentence) for sentence in sentences if sentence)
+        return replace(best, alternatives=tuple(others))
+
+    def _encode(self, photo: FilePath | bytes | Image) -> Handle:
+        image = photo if isinstance(photo, Image) else Image.open(photo, self.input_side)
+        with self._lock:
+            return Handle("grid", call("encode", self._context, image._handle))

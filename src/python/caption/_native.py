@@ -1,0 +1,102 @@
+"""The declarations of caption.h, for ctypes."""
+
+import ctypes
+from ctypes import POINTER, c_bool, c_char, c_char_p, c_float, c_int, c_size_t, c_void_p
+from pathlib import Path
+from typing import Any
+
+
+class CaptionError(Exception):
+    """A failure in the engine; `status` is the `caption_status` of caption.h."""
+
+    def __init__(self, message: str, status: int = 0) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Error(ctypes.Structure):
+    _fields_ = (("status", c_int), ("message", c_char * 252))
+
+
+class Word(ctypes.Structure):
+    _fields_ = (
+        ("text", c_char_p),
+        ("probability", c_float),
+        ("focus_x", c_float),
+        ("focus_y", c_float),
+        ("attention", POINTER(c_float)),
+        ("is_unknown", c_bool),
+    )
+
+
+class Sentence(ctypes.Structure):
+    _fields_ = (
+        ("text", c_char_p),
+        ("confidence", c_float),
+        ("word_count", c_int),
+        ("rows", c_int),
+        ("columns", c_int),
+    )
+
+
+HANDLE = c_void_p
+ERROR = POINTER(Error)
+SIGNATURES: dict[str, list[Any]] = {  # the result, then the arguments
+    "version": [c_char_p],
+    "model_open": [HANDLE, c_char_p, ERROR],
+    "model_name": [c_char_p, HANDLE],
+    "model_input_side": [c_int, HANDLE],
+    "image_open": [HANDLE, c_char_p, c_int, ERROR],
+    "image_decode": [HANDLE, c_char_p, c_size_t, c_int, ERROR],
+    "image_from_rgb": [HANDLE, c_char_p, c_int, c_int, ERROR],
+    "image_resize": [HANDLE, HANDLE, c_int, c_int, ERROR],
+    "image_pixels": [HANDLE, HANDLE],
+    "grid_new": [HANDLE, c_char_p, c_int, c_int, c_int, ERROR],
+    "grid_values": [HANDLE, HANDLE],
+    "options_new": [HANDLE, HANDLE, ERROR],
+    "options_set_beam": [c_int, HANDLE, c_int, ERROR],
+    "options_set_length": [c_int, HANDLE, c_int, c_int, ERROR],
+    "options_set_prompt": [c_int, HANDLE, c_char_p, ERROR],
+    "options_set_explain": [c_int, HANDLE, c_char_p, ERROR],
+    "options_ban": [c_int, HANDLE, c_char_p, ERROR],
+    "options_set_region": [c_int, HANDLE, c_float, c_float, c_float, c_float, ERROR],
+    "context_new": [HANDLE, HANDLE, c_int, ERROR],
+    "encode": [HANDLE, HANDLE, HANDLE, ERROR],
+    "decode": [HANDLE, HANDLE, HANDLE, HANDLE, ERROR],
+    "result_sentence": [POINTER(Sentence), HANDLE, c_int],
+    "sentence_word": [POINTER(Word), POINTER(Sentence), c_int],
+    **{f"image_{size}": [c_int, HANDLE] for size in ("width", "height")},
+    **{f"grid_{size}": [c_int, HANDLE] for size in ("rows", "columns", "channels")},
+    **{
+        f"{kind}_free": [None, HANDLE]
+        for kind in ("model", "image", "grid", "options", "context", "result")
+    },
+}
+
+library = ctypes.CDLL(str(Path(__file__).with_name("libcaption.so")))
+for name, (result, *arguments) in SIGNATURES.items():
+    function = getattr(library, f"caption_{name}")
+    function.restype, function.argtypes = result, arguments
+
+
+def call(name: str, *arguments: Any, subject: str | None = None) -> Any:
+    """Call a function that takes an error, and raise if it fails."""
+    error = Error()
+    function = getattr(library, f"caption_{name}")
+    result = function(*arguments, error)
+    if bool(result) == (function.restype is c_int):  # a status, or a NULL handle
+        message = error.message.decode(errors="replace")
+        raise CaptionError(message if subject is None else f"{subject}: {message}", error.status)
+    return result
+
+
+class Handle:
+    """Owns one of the library's objects, and keeps alive the one that it was made from."""
+
+    def __init__(self, kind: str, pointer: int, parent: "Handle | None" = None) -> None:
+        self._as_parameter_ = c_void_p(pointer)
+        self._free = getattr(library, f"caption_{kind}_free")
+        self._parent = parent
+
+    def __del__(self) -> None:
+        self._free(self._as_parameter_)

@@ -1,0 +1,196 @@
+#include "search/beam.h"
+
+#include "search/result.h"
+#include "search/rules.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { NO_NODE = -1, MOST_NODES = (CAPTION_MAX_WORDS + 1) * DECODER_ROWS, SCAN_CHUNK = 32 };
+
+/* One token of one partial caption. Captions that start alike share their first nodes. */
+typedef struct {
+    int token, previous, length;
+    int row; /* that predicted the token */
+    float log_probability, total;
+    const float *map;
+} node;
+
+/* The best few, best first. Most offers fail one comparison, so no sort is needed. */
+typedef struct {
+    int count, capacity;
+    node nodes[CAPTION_MAX_BEAM];
+    float scores[CAPTION_MAX_BEAM];
+} shortlist;
+
+/* A finished caption keeps its place in the beam, so the beam narrows until none is left. */
+typedef struct {
+    int live; /* rows */
+    shortlist finished;
+} photo_beam;
+
+struct beam_search {
+    decoder *decoder;
+    const kernels *kernels;
+    size_t cells;
+    const caption_options *options;
+    photo_beam photos[DECODER_PHOTOS];
+    int last_nodes[DECODER_ROWS];
+    int node_count, map_count;
+    node nodes[MOST_NODES];
+    float *maps; /* [MOST_NODES][cells] */
+};
+
+/* The rows of the next step. */
+typedef struct {
+    int count;
+    int tokens[DECODER_ROWS], parents[DECODER_ROWS], nodes[DECODER_ROWS];
+} next_rows;
+
+beam_search *beam_search_new(decoder *decoder, const kernels *kernels, int cells, arena *arena) {
+    beam_search *search = arena_alloc(arena, 1, sizeof *search);
+    float *maps = arena_alloc(arena, (size_t)MOST_NODES * cells, sizeof *maps);
+    if (arena->failed)
+        return NULL;
+    search->decoder = decoder;
+    search->kernels = kernels;
+    search->cells = cells;
+    search->maps = maps;
+    return search;
+}
+
+static float score_to_beat(const shortlist *list) {
+    return list->count < list->capacity ? -INFINITY : list->scores[list->count - 1];
+}
+
+static void offer(shortlist *list, node node, float score) {
+    if (!(score > score_to_beat(list)))
+        return;
+    int at = list->count < list->capacity ? list->count++ : list->count - 1;
+    for (; at > 0 && score > list->scores[at - 1]; at--) {
+        list->nodes[at] = list->nodes[at - 1];
+        list->scores[at] = list->scores[at - 1];
+    }
+    list->nodes[at] = node;
+    list->scores[at] = score;
+}
+
+static void trace_back(const beam_search *search, int last, token_path *path) {
+    path->length = last == NO_NODE ? 0 : search->nodes[last].length;
+    for (int i = path->length - 1; i >= 0; i--, last = search->nodes[last].previous) {
+        path->tokens[i] = search->nodes[last].token;
+        path->log_probabilities[i] = search->nodes[last].log_probability;
+        path->maps[i] = search->nodes[last].map;
+    }
+}
+
+static bool any_above(const float *values, int count, float threshold) {
+    int found = 0;
+    for (int i = 0; i < count; i++)
+        found |= values[i] > threshold;
+    return found;
+}
+
+static void offer_continuations(beam_search *search, const decoder_output *output, int row,
+                                shortlist *best) {
+    const caption_options *options = search->options;
+    const float *logits = output->logits + row * output->logit_stride;
+    int size = options->language->size, previous = search->last_nodes[row];
+    float normaliser = search->kernels->log_sum_exp(logits, size);
+    float so_far = previous == NO_NODE ? 0 : search->nodes[previous].total;
+    float *map = search->maps + search->map_count++ * search->cells;
+    memcpy(map, output->maps + row * search->cells, search->cells * sizeof *map);
+    token_path path;
+    trace_back(search, previous, &path);
+
+    bool is_given = path.length < options->given.count;
+    int first = is_given ? options->given.tokens[path.length] : 0, end = is_given ? first + 1 : size;
+    for (int chunk = first; chunk < end; chunk += SCAN_CHUNK) {
+        int chunk_end = MIN(chunk + SCAN_CHUNK, end);
+        float threshold = score_to_beat(best) - so_far + normaliser;
+        if (!any_above(logits + chunk, chunk_end - chunk, threshold))
+            continue;
+        for (int token = chunk; token < chunk_end; token++) {
+            float own = logits[token] - normaliser, total = so_far + own;
+            if (total > score_to_beat(best) &&
+                (is_given || may_follow(options, path.tokens, path.length, token)))
+                offer(best, (node){token, previous, path.length + 1, row, own, total, map}, total);
+        }
+    }
+}
+
+static void advance_photo(beam_search *search, photo_beam *photo, const decoder_output *output,
+                          int first_row, next_rows *next) {
+    const language *language = search->options->language;
+    shortlist best = {.capacity = search->options->beam - photo->finished.count};
+    for (int row = first_row; row < first_row + photo->live; row++)
+        offer_continuations(search, output, row, &best);
+    photo->live = 0;
+    for (const node *node = best.nodes; node < best.nodes + best.count; node++) {
+        if (node->token == language->end && node->length > search->options->given.count) {
+            offer(&photo->finished, *node,
+                  (float)(node->total / pow(node->length, language->length_power)));
+            continue;
+        }
+        search->nodes[search->node_count] = *node;
+        next->tokens[next->count] = node->token;
+        next->parents[next->count] = node->row;
+        next->nodes[next->count++] = search->node_count++;
+        photo->live++;
+    }
+}
+
+static void search_group(beam_search *search, const caption_grid *const *grids, int count) {
+    const caption_options *options = search->options;
+    decoder *decoder = search->decoder;
+    next_rows rows = {.count = count};
+    search->node_count = search->map_count = 0;
+    for (int i = 0; i < count; i++) {
+        decoder->begin(decoder, i, grids[i]->values, options->cell_bias);
+        search->photos[i] = (photo_beam){.live = 1, .finished.capacity = options->beam};
+        rows.tokens[i] = options->language->start;
+        rows.nodes[i] = NO_NODE;
+    }
+    while (rows.count > 0) {
+        decoder_output output = decoder->step(decoder, rows.tokens, rows.count);
+        memcpy(search->last_nodes, rows.nodes, sizeof rows.nodes);
+        rows.count = 0;
+        for (int i = 0, row = 0; i < count; i++) {
+            int live = search->photos[i].live;
+            advance_photo(search, &search->photos[i], &output, row, &rows);
+            row += live;
+        }
+        decoder->reorder(decoder, rows.parents, rows.count);
+    }
+}
+
+static bool collect(const beam_search *search, const shortlist *finished, caption_result **result,
+                    caption_error *error) {
+    if (finished->count == 0)
+        return FAIL(error, CAPTION_BAD_OPTION,
+                    "no sentence fits the model's rules, the banned words and the length limits");
+    if (!(*result = result_new()))
+        return OUT_OF_MEMORY(error);
+    for (int i = 0; i < finished->count; i++) {
+        token_path path;
+        trace_back(search, finished->nodes[i].previous, &path);
+        if (!result_add(*result, search->options, &path))
+            return OUT_OF_MEMORY(error);
+    }
+    return true;
+}
+
+bool beam_search_run(beam_search *search, const caption_grid *const *grids, int count,
+                     const caption_options *options, caption_result **results,
+                     caption_error *error) {
+    search->options = options;
+    int group = MIN(DECODER_PHOTOS, DECODER_ROWS / options->beam);
+    for (int first = 0; first < count; first += group) {
+        int photos = MIN(group, count - first);
+        search_group(search, grids + first, photos);
+        for (int i = 0; i < photos; i++)
+            if (!collect(search, &search->photos[i].finished, &results[first + i], error))
+                return false;
+    }
+    return true;
+}

@@ -1,0 +1,105 @@
+#include "search/language.h"
+
+#include <string.h>
+#include <utf8proc.h>
+
+enum { LONGEST_WORD = 100 };
+
+static void mark_tokens(language *language, model_reader *reader, const cJSON *section,
+                        const char *key, uint8_t trait) {
+    const cJSON *item;
+    cJSON_ArrayForEach(item, member(section, key)) {
+        language->traits[(int)read_float(reader, item, key, 0, (float)(language->size - 1))] |= trait;
+    }
+}
+
+bool language_read(language *language, model_reader *reader, arena *arena) {
+    static const char *const UNITS[] = {"words", NULL};
+    const cJSON *section = member(reader->file->header, "language");
+    const cJSON *vocabulary = member(section, "vocabulary"), *item;
+    read_choice(reader, section, "tokens", UNITS);
+    int size = language->size = cJSON_GetArraySize(vocabulary), token = 0;
+    if (!require(reader, size >= 4 && size <= MAX_OUTPUTS, "the vocabulary has %d entries", size))
+        return false;
+    language->words = arena_alloc(arena, size, sizeof *language->words);
+    language->traits = arena_alloc(arena, size, 1);
+    if (arena->failed)
+        return OUT_OF_MEMORY(reader->error);
+    cJSON_ArrayForEach(item, vocabulary) {
+        const char *word = language->words[token++] = read_string(reader, item, "a word");
+        require(reader, is_utf8(word) && strlen(word) <= LONGEST_WORD,
+                "a word must be UTF-8 of at most %d bytes", LONGEST_WORD);
+    }
+    language->start = read_int(reader, section, "start", 0, size - 1);
+    language->end = read_int(reader, section, "end", 0, size - 1);
+    language->unknown = read_int(reader, section, "unknown", 0, size - 1);
+    language->min_words = read_int(reader, section, "min_words", 1, CAPTION_MAX_WORDS);
+    language->max_words = read_int(reader, section, "max_words", language->min_words, CAPTION_MAX_WORDS);
+    language->length_power = read_float(reader, member(section, "length_power"), "length_power", 0, 4);
+    mark_tokens(language, reader, section, "not_words", NOT_A_WORD);
+    mark_tokens(language, reader, section, "function_words", FUNCTION_WORD);
+    mark_tokens(language, reader, section, "dangling", DANGLING);
+    language->traits[language->start] |= NOT_A_WORD;
+    language->traits[language->end] |= NOT_A_WORD;
+    language->traits[language->unknown] |= NOT_A_WORD;
+    return !reader->failed;
+}
+
+int language_find(const language *language, const char *word) {
+    for (int token = 0; token < language->size; token++)
+        if (!(language->traits[token] & NOT_A_WORD) && strcmp(language->words[token], word) == 0)
+            return token;
+    return language->unknown;
+}
+
+/* Moves past one character of valid UTF-8. */
+static int32_t take(const char **text) {
+    int32_t character;
+    *text += utf8proc_iterate((const uint8_t *)*text, -1, &character);
+    return character == 0x2019 ? '\'' : character; /* the apostrophe that phones type */
+}
+
+static char *put(int32_t character, char *text) {
+    return text + utf8proc_encode_char(character, (uint8_t *)text);
+}
+
+/* Letters, their accents and digits. */
+static bool starts_with_letter(const char *text) {
+    utf8proc_category_t category = utf8proc_category(take(&text));
+    return category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NO;
+}
+
+bool is_utf8(const char *text) {
+    int32_t character;
+    for (ptrdiff_t length; *text; text += length)
+        if ((length = utf8proc_iterate((const uint8_t *)text, -1, &character)) < 0)
+            return false;
+    return true;
+}
+
+const char *next_word(const char *text, char *word) {
+    while (*text && !starts_with_letter(text))
+        take(&text);
+    if (!*text)
+        return NULL;
+    while (*text) {
+        const char *after = text;
+        int32_t character = take(&after);
+        bool joins = (character == '\'' || character == '-') && starts_with_letter(after);
+        if (!joins && !starts_with_letter(text))
+            break;
+        word = put(utf8proc_tolower(character), word);
+        text = after;
+    }
+    *word = '\0';
+    return text;
+}
+
+void write_sentence(const char *const *words, int count, char *sentence) {
+    const char *first = words[0];
+    sentence = put(utf8proc_totitle(take(&first)), sentence);
+    sentence = stpcpy(sentence, first);
+    for (int i = 1; i < count; i++)
+        sentence = stpcpy(stpcpy(sentence, " "), words[i]);
+    stpcpy(sentence, ".");
+}

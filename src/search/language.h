@@ -1,0 +1,33 @@
+/* A model's words, and its rules for what makes a sentence. */
+#ifndef LANGUAGE_H
+#define LANGUAGE_H
+
+#include "model/reader.h"
+
+enum {
+    NOT_A_WORD = 1,    /* never chosen by the search */
+    FUNCTION_WORD = 2, /* may repeat, and is no keyword */
+    DANGLING = 4,      /* cannot be a sentence's last word */
+};
+
+typedef struct {
+    int size;
+    const char **words;
+    uint8_t *traits;
+    int start, end, unknown;
+    int min_words, max_words;
+    float length_power; /* a caption's log probability is divided by its length to this power */
+} language;
+
+bool language_read(language *language, model_reader *reader, arena *arena);
+/* The token of a lower-case word, or the unknown one. */
+int language_find(const language *language, const char *word);
+
+/* Copies the next word of UTF-8 text, in lower case, to `word`, and returns the text after it; NULL
+ * when no word is left. `word` has room for twice the text's bytes and one more. */
+const char *next_word(const char *text, char *word);
+bool is_utf8(const char *text);
+/* Joins words into a sentence. `sentence` has room for the words, a byte each, and eight more. */
+void write_sentence(const char *const *words, int count, char *sentence);
+
+#endif

@@ -1,0 +1,152 @@
+#include "search/options.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { DEFAULT_BEAM = 3, LONGEST_TEXT = 1 << 16, WORDS_TO_FINISH = 10 };
+
+#define REFUSE(error, ...) (error_set(error, CAPTION_BAD_OPTION, __VA_ARGS__), CAPTION_BAD_OPTION)
+
+static caption_status out_of_memory(caption_error *error) {
+    (void)OUT_OF_MEMORY(error);
+    return CAPTION_NO_MEMORY;
+}
+
+caption_options default_options(const language *language, grid_shape grid) {
+    return (caption_options){.language = language, .grid = grid, .beam = DEFAULT_BEAM};
+}
+
+int options_max_words(const caption_options *options) {
+    if (options->given.is_whole_sentence)
+        return options->given.count;
+    if (options->max_words > 0)
+        return options->max_words;
+    int required = MAX(options->min_words, options->given.count);
+    int room = required > 0 ? MIN(required + WORDS_TO_FINISH, CAPTION_MAX_WORDS) : 0;
+    return MAX(options->language->max_words, room);
+}
+
+int options_min_words(const caption_options *options) {
+    int wanted = options->min_words > 0 ? options->min_words : options->language->min_words;
+    return MIN(wanted, options_max_words(options));
+}
+
+void caption_options_free(caption_options *options) {
+    if (options)
+        arena_free(&options->arena);
+    free(options);
+}
+
+caption_status caption_options_set_beam(caption_options *options, int beam, caption_error *error) {
+    if (beam < 1 || beam > CAPTION_MAX_BEAM)
+        return REFUSE(error, "the beam must be from 1 to %d", CAPTION_MAX_BEAM);
+    options->beam = beam;
+    return CAPTION_OK;
+}
+
+static caption_status check_room(const given_words *given, int max_words, caption_error *error) {
+    if (max_words > 0 && given->count > max_words)
+        return REFUSE(error, "the %d words given exceed the limit of %d", given->count, max_words);
+    return CAPTION_OK;
+}
+
+caption_status caption_options_set_length(caption_options *options, int min_words, int max_words,
+                                          caption_error *error) {
+    if (MIN(min_words, max_words) < 0 || MAX(min_words, max_words) > CAPTION_MAX_WORDS)
+        return REFUSE(error, "a length must be from 1 to %d words", CAPTION_MAX_WORDS);
+    if (max_words > 0 && min_words > max_words)
+        return REFUSE(error, "the shortest length is above the longest");
+    if (check_room(&options->given, max_words, error) != CAPTION_OK)
+        return CAPTION_BAD_OPTION;
+    options->min_words = min_words;
+    options->max_words = max_words;
+    return CAPTION_OK;
+}
+
+/* Checks a user's text, and makes room for its words. */
+static caption_status prepare_text(caption_options *options, const char *text, char **words,
+                                   caption_error *error) {
+    if (strlen(text) > LONGEST_TEXT)
+        return REFUSE(error, "the text is over the limit of %d bytes", LONGEST_TEXT);
+    if (!is_utf8(text))
+        return REFUSE(error, "the text is not UTF-8");
+    *words = arena_alloc(&options->arena, strlen(text) + 1, 2);
+    return *words ? CAPTION_OK : out_of_memory(error);
+}
+
+static caption_status give_words(caption_options *options, const char *text, bool is_whole_sentence,
+                                 caption_error *error) {
+    char *word;
+    caption_status status = prepare_text(options, text, &word, error);
+    if (status != CAPTION_OK)
+        return status;
+    given_words given = {.is_whole_sentence = is_whole_sentence};
+    for (; (text = next_word(text, word)); word += strlen(word) + 1) {
+        if (given.count == CAPTION_MAX_WORDS)
+            return REFUSE(error, "the text is over the limit of %d words", CAPTION_MAX_WORDS);
+        given.words[given.count] = word;
+        given.tokens[given.count++] = language_find(options->language, word);
+    }
+    if (is_whole_sentence && given.count == 0)
+        return REFUSE(error, "the sentence has no words");
+    if (check_room(&given, options->max_words, error) != CAPTION_OK)
+        return CAPTION_BAD_OPTION;
+    options->given = given;
+    return CAPTION_OK;
+}
+
+caption_status caption_options_set_prompt(caption_options *options, const char *text,
+                                          caption_error *error) {
+    return give_words(options, text, false, error);
+}
+
+caption_status caption_options_set_explain(caption_options *options, const char *text,
+                                           caption_error *error) {
+    return give_words(options, text, true, error);
+}
+
+const char *caption_options_unknown_word(const caption_options *options, int index) {
+    for (int i = 0; i < options->given.count; i++)
+        if (options->given.tokens[i] == options->language->unknown && index-- == 0)
+            return options->given.words[i];
+    return NULL;
+}
+
+caption_status caption_options_ban(caption_options *options, const char *words,
+                                   caption_error *error) {
+    char *word;
+    caption_status status = prepare_text(options, words, &word, error);
+    if (status != CAPTION_OK)
+        return status;
+    if (!options->banned)
+        options->banned = arena_alloc(&options->arena, options->language->size, sizeof(bool));
+    if (!options->banned)
+        return out_of_memory(error);
+    while ((words = next_word(words, word)))
+        options->banned[language_find(options->language, word)] = true;
+    return CAPTION_OK;
+}
+
+/* How much of cell `index` of `count` lies in the range. */
+static double overlap(int index, int count, double start, double length) {
+    return fmax(0, fmin(index + 1, (start + length) * count) - fmax(index, start * count));
+}
+
+caption_status caption_options_set_region(caption_options *options, float x, float y, float width,
+                                          float height, caption_error *error) {
+    const float rounding = 0.0001f;
+    if (!(x >= 0 && y >= 0 && width > rounding && height > rounding && x + width <= 1 + rounding &&
+          y + height <= 1 + rounding))
+        return REFUSE(error, "a region is x,y,width,height inside the photo, each from 0 to 1");
+    grid_shape grid = options->grid;
+    float *bias = arena_alloc(&options->arena, (size_t)grid.rows * grid.columns, sizeof *bias);
+    if (!bias)
+        return out_of_memory(error);
+    options->cell_bias = bias;
+    for (int row = 0; row < grid.rows; row++)
+        for (int column = 0; column < grid.columns; column++)
+            *bias++ = (float)log(overlap(row, grid.rows, y, height) *
+                                 overlap(column, grid.columns, x, width));
+    return CAPTION_OK;
+}

@@ -1,0 +1,18 @@
+/* Turns the search's tokens into the sentences and words that callers read. */
+#ifndef RESULT_H
+#define RESULT_H
+
+#include "search/options.h"
+
+typedef struct {
+    int length;
+    int tokens[CAPTION_MAX_WORDS];
+    float log_probabilities[CAPTION_MAX_WORDS];
+    const float *maps[CAPTION_MAX_WORDS];
+} token_path;
+
+caption_result *result_new(void);
+/* Copies the path; false when memory runs out. */
+bool result_add(caption_result *result, const caption_options *options, const token_path *path);
+
+#endif

@@ -1,0 +1,9 @@
+/* Which token may come next, so that a caption is a sentence. */
+#ifndef RULES_H
+#define RULES_H
+
+#include "search/options.h"
+
+bool may_follow(const caption_options *options, const int *tokens, int length, int token);
+
+#endif

@@ -1,0 +1,74 @@
+"""Show, Attend and Tell (Xu et al. 2015), attending from the state that has read the last word.
+
+This is the reference that src/decoder/lstm.c is tested against.
+"""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+# The embedding is also the output matrix, which wants smaller values than an input does.
+EMBEDDING_GAIN = 8.0
+
+
+@dataclass(frozen=True)
+class Widths:
+    embedding: int = 256
+    hidden: int = 384
+    attention: int = 128
+
+
+@dataclass
+class State:
+    context: Tensor  # [rows, channels]
+    hidden: Tensor  # [rows, hidden]
+    cell: Tensor  # [rows, hidden]
+
+    def select(self, rows: Tensor | slice) -> "State":
+        return State(self.context[rows], self.hidden[rows], self.cell[rows])
+
+
+def lstm_update(gates: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:
+    enter, forget, candidate, leave = gates.chunk(4, dim=1)
+    cell = forget.sigmoid() * cell + enter.sigmoid() * candidate.tanh()
+    return leave.sigmoid() * cell.tanh(), cell
+
+
+class Decoder(nn.Module):
+    def __init__(self, vocabulary_size: int, channels: int, widths: Widths) -> None:
+        super().__init__()
+        self.widths = widths
+        joined = widths.embedding + channels + widths.hidden
+        self.embedding = nn.Parameter(torch.randn(vocabulary_size, widths.embedding) * 0.05)
+        self.start = nn.Linear(channels, 2 * widths.hidden)
+        self.lstm = nn.Linear(joined, 4 * widths.hidden)
+        self.key = nn.Linear(channels, widths.attention)
+        self.query = nn.Linear(widths.hidden, widths.attention)
+        self.score = nn.Parameter(torch.randn(widths.attention) * widths.attention**-0.5)
+        self.gate = nn.Linear(widths.hidden, channels)
+        self.mix = nn.Linear(joined, widths.embedding)
+        self.output_bias = nn.Parameter(torch.zeros(vocabulary_size))
+
+    def embed(self, tokens: Tensor) -> Tensor:
+        return functional.embedding(tokens, self.embedding) * EMBEDDING_GAIN
+
+    def begin(self, cells: Tensor) -> tuple[Tensor, State]:
+        """From [photos, cells, channels] to each photo's keys and first state."""
+        mean = cells.mean(1)
+        return self.key(cells), State(mean, *self.start(mean).tanh().chunk(2, dim=1))
+
+    def step(
+        self, tokens: Tensor, cells: Tensor, keys: Tensor, state: State
+    ) -> tuple[Tensor, Tensor, State]:
+        """Logits, maps and the next state. Each photo owns an equal run of the rows."""
+        embedded = self.embed(tokens)
+        gates = self.lstm(torch.cat([embedded, state.context, state.hidden], dim=1))
+        hidden, cell = lstm_update(gates, state.cell)
+        queries = self.query(hidden).view(cells.shape[0], -1, 1, self.widths.attention)
+        maps = ((keys[:, None] + queries).tanh_() @ self.score).softmax(-1)
+        context = self.gate(hidden).sigmoid() * (maps @ cells).flatten(0, 1)
+        mixed = self.mix(torch.cat([embedded, context, hidden], dim=1)).tanh()
+        logits = functional.linear(mixed, self.embedding, self.output_bias)
+        return logits, maps.flatten(0, 1), State(context, hidden, cell)

@@ -1,0 +1,65 @@
+"""Makes a run's int8 encoder, and checks it before any grid is cached."""
+
+import random
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from caption import CaptionError, Captioner
+from torch import Tensor
+
+from tools.backbone import build_encoder, load_weights
+from tools.corpus import Photo
+from tools.encoder import Encoder
+from tools.export_encoder import int8_encoder_file
+from tools.grid_cache import grid_array
+from tools.views import View, to_image
+from tools.workspace import TrainingError, Workspace
+
+PROJECTION_PHOTOS = 768
+CALIBRATION_PHOTOS = 96
+CHECKED_PHOTOS = 50
+LEAST_COSINE = 0.95
+
+
+def readable_pixels(photos: Sequence[Photo], count: int) -> Tensor:
+    found = []
+    for photo in photos:
+        try:
+            found.append(View(photo).pixels(Encoder.side))
+        except CaptionError as error:
+            last_error = error
+        if len(found) == count:
+            break
+    if not found:
+        raise TrainingError(f"no photo can be read (is --images missing?); for one, {last_error}")
+    return torch.from_numpy(np.stack(found))
+
+
+@torch.no_grad()
+def int8_cosine(encoder: Encoder, engine: Captioner, pixels: Tensor) -> float:
+    """The mean cosine between the engine's grids and PyTorch's."""
+    cosines = []
+    for photo in pixels:
+        actual = torch.tensor(grid_array(engine.encode(to_image(photo.numpy()))))
+        cosines.append(torch.cosine_similarity(actual.flatten(), encoder(photo[None]).flatten(), 0))
+    return torch.stack(cosines).mean().item()
+
+
+def prepare_encoder(
+    work: Workspace, backbone: str, training: Sequence[Photo], validation: Sequence[Photo]
+) -> None:
+    if work.has("encoder"):
+        return
+    print(f"Fitting {backbone} to these photos and to int8; this takes a few minutes.", flush=True)
+    shuffled = list(training)
+    random.Random(0).shuffle(shuffled)
+    pixels = readable_pixels(shuffled, PROJECTION_PHOTOS)
+    encoder = build_encoder(load_weights(backbone), pixels)
+    int8_encoder_file(encoder, pixels[:CALIBRATION_PHOTOS]).write(work.encoder_file)
+    checked = readable_pixels(validation, CHECKED_PHOTOS)
+    cosine = int8_cosine(encoder, Captioner(work.encoder_file), checked)
+    print(f"Int8 grids have a cosine of {cosine:.3f} with float ones on {len(checked)} photos.")
+    if not cosine >= LEAST_COSINE:
+        raise TrainingError(f"{backbone} does not survive int8 here; try another --backbone")
+    work.save_encoder(encoder)

@@ -1,0 +1,173 @@
+"""Trains a captioner on photos with captions. Run the same command again to resume."""
+
+import argparse
+import ctypes
+import hashlib
+import os
+import random
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from caption import Captioner, Grid
+from tqdm import tqdm
+
+from tools.cider import Cider
+from tools.corpus import CorpusError, Photo, read_photos
+from tools.decoder import Decoder, Widths
+from tools.export import add_decoder, export
+from tools.grid_cache import cache_grids
+from tools.lessons import Imitation, SelfCritique, references
+from tools.model_file import ModelFile
+from tools.prepare import prepare_encoder
+from tools.trainer import GridSet, Phase, run_phase
+from tools.views import View, balanced_views
+from tools.vocabulary import END, Vocabulary, split_words
+from tools.workspace import TrainingError, Workspace
+
+HELD_OUT_SHARE, MOST_HELD_OUT = 0.05, 500
+M_TRIM_THRESHOLD, M_MMAP_MAX, M_ARENA_MAX = -1, -4, -8  # from glibc's malloc.h
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m tools.train", description=__doc__)
+    add = parser.add_argument
+    add("data", type=Path, nargs="+", help="COCO, Karpathy or JSON Lines lists; folders with .txt")
+    add("-o", "--output", type=Path, required=True, help="the model to write, NAME.cap")
+    add("--work", type=Path, required=True, help="a folder for grids (200 KB a photo) and state")
+    add("--val", type=Path, help="a validation list (default: the data's own, or 5%% of it)")
+    add("--images", type=Path, action="append", default=[], help="a further folder of photos")
+    add("--other-style", type=Path, nargs="+", default=[], help="lists not to imitate in style")
+    add("--common-labels", default="", help="box labels, with commas; photos with none count twice")
+    add("--backbone", default="timm/resnet50.a1_in1k", help="a hub name or a safetensors file")
+    add("--epochs", type=int, default=8, help="passes over the captions (default: 8)")
+    add("--self-critical", type=int, default=0, metavar="EPOCHS", help="last passes for CIDEr")
+    add("--min-count", type=int, help="rarer words are unknown (default: 1 to 5, by corpus size)")
+    add("-j", "--threads", type=int, default=min(8, len(os.sched_getaffinity(0))))
+    arguments = parser.parse_args()
+    if min(arguments.epochs, arguments.threads) < 1:
+        parser.error("--epochs and --threads must be at least 1")
+    return arguments
+
+
+def read_splits(arguments: argparse.Namespace) -> tuple[list[list[Photo]], list[Photo]]:
+    """Each list's training photos, and the validation photos. A test split is never used."""
+    lists = [read_photos(source, arguments.images) for source in arguments.data]
+    lists += [
+        read_photos(source, arguments.images, style)
+        for style, source in enumerate(arguments.other_style, start=1)
+    ]
+    main_style = [photo for photos in lists for photo in photos if photo.style == 0]
+    if arguments.val:
+        validation = [p for p in read_photos(arguments.val, arguments.images) if p.split != "test"]
+    elif not (validation := [photo for photo in main_style if photo.split == "val"]):
+        usable = [photo for photo in main_style if photo.split == "train"]
+        count = min(MOST_HELD_OUT, max(2, round(len(usable) * HELD_OUT_SHARE)), len(usable))
+        validation = random.Random(0).sample(usable, count)
+    held = {photo.path for photo in validation}
+    lists = [[p for p in photos if p.split == "train" and p.path not in held] for photos in lists]
+    if not lists[0] or not validation:
+        raise TrainingError(f"{arguments.data[0]}: has too few photos to train and validate on")
+    return lists, validation
+
+
+def digest(items: Sequence[object]) -> str:
+    return hashlib.sha256(repr(items).encode()).hexdigest()
+
+
+def new_decoder(vocabulary: Vocabulary, captions: Sequence[str], channels: int) -> Decoder:
+    torch.manual_seed(0)
+    decoder = Decoder(len(vocabulary.words), channels, Widths())
+    counts = Counter(t for text in captions for t in [*vocabulary.encode(split_words(text)), END])
+    frequencies = torch.tensor([counts[token] + 1.0 for token in range(len(vocabulary.words))])
+    decoder.output_bias.data = frequencies.log() - frequencies.log().mean()
+    return decoder
+
+
+def validation_cider(model: Path, validation: GridSet) -> float:
+    """Through the engine, at its default beam."""
+    engine = Captioner(model)
+    wanted = {index: references(validation.views[index]) for index in validation.readable}
+    cider, scores = Cider(list(wanted.values())), []
+    for index, captions in wanted.items():
+        grid = validation.grids[index].astype(np.float32)
+        words = split_words(engine.caption(Grid(grid.shape, grid.tobytes())).text)
+        scores += cider.scores([words], captions)
+    return float(np.mean(scores))
+
+
+def cache_sets(
+    arguments: argparse.Namespace, work: Workspace, lists: list[list[Photo]], held: list[Photo]
+) -> list[GridSet]:
+    common = {label.strip() for label in arguments.common_labels.split(",")} - {""}
+    sets = {
+        "training": balanced_views([photo for photos in lists for photo in photos], common),
+        "validation": [View(photo) for photo in held],
+    }
+    listed = [(str(v.photo.path.absolute()), v.mirrored) for views in sets.values() for v in views]
+    work.claim("grids", {"photos": digest(listed), "backbone": arguments.backbone})
+    prepare_encoder(work, arguments.backbone, lists[0], held)
+    return [
+        GridSet(views, *cache_grids(views, work.encoder_file, work.folder / name, arguments.threads))
+        for name, views in sets.items()
+    ]
+
+
+def train(arguments: argparse.Namespace) -> None:
+    work = Workspace(arguments.work)
+    lists, held = read_splits(arguments)
+    if absent := [photo.path for photos in lists for photo in photos if not photo.path.exists()]:
+        raise TrainingError(f"{absent[0]}: is one of {len(absent)} missing photos; see --images")
+    training, validation = cache_sets(arguments, work, lists, held)
+
+    captions = [text for photos in lists for photo in photos for text in photo.captions]
+    min_count = arguments.min_count or min(5, 1 + len(captions) // 10_000)
+    settings = {"captions": digest(captions), "epochs": arguments.epochs, "min_count": min_count}
+    work.claim("decoder", settings)
+    vocabulary = Vocabulary.build(captions, 1 + len(arguments.other_style), min_count)
+    decoder = new_decoder(vocabulary, captions, training.grids.shape[-1])
+    sources = [source.name for source in arguments.data + arguments.other_style]
+
+    def keep_if_best(stage: str) -> None:
+        candidate = work.folder / "candidate.cap"
+        add_decoder(ModelFile.read(work.encoder_file), decoder, vocabulary).write(candidate)
+        cider = validation_cider(candidate, validation)
+        tqdm.write(f"{stage}: validation CIDEr {cider:.3f}")
+        if not work.has("best") or cider >= work.load("best")["provenance"]["validation_cider"]:
+            provenance = {"backbone": arguments.backbone, "data": sources, "stage": stage}
+            work.save_best(decoder, vocabulary, {**provenance, "validation_cider": cider})
+            export(work, arguments.output)
+
+    torch.set_num_threads(1)
+    imitation = Phase("imitation", Imitation(vocabulary), arguments.epochs, 2e-3, 0.3, 64)
+    run_phase(decoder, training, imitation, work, arguments.threads, keep_if_best)
+    if arguments.self_critical > 0:
+        lesson = SelfCritique(vocabulary, decoder, training.views)
+        critique = Phase("self-critical", lesson, arguments.self_critical, 2e-4, 0, 32)
+        run_phase(decoder, training, critique, work, arguments.threads, keep_if_best)
+    export(work, arguments.output)
+    print(f"Wrote {arguments.output}. Try: caption -m {arguments.output} photo.jpg")
+
+
+def keep_freed_memory() -> None:
+    """Otherwise each large temporary tensor is mapped afresh, and pays for its page faults."""
+    for setting, value in ((M_MMAP_MAX, 0), (M_TRIM_THRESHOLD, 1 << 30), (M_ARENA_MAX, 1)):
+        ctypes.CDLL(None).mallopt(setting, value)
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    keep_freed_memory()
+    try:
+        train(arguments)
+    except (CorpusError, TrainingError, OSError) as error:
+        sys.exit(f"train: {error}")
+    except KeyboardInterrupt:
+        sys.exit("train: interrupted; run the same command to resume")
+
+
+if __name__ == "__main__":
+    main()

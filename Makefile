@@ -1,16 +1,21 @@
-# make demo | test | bench | install | uninstall | dist | clean. docs/development.md has the rest.
+# make | demo | test | bench | install | uninstall | dist | clean; see docs/development.md.
 PREFIX ?= /usr/local
 BUILD ?= build
 CFLAGS ?= -O3 -g
+PYTHON ?= python3
+VENV ?= .venv
 
 VERSION := $(shell sed -n 's/.*CAPTION_VERSION "\(.*\)"/\1/p' src/caption.h)
 SONAME := libcaption.so.0
-ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null)))
+JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+MAKEFLAGS += --no-print-directory
 
 # Without contraction into fused multiply-adds, every CPU rounds alike.
 OWN_FLAGS = -std=c11 -D_GNU_SOURCE -Isrc -Wall -Wextra -Wno-psabi -ffp-contract=off -fPIC \
-            -fvisibility=hidden -pthread -DINSTALLED_MODELS='"$(PREFIX)/share/caption/models"'
+            -fvisibility=hidden -pthread
 COMPILE = $(CC) $(OWN_FLAGS) $(CPPFLAGS) $(CFLAGS)
+LINK = $(CC) $(CFLAGS) $(LDFLAGS)
 LIBS = -lcjson -ljpeg -lwebpdemux -lwebp -lutf8proc -lm -ldl -pthread
 
 # Only these files may use more than the base instruction set; dispatch.c picks one at run time.
@@ -19,47 +24,99 @@ KERNELS_aarch64 = src/kernels/arm_neondot.c
 FLAGS_x86_avx2 = -mavx2
 FLAGS_x86_avx512vnni = -mavx512vnni -mavx512bw -mavx512vl
 FLAGS_arm_neondot = -march=armv8.2-a+dotprod
+FLAGS_locate = -DINSTALLED_MODELS='"$(PREFIX)/share/caption/models"'
 
 sources = $(wildcard $(1:%=src/%/*.c))
 objects = $(1:%.c=$(BUILD)/obj/%.o)
 KERNEL_SOURCES = $(filter-out $(KERNELS_x86_64) $(KERNELS_aarch64),$(call sources,base kernels)) \
                  $(KERNELS_$(ARCH))
 LIBRARY_SOURCES = src/caption.c $(call sources,model image encoder decoder search) $(KERNEL_SOURCES)
-PROGRAM_SOURCES = $(call sources,report cli)
 LIBRARY_OBJECTS = $(call objects,$(LIBRARY_SOURCES))
-PROGRAM_OBJECTS = $(call objects,$(PROGRAM_SOURCES))
+PROGRAM_OBJECTS = $(call objects,$(call sources,report cli))
 
-.PHONY: all library clean FORCE
+.PHONY: all library setup demo venv install uninstall dist clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 
 all: $(BUILD)/caption library
 library: $(BUILD)/libcaption.a $(BUILD)/libcaption.so
 
-# Changes only when the flags do, PREFIX among them, and then rebuilds everything.
+setup:
+	@./install-packages.sh build
+
+demo: setup
+	@$(MAKE) $(JOBS) $(BUILD)/caption
+	$(BUILD)/caption samples/ --heatmaps demo/heatmaps --html demo/viewer
+	@echo "Look at demo/heatmaps/*/sheet.png, or open demo/viewer/index.html."
+
+# A file that changes only when its text does, so that what depends on the text is rebuilt.
+remember = mkdir -p $(@D) && { echo '$(1)' | cmp -s - $@ || echo '$(1)' > $@; }
 $(BUILD)/flags: FORCE
-	@mkdir -p $(@D)
-	@echo '$(COMPILE)' | cmp -s - $@ || echo '$(COMPILE)' > $@
+	@$(call remember,$(COMPILE))
+$(BUILD)/prefix: FORCE
+	@$(call remember,$(PREFIX))
 
 $(BUILD)/obj/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	@echo "compiling $<"
-	@$(COMPILE) $(FLAGS_$(notdir $*)) -MMD -MP -c $< -o $@
+	@$(COMPILE) $(FLAGS_$(notdir $*)) -MMD -MP -c $< -o $@ || \
+	    { echo "If a header is missing, 'make setup' installs the libraries." >&2; exit 1; }
+
+$(call objects,src/model/locate.c): $(BUILD)/prefix
+$(call objects,src/report/canvas.c src/report/viewer.c): $(wildcard src/report/assets/*)
+$(call objects,src/cli/arguments.c): src/cli/usage.txt
 
 # One object whose hidden names are made local, so that none can clash with a client's.
 $(BUILD)/libcaption.a: $(LIBRARY_OBJECTS)
-	@$(LD) -r $^ -o $(BUILD)/libcaption.o
-	@objcopy --localize-hidden $(BUILD)/libcaption.o
+	@$(CC) -r $^ -o $(BUILD)/libcaption.o
+	@$$($(CC) -print-prog-name=objcopy) --localize-hidden $(BUILD)/libcaption.o
 	@$(AR) rcs $@ $(BUILD)/libcaption.o
 
 $(BUILD)/libcaption.so: $(LIBRARY_OBJECTS)
-	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME) $^ $(LIBS) -o $@
+	@$(LINK) -shared -Wl,-soname,$(SONAME) $^ $(LIBS) -o $@
 	@ln -sf libcaption.so $(BUILD)/$(SONAME)
 
 $(BUILD)/caption: $(PROGRAM_OBJECTS) $(LIBRARY_OBJECTS)
-	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+	@$(LINK) $^ $(LIBS) -o $@
+
+# Python for training, tests and benchmarks, with this checkout's binding on its path.
+venv: $(VENV)/installed
+	@$(MAKE) $(JOBS) all
+$(VENV)/installed: tools/requirements.txt tests/requirements.txt
+	@./install-packages.sh build python
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet $(addprefix -r ,$^)
+	@echo "$(CURDIR)/src/python" > "$$(echo $(VENV)/lib/python*/site-packages)/caption.pth"
+	@touch $@
+
+ROOT = $(DESTDIR)$(PREFIX)
+MODELS = $(wildcard models/*.cap models/*.md)
+
+install: all
+	install -D $(BUILD)/caption "$(ROOT)/bin/caption"
+	install -D $(BUILD)/libcaption.so "$(ROOT)/lib/$(SONAME)"
+	ln -sf $(SONAME) "$(ROOT)/lib/libcaption.so"
+	install -D -m 644 -t "$(ROOT)/lib" $(BUILD)/libcaption.a
+	install -D -m 644 -t "$(ROOT)/include" src/caption.h
+	install -D -m 644 -t "$(ROOT)/share/caption/models" $(MODELS)
+	install -D -m 644 -t "$(ROOT)/share/caption" LICENSE src/report/assets/labels.LICENSE
+	install -D -m 644 -t "$(ROOT)/share/man/man1" docs/caption.1
+	sed -e 's|@PREFIX@|$(PREFIX)|; s|@VERSION@|$(VERSION)|; s|@LIBS@|$(LIBS)|' src/caption.pc.in | \
+	    install -D -m 644 /dev/stdin "$(ROOT)/lib/pkgconfig/caption.pc"
+	@$(if $(DESTDIR),true,ldconfig 2>/dev/null || true)
+
+uninstall:
+	rm -f $(foreach file,bin/caption lib/$(SONAME) lib/libcaption.so lib/libcaption.a \
+	    lib/pkgconfig/caption.pc include/caption.h share/man/man1/caption.1 \
+	    $(addprefix share/caption/,$(MODELS) LICENSE labels.LICENSE),"$(ROOT)/$(file)")
+	@rmdir "$(ROOT)/share/caption/models" "$(ROOT)/share/caption" 2>/dev/null || true
+
+dist:
+	@mkdir -p $(BUILD)
+	git archive --prefix=caption-$(VERSION)/ -o $(BUILD)/caption-$(VERSION).tar.gz HEAD
 
 clean:
 	rm -rf $(BUILD) demo
 
+include tests/checks.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

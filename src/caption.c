@@ -77,7 +77,8 @@ int caption_model_input_side(const caption_model *model) {
     return MAX(model->plan.tensors[0].rows, model->plan.tensors[0].columns);
 }
 
-caption_grid *caption_grid_open(const caption_model *model, const char *path, caption_error *error) {
+caption_grid *caption_grid_open(const caption_model *model, const char *path,
+                                caption_error *error) {
     return npy_open(path, model->grid, error);
 }
 
@@ -112,7 +113,8 @@ static bool set_up_context(caption_context *context, int threads, caption_error 
     return !context->arena.failed || OUT_OF_MEMORY(error);
 }
 
-caption_context *caption_context_new(const caption_model *model, int threads, caption_error *error) {
+caption_context *caption_context_new(const caption_model *model, int threads,
+                                     caption_error *error) {
     caption_context *context = calloc(1, sizeof *context);
     if (!context) {
         (void)OUT_OF_MEMORY(error);
@@ -141,12 +143,14 @@ caption_grid *caption_encode(caption_context *context, const caption_image *imag
                              caption_error *error) {
     const caption_model *model = context->model;
     const plan_tensor *input = &model->plan.tensors[0];
-    caption_image *resized = image_resize(image, input->columns, input->rows, &context->machine, error);
+    caption_image *resized =
+        image_resize(image, input->columns, input->rows, &context->machine, error);
     if (!resized)
         return NULL;
     const float *values = encoder_run(context->encoder, resized->pixels);
     caption_image_free(resized);
-    return caption_grid_new(values, model->grid.rows, model->grid.columns, model->grid.channels, error);
+    return caption_grid_new(values, model->grid.rows, model->grid.columns, model->grid.channels,
+                            error);
 }
 
 static bool suits_model(const caption_model *model, const caption_grid *const *grids, int count,
@@ -156,7 +160,8 @@ static bool suits_model(const caption_model *model, const caption_grid *const *g
     for (int i = 0; i < count; i++) {
         grid_shape given = grids[i]->shape, needed = model->grid;
         if (memcmp(&given, &needed, sizeof given) != 0)
-            return BAD_INPUT(error, "the grid's shape is (%d, %d, %d), but this model needs (%d, %d, %d)",
+            return BAD_INPUT(error,
+                             "the grid's shape is (%d, %d, %d), but this model needs (%d, %d, %d)",
                              given.rows, given.columns, given.channels, needed.rows, needed.columns,
                              needed.channels);
     }
@@ -166,7 +171,8 @@ static bool suits_model(const caption_model *model, const caption_grid *const *g
 caption_status caption_decode_batch(caption_context *context, const caption_grid *const *grids,
                                     int count, const caption_options *options,
                                     caption_result **results, caption_error *error) {
-    const caption_options defaults = default_options(&context->model->language, context->model->grid);
+    const caption_options defaults =
+        default_options(&context->model->language, context->model->grid);
     caption_error unread;
     error = error ? error : &unread;
     options = options ? options : &defaults;

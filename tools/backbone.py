@@ -22,7 +22,9 @@ def load_weights(backbone: str) -> dict[str, Tensor]:
     landmark = "layer1.0.conv3.weight"
     prefix = next((k.removesuffix(landmark) for k in tensors if k.endswith(landmark)), None)
     if prefix is None:
-        raise TrainingError(f"{backbone}: holds no bottleneck ResNet with torchvision's tensor names")
+        raise TrainingError(
+            f"{backbone}: holds no bottleneck ResNet with torchvision's tensor names"
+        )
     return {k.removeprefix(prefix): v.float() for k, v in tensors.items() if k.startswith(prefix)}
 
 

@@ -41,7 +41,9 @@ class Cider:
             for length, vectors in wanted:
                 closeness = math.exp(-((len(words) - length) ** 2) / (2 * LENGTH_SIGMA**2))
                 for (ours, our_norm), (theirs, their_norm) in zip(own, vectors, strict=True):
-                    shared = sum(min(v, theirs[g]) * theirs[g] for g, v in ours.items() if g in theirs)
+                    shared = sum(
+                        min(v, theirs[g]) * theirs[g] for g, v in ours.items() if g in theirs
+                    )
                     total += closeness * shared / (our_norm * their_norm)
             scores.append(10 * total / len(ORDERS) / len(references))
         return scores

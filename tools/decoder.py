@@ -5,9 +5,13 @@ This is the reference that src/decoder/lstm.c is tested against.
 
 from dataclasses import dataclass
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
+
+from tools.search import Step
 
 # The embedding is also the output matrix, which wants smaller values than an input does.
 EMBEDDING_GAIN = 8.0
@@ -72,3 +76,17 @@ class Decoder(nn.Module):
         mixed = self.mix(torch.cat([embedded, context, hidden], dim=1)).tanh()
         logits = functional.linear(mixed, self.embedding, self.output_bias)
         return logits, maps.flatten(0, 1), State(context, hidden, cell)
+
+
+def search_step(decoder: Decoder, grids: Tensor) -> Step:
+    """The decoder on [photos, rows, columns, channels], as tools.search wants it."""
+    cells = grids.flatten(1, 2)
+    keys, state = decoder.begin(cells)
+
+    def step(tokens: NDArray[np.int64], parents: NDArray[np.int64]) -> NDArray[np.float32]:
+        nonlocal state
+        state = state.select(torch.from_numpy(parents))
+        logits, _, state = decoder.step(torch.from_numpy(tokens), cells, keys, state)
+        return logits.log_softmax(1).numpy()
+
+    return step

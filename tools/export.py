@@ -26,7 +26,10 @@ def add_decoder(file: ModelFile, decoder: Decoder, vocabulary: Vocabulary) -> Mo
     file.add_tensor("embedding.weight", (decoder.embedding * EMBEDDING_GAIN).half())
     file.add_tensor("score.weight", decoder.score)
     layers = {name: (layer.weight, layer.bias) for name, layer in decoder.named_children()}
-    for name, (weight, bias) in {**layers, "output": (decoder.embedding, decoder.output_bias)}.items():
+    for name, (weight, bias) in {
+        **layers,
+        "output": (decoder.embedding, decoder.output_bias),
+    }.items():
         if file.header["encoder"]["precision"] == "int8":
             rounded, scale = round_weights(pad_columns(weight, 4), span=1)
             file.add_int8_layer(name, rounded, span=1, scale=scale, bias=bias)
@@ -37,7 +40,9 @@ def add_decoder(file: ModelFile, decoder: Decoder, vocabulary: Vocabulary) -> Mo
 
 def export(work: Workspace, output: Path, as_float: bool = False) -> None:
     decoder, vocabulary, provenance = work.load_best()
-    file = float_encoder_file(work.load_encoder()) if as_float else ModelFile.read(work.encoder_file)
+    file = (
+        float_encoder_file(work.load_encoder()) if as_float else ModelFile.read(work.encoder_file)
+    )
     file.header.update(name=output.stem, provenance=provenance)
     add_decoder(file, decoder, vocabulary).write(output)
 

@@ -12,6 +12,7 @@ from tools.model_file import ModelFile
 from tools.quantise import pad_columns, round_weights
 
 MOST_PATCHES = 16384
+SIGNED_ZERO = 128
 
 
 @dataclass
@@ -52,13 +53,17 @@ def float_encoder_file(encoder: Encoder) -> ModelFile:
     return file
 
 
+def photo_coding(encoder: Encoder) -> Coding:
+    return Coding(1 / torch.tensor(encoder.deviation), torch.tensor(encoder.mean).float())
+
+
 def choose_coding(values: Tensor, signed: bool) -> Coding:
     peaks = values.abs().amax((0, 2, 3))
     top = peaks.max().clamp_min(1e-6)
     peaks = peaks.clamp_min(peaks.median() / 2).clamp_min(top / 256)
     # Quiet channels get finer steps, and headroom for photos that calibration never saw.
     reach = peaks**0.75 * top**0.25
-    return Coding(reach / (127 if signed else 255), torch.full_like(reach, 128 if signed else 0))
+    return Coding(reach / (127 if signed else 255), torch.full_like(reach, signed * SIGNED_ZERO))
 
 
 def as_rows(windows: Tensor, span: int) -> Tensor:
@@ -97,13 +102,14 @@ def add_int8_conv(
         bias -= residual.zero * residual.step
         vectors["residual_scale"] = residual.step / output.step
     file.add_int8_layer(conv.name, rounded, span, bias=bias / output.step + output.zero, **vectors)
+    file.add_tensor(f"{conv.name}.output_step", output.step)  # only for tools.restore
 
 
 @torch.no_grad()
 def int8_encoder_file(encoder: Encoder, pixels: Tensor) -> ModelFile:
     """Calibrate on [photos, side, side, 3] bytes."""
     file = new_file(encoder, "int8")
-    codings = {0: Coding(1 / torch.tensor(encoder.deviation), torch.tensor(encoder.mean).float())}
+    codings = {0: photo_coding(encoder)}
     joined = encoder.operations[-1].inputs
     for number, (operation, inputs, output) in enumerate(encoder.trace(pixels), start=1):
         if isinstance(operation, MaxPool):

@@ -1,11 +1,13 @@
 """Writes the flat model file that docs/model-format.md describes."""
 
 import json
+import math
 import struct
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import torch
 import xxhash
 from torch import Tensor
 
@@ -42,6 +44,17 @@ class ModelFile:
         self.add_tensor(f"{name}.weight", pack(rounded), shape=list(rounded.shape), span=span)
         for role, vector in vectors.items():
             self.add_tensor(f"{name}.{role}", pad_columns(vector.float(), PANEL))
+
+    def tensor(self, name: str) -> Tensor:
+        """As plain floats, unpacked if it is int8."""
+        entry = self.header["tensors"][name]
+        rows, *rest = entry["shape"]
+        stored = [rows + -rows % PANEL, *rest] if entry["type"] == "int8" else entry["shape"]
+        dtype, count = getattr(torch, entry["type"]), math.prod(stored)
+        values = torch.frombuffer(self.data, dtype=dtype, count=count, offset=entry["offset"])
+        if entry["type"] == "int8":
+            values = values.view(stored[0] // PANEL, -1, PANEL, 4).permute(0, 2, 1, 3)
+        return values.reshape(stored)[:rows].to(torch.float32, copy=True)
 
     def to_bytes(self) -> bytes:
         text = json.dumps(self.header, separators=(",", ":"), ensure_ascii=False).encode()

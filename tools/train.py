@@ -111,7 +111,9 @@ def cache_sets(
     work.claim("grids", {"photos": digest(listed), "backbone": arguments.backbone})
     prepare_encoder(work, arguments.backbone, lists[0], held)
     return [
-        GridSet(views, *cache_grids(views, work.encoder_file, work.folder / name, arguments.threads))
+        GridSet(
+            views, *cache_grids(views, work.encoder_file, work.folder / name, arguments.threads)
+        )
         for name, views in sets.items()
     ]
 

@@ -28,5 +28,6 @@ FILE *input_open(const char *path, size_t *size, caption_status status, caption_
 
 bool input_read(FILE *file, void *bytes, size_t size, caption_error *error) {
     return fread(bytes, 1, size, file) == size ||
-           BAD_INPUT(error, "%s", ferror(file) ? strerror(errno) : "the file shrank as it was read");
+           BAD_INPUT(error, "%s",
+                     ferror(file) ? strerror(errno) : "the file shrank as it was read");
 }

@@ -1,4 +1,5 @@
-/* All that search knows of a decoder. A row is one partial caption; rows may be of different photos. */
+/* All that search knows of a decoder. A row is one partial caption; rows may be of different
+ * photos. */
 #ifndef DECODER_H
 #define DECODER_H
 

@@ -47,7 +47,8 @@ static state state_of(const lstm_decoder *self, int row) {
     const lstm_spec *spec = self->spec;
     float *embedding = self->states + row * state_width(spec);
     float *hidden = embedding + spec->embedding_width + spec->context_width;
-    return (state){embedding, embedding + spec->embedding_width, hidden, hidden + spec->hidden_width};
+    return (state){embedding, embedding + spec->embedding_width, hidden,
+                   hidden + spec->hidden_width};
 }
 
 static void begin(decoder *base, int row, const float *grid, const float *cell_bias) {
@@ -66,7 +67,8 @@ static void begin(decoder *base, int row, const float *grid, const float *cell_b
         self->maps[cell] = cell_bias ? cell_bias[cell] : 0;
     kernels->softmax(self->maps, cells);
     kernels->weighted_sum(self->maps, grid, cells, spec->context_width, state.context);
-    linear_apply(&spec->start, &self->workspace, state.context, spec->context_width, 1, self->gates);
+    linear_apply(&spec->start, &self->workspace, state.context, spec->context_width, 1,
+                 self->gates);
     kernels->tanh(self->gates, 2 * spec->hidden_width);
     memcpy(state.hidden, self->gates, 2 * sizeof(float) * spec->hidden_width);
 }

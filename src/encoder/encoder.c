@@ -95,7 +95,8 @@ static void convolve_float_block(void *job, int task, int thread) {
     int rows = MIN(FLOAT_BLOCK_ROWS, step->output->rows * step->output->columns - first_row);
     int count = MIN(FLOAT_BLOCK_CHANNELS, conv->layer.outputs - first);
 
-    float *windows = step->encoder->scratch + step->encoder->scratch_width * FLOAT_BLOCK_ROWS * thread;
+    float *windows =
+        step->encoder->scratch + step->encoder->scratch_width * FLOAT_BLOCK_ROWS * thread;
     float *end = windows;
     size_t length = conv->layer.depth / conv->size;
     for (int row = first_row; row < first_row + rows; row++)
@@ -151,7 +152,8 @@ typedef struct {
 } neighbours;
 
 static neighbours find_neighbours(int fine_index, int fine_count, int coarse_count) {
-    float at = fmaxf(((float)fine_index + 0.5f) * (float)coarse_count / (float)fine_count - 0.5f, 0);
+    float at =
+        fmaxf(((float)fine_index + 0.5f) * (float)coarse_count / (float)fine_count - 0.5f, 0);
     return (neighbours){(int)at, MIN((int)at + 1, coarse_count - 1), at - floorf(at)};
 }
 

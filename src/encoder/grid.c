@@ -28,7 +28,8 @@ caption_grid *grid_checked(caption_grid *grid, caption_error *error) {
 
 caption_grid *caption_grid_new(const float *values, int rows, int columns, int channels,
                                caption_error *error) {
-    if (rows < 1 || columns < 1 || channels < 1 || (double)rows * columns * channels > MOST_VALUES) {
+    if (rows < 1 || columns < 1 || channels < 1 ||
+        (double)rows * columns * channels > MOST_VALUES) {
         error_set(error, CAPTION_BAD_INPUT, "a grid cannot be %dx%dx%d", rows, columns, channels);
         return NULL;
     }

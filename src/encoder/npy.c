@@ -26,7 +26,8 @@ static const char *value_of(const char *text, const char *key) {
 static bool parse_shape(const char *text, npy_header *header) {
     if (*text != '(')
         return false;
-    snprintf(header->shape_text, sizeof header->shape_text, "%.*s", (int)strcspn(text, ")") + 1, text);
+    snprintf(header->shape_text, sizeof header->shape_text, "%.*s", (int)strcspn(text, ")") + 1,
+             text);
     for (text++; *text != ')'; header->rank++) {
         char *end;
         long size = strtol(text, &end, 10);
@@ -73,7 +74,8 @@ static bool find_strides(const npy_header *header, grid_shape grid, size_t strid
     for (int i = 0; i < COUNT_OF(layouts); i++) {
         int rank = layouts[i].rank, batch = header->rank == rank + 1 && header->shape[0] == 1;
         const long *shape = layouts[i].shape;
-        if (header->rank != rank + batch || memcmp(header->shape + batch, shape, rank * sizeof *shape) != 0)
+        if (header->rank != rank + batch ||
+            memcmp(header->shape + batch, shape, rank * sizeof *shape) != 0)
             continue;
         size_t steps[3] = {0}, step = 1;
         for (int k = 0; k < rank; k++) {

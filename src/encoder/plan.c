@@ -38,10 +38,11 @@ static void read_window(encoder_plan *plan, model_reader *reader, const cJSON *e
     operation->stride = read_int(reader, entry, "stride", 1, MAX_WINDOW);
     require(reader, operation->size % 2 == 1, "a window's size must be odd");
     input->border = MAX(input->border, operation->size / 2);
-    plan->tensors[index + 1] = (plan_tensor){.rows = divide_up(input->rows, operation->stride),
-                                             .columns = divide_up(input->columns, operation->stride),
-                                             .channels = input->channels,
-                                             .is_float = input->is_float};
+    plan->tensors[index + 1] =
+        (plan_tensor){.rows = divide_up(input->rows, operation->stride),
+                      .columns = divide_up(input->columns, operation->stride),
+                      .channels = input->channels,
+                      .is_float = input->is_float};
 }
 
 static void read_conv(encoder_plan *plan, model_reader *reader, const cJSON *entry, int index) {
@@ -76,7 +77,8 @@ static void read_conv(encoder_plan *plan, model_reader *reader, const cJSON *ent
 static void read_join(encoder_plan *plan, model_reader *reader, const cJSON *entry, int index) {
     plan_operation *join = &plan->operations[index];
     const plan_tensor *fine = read_input(plan, reader, entry, "fine", index, &join->input);
-    const plan_tensor *coarse = read_input(plan, reader, entry, "coarse", index, &join->second_input);
+    const plan_tensor *coarse =
+        read_input(plan, reader, entry, "coarse", index, &join->second_input);
     require(reader, fine->is_float && coarse->is_float, "a join needs float tensors");
     plan->tensors[index + 1] = (plan_tensor){.rows = fine->rows,
                                              .columns = fine->columns,
@@ -84,7 +86,8 @@ static void read_join(encoder_plan *plan, model_reader *reader, const cJSON *ent
                                              .is_float = true};
 }
 
-static void read_operation(encoder_plan *plan, model_reader *reader, const cJSON *entry, int index) {
+static void read_operation(encoder_plan *plan, model_reader *reader, const cJSON *entry,
+                           int index) {
     static const char *const KINDS[] = {"conv", "max_pool", "join", NULL};
     operation_kind kind = read_choice(reader, entry, "op", KINDS);
     plan->operations[index] = (plan_operation){.kind = kind, .second_input = NO_TENSOR};
@@ -94,7 +97,8 @@ static void read_operation(encoder_plan *plan, model_reader *reader, const cJSON
         read_window(plan, reader, entry, index);
     if (kind == CONV)
         read_conv(plan, reader, entry, index);
-    require(reader, plan->tensors[index + 1].channels <= MAX_DEPTH, "a tensor has too many channels");
+    require(reader, plan->tensors[index + 1].channels <= MAX_DEPTH,
+            "a tensor has too many channels");
 }
 
 /* A tensor takes over the buffer of one that nothing reads any more, which keeps caches warm. */

@@ -7,7 +7,8 @@
 
 typedef struct {
     size_t limit, claimed;
-    unsigned next_ticket, serving; /* claims are met in order, so small ones cannot starve a large */
+    unsigned next_ticket,
+        serving; /* claims are met in order, so small ones cannot starve a large */
     pthread_mutex_t lock;
     pthread_cond_t changed;
 } budget;

@@ -63,8 +63,10 @@ static bool is_readable(const void *start, size_t size, caption_error *error) {
     if (size == 0)
         return BAD_INPUT(error, "the file is empty");
     if (!caption_image_format(start, size))
-        return BAD_INPUT(error, "not an image in JPEG, PNG, GIF, BMP, WebP, HEIC, AVIF or TIFF format");
-    return size <= CAPTION_MAX_FILE_BYTES || BAD_INPUT(error, "the file is over the limit of 1 GiB");
+        return BAD_INPUT(error,
+                         "not an image in JPEG, PNG, GIF, BMP, WebP, HEIC, AVIF or TIFF format");
+    return size <= CAPTION_MAX_FILE_BYTES ||
+           BAD_INPUT(error, "the file is over the limit of 1 GiB");
 }
 
 bool decoding_admit(decoding *job, double width, double height, double bytes_a_pixel) {
@@ -125,7 +127,8 @@ caption_image *caption_image_open(const char *path, int min_side, caption_error 
         return NULL;
     uint8_t start[CAPTION_SIGNATURE_BYTES];
     caption_image *image = NULL;
-    if (input_read(file, start, MIN(size, sizeof start), error) && is_readable(start, size, error)) {
+    if (input_read(file, start, MIN(size, sizeof start), error) &&
+        is_readable(start, size, error)) {
         budget_claim(&file_budget, size);
         uint8_t *bytes = malloc(size);
         rewind(file);

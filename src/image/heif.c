@@ -8,15 +8,19 @@
 #include <string.h>
 
 #define FUNCTIONS(F)                                                                               \
-    F(heif_init) F(heif_get_version) F(heif_get_version_number) F(heif_context_alloc)              \
-    F(heif_context_free) F(heif_context_read_from_memory_without_copy)                             \
-    F(heif_context_set_max_decoding_threads) F(heif_context_get_primary_image_handle)              \
-    F(heif_image_handle_release) F(heif_image_handle_get_width) F(heif_image_handle_get_height)    \
-    F(heif_image_handle_has_alpha_channel) F(heif_image_handle_is_premultiplied_alpha)             \
-    F(heif_image_handle_get_list_of_thumbnail_IDs) F(heif_image_handle_get_thumbnail)              \
-    F(heif_decoding_options_alloc) F(heif_decoding_options_free) F(heif_decode_image)              \
-    F(heif_image_release) F(heif_image_get_width) F(heif_image_get_height)                         \
-    F(heif_image_get_plane_readonly)
+    F(heif_init)                                                                                   \
+    F(heif_get_version) F(heif_get_version_number) F(heif_context_alloc) F(heif_context_free)      \
+        F(heif_context_read_from_memory_without_copy) F(heif_context_set_max_decoding_threads)     \
+            F(heif_context_get_primary_image_handle) F(heif_image_handle_release)                  \
+                F(heif_image_handle_get_width) F(heif_image_handle_get_height)                     \
+                    F(heif_image_handle_has_alpha_channel)                                         \
+                        F(heif_image_handle_is_premultiplied_alpha)                                \
+                            F(heif_image_handle_get_list_of_thumbnail_IDs)                         \
+                                F(heif_image_handle_get_thumbnail) F(heif_decoding_options_alloc)  \
+                                    F(heif_decoding_options_free) F(heif_decode_image)             \
+                                        F(heif_image_release) F(heif_image_get_width)              \
+                                            F(heif_image_get_height)                               \
+                                                F(heif_image_get_plane_readonly)
 
 enum { PEAK_BYTES_A_PIXEL = 10, MOST_THUMBNAILS = 8, READS_IOS_18 = 0x01120000 };
 
@@ -47,7 +51,8 @@ static bool copy_pixels(decoding *job, const struct heif_image *decoded, bool ha
                         bool premultiplied) {
     int pitch, width = heif.heif_image_get_width(decoded, heif_channel_interleaved);
     int height = heif.heif_image_get_height(decoded, heif_channel_interleaved);
-    const uint8_t *row = heif.heif_image_get_plane_readonly(decoded, heif_channel_interleaved, &pitch);
+    const uint8_t *row =
+        heif.heif_image_get_plane_readonly(decoded, heif_channel_interleaved, &pitch);
     if (!decoding_start(job, width, height))
         return false;
     for (size_t y = 0; y < (size_t)height; y++, row += pitch) {
@@ -67,17 +72,20 @@ static bool read_item(decoding *job, const struct heif_image_handle *item) {
     struct heif_decoding_options *options = heif.heif_decoding_options_alloc();
     options->convert_hdr_to_8bit = true;
     bool has_alpha = heif.heif_image_handle_has_alpha_channel(item);
-    enum heif_chroma layout = has_alpha ? heif_chroma_interleaved_RGBA : heif_chroma_interleaved_RGB;
+    enum heif_chroma layout =
+        has_alpha ? heif_chroma_interleaved_RGBA : heif_chroma_interleaved_RGB;
     struct heif_image *decoded = NULL;
     bool read =
-        succeeded(job, heif.heif_decode_image(item, &decoded, heif_colorspace_RGB, layout, options)) &&
+        succeeded(job,
+                  heif.heif_decode_image(item, &decoded, heif_colorspace_RGB, layout, options)) &&
         copy_pixels(job, decoded, has_alpha, heif.heif_image_handle_is_premultiplied_alpha(item));
     heif.heif_image_release(decoded);
     heif.heif_decoding_options_free(options);
     return read;
 }
 
-/* A thumbnail of another shape is cropped, padded or unturned, and one without alpha is flattened. */
+/* A thumbnail of another shape is cropped, padded or unturned, and one without alpha is flattened.
+ */
 static bool can_stand_in(const struct heif_image_handle *thumbnail,
                          const struct heif_image_handle *photo, int min_side) {
     double width = heif.heif_image_handle_get_width(thumbnail);
@@ -95,14 +103,16 @@ static bool read_thumbnail(decoding *job, const struct heif_image_handle *photo)
     bool read = false;
     for (int i = 0; i < count && !read; i++) {
         struct heif_image_handle *thumbnail = NULL;
-        read = heif.heif_image_handle_get_thumbnail(photo, ids[i], &thumbnail).code == heif_error_Ok &&
-               can_stand_in(thumbnail, photo, job->min_side) && read_item(job, thumbnail);
+        read =
+            heif.heif_image_handle_get_thumbnail(photo, ids[i], &thumbnail).code == heif_error_Ok &&
+            can_stand_in(thumbnail, photo, job->min_side) && read_item(job, thumbnail);
         heif.heif_image_handle_release(thumbnail);
     }
     return read;
 }
 
-/* Decoding only a thumbnail would not notice a file that is cut short, but the last box shows it. */
+/* Decoding only a thumbnail would not notice a file that is cut short, but the last box shows it.
+ */
 static bool boxes_are_whole(const decoding *job) {
     for (uint64_t at = 0, length; at + 16 <= job->size; at += length) {
         uint32_t short_length;

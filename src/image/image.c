@@ -47,8 +47,8 @@ caption_image *image_upright(caption_image *stored, int orientation, caption_err
     bool from_bottom = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
     ptrdiff_t pitch = (ptrdiff_t)stored->width * 3;
     ptrdiff_t x_step = from_right ? -3 : 3, y_step = from_bottom ? -pitch : pitch;
-    const uint8_t *origin =
-        stored->pixels + (from_right ? pitch - 3 : 0) + (from_bottom ? pitch * (stored->height - 1) : 0);
+    const uint8_t *origin = stored->pixels + (from_right ? pitch - 3 : 0) +
+                            (from_bottom ? pitch * (stored->height - 1) : 0);
     caption_image *image = transposed ? image_alloc(stored->height, stored->width, error)
                                       : image_alloc(stored->width, stored->height, error);
     if (image)

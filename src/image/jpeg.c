@@ -55,7 +55,8 @@ static int find_orientation(const struct jpeg_decompress_struct *codec) {
     return orientation;
 }
 
-/* The library's reduction is a box filter, so our own resize is left at least half as much again. */
+/* The library's reduction is a box filter, so our own resize is left at least half as much again.
+ */
 static unsigned choose_reduction(const struct jpeg_decompress_struct *codec, int min_side) {
     double side = MIN(codec->image_width, codec->image_height);
     unsigned reduction = 1;
@@ -127,7 +128,8 @@ static bool read_guarded(jpeg_reader *reader) {
 
     double coefficient_bytes = codec->buffered_image ? 2 * codec->num_components : 0;
     double output_bytes = 6.0 / codec->scale_denom / codec->scale_denom;
-    if (!decoding_admit(job, codec->image_width, codec->image_height, coefficient_bytes + output_bytes))
+    if (!decoding_admit(job, codec->image_width, codec->image_height,
+                        coefficient_bytes + output_bytes))
         return false;
     jpeg_start_decompress(codec);
     if (codec->buffered_image) {

@@ -76,7 +76,8 @@ caption_image *image_resize(const caption_image *image, int width, int height,
                             const machine *machine, caption_error *error) {
     if (image->width == width && image->height == height)
         return caption_image_from_rgb(image->pixels, width, height, error);
-    resize_job job = {machine->kernels, image, .narrowed = image_alloc(width, image->height, error)};
+    resize_job job = {machine->kernels, image,
+                      .narrowed = image_alloc(width, image->height, error)};
     job.target = job.narrowed ? image_alloc(width, height, error) : NULL;
     arena arena = {0};
     if (job.target) {

@@ -20,7 +20,6 @@ static void *capped_realloc(void *memory, size_t size) {
 #define STBI_ONLY_BMP
 #define STBI_NO_STDIO
 #define STBI_NO_LINEAR
-#define STB_IMAGE_STATIC
 #ifndef __clang_analyzer__
 #define STB_IMAGE_IMPLEMENTATION
 #endif

@@ -8,11 +8,12 @@
 #include <tiffio.h>
 
 #define FUNCTIONS(F)                                                                               \
-    F(TIFFOpenOptionsAlloc) F(TIFFOpenOptionsFree) F(TIFFOpenOptionsSetMaxSingleMemAlloc)          \
-    F(TIFFOpenOptionsSetErrorHandlerExtR) F(TIFFOpenOptionsSetWarningHandlerExtR)                  \
-    F(TIFFClientOpenExt) F(TIFFClose) F(TIFFGetField) F(TIFFGetStrileOffset)                       \
-    F(TIFFGetStrileByteCount) F(TIFFIsTiled) F(TIFFNumberOfTiles) F(TIFFNumberOfStrips)            \
-    F(TIFFReadRGBAImageOriented)
+    F(TIFFOpenOptionsAlloc)                                                                        \
+    F(TIFFOpenOptionsFree) F(TIFFOpenOptionsSetMaxSingleMemAlloc)                                  \
+        F(TIFFOpenOptionsSetErrorHandlerExtR) F(TIFFOpenOptionsSetWarningHandlerExtR)              \
+            F(TIFFClientOpenExt) F(TIFFClose) F(TIFFGetField) F(TIFFGetStrileOffset)               \
+                F(TIFFGetStrileByteCount) F(TIFFIsTiled) F(TIFFNumberOfTiles)                      \
+                    F(TIFFNumberOfStrips) F(TIFFReadRGBAImageOriented)
 
 enum { PEAK_BYTES_A_PIXEL = 12 };
 
@@ -101,8 +102,8 @@ static bool read_page(TIFF *file, source *source) {
 
 bool read_tiff(decoding *job) {
     static const char *const names[] = {FUNCTIONS(OPTIONAL_NAME) NULL};
-    static optional_library library = {"libtiff.so.6", "reading TIFF", "libtiff6", names, &tiff,
-                                       NULL, false};
+    static optional_library library = {"libtiff.so.6", "reading TIFF", "libtiff6", names,
+                                       &tiff,          NULL,           false};
     if (!optional_load(&library, job->error))
         return false;
     source source = {.job = job};

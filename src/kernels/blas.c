@@ -20,10 +20,11 @@ bool blas_load(caption_error *error) {
     return optional_load(&library, error);
 }
 
-void multiply_float(const layer *layer, int first, int count, const float *input, int input_stride, int rows,
-                    float *output, int output_stride) {
+void multiply_float(const layer *layer, int first, int count, const float *input, int input_stride,
+                    int rows, float *output, int output_stride) {
     for (size_t row = 0; row < (size_t)rows; row++)
         memcpy(output + row * output_stride, layer->bias + first, count * sizeof *output);
-    blas.cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, rows, count, layer->depth, 1, input, input_stride, layer->weights + (size_t)first * layer->depth, layer->depth, 1,
+    blas.cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, rows, count, layer->depth, 1, input,
+                     input_stride, layer->weights + (size_t)first * layer->depth, layer->depth, 1,
                      output, output_stride);
 }

@@ -94,7 +94,7 @@ void multiply_int8(const machine *machine, const int8_product *product);
 bool blas_load(caption_error *error);
 /* output[rows][count] = input[rows][depth] . weights[first..first + count] + bias */
 void multiply_float(const layer *layer, int first, int count, const float *input, int input_stride,
- int rows, float *output, int output_stride);
+                    int rows, float *output, int output_stride);
 
 float half_to_float(uint16_t half);
 

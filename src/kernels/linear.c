@@ -97,8 +97,8 @@ void linear_apply(const linear *linear, const linear_workspace *workspace, const
     for (int row = 0; row < rows; row++, output += linear_stride(linear)) {
         byte_coding coding = workspace->codings[row];
         for (int i = 0; i < layer->outputs; i++)
-            output[i] = (output[i] - coding.zero * linear->weight_sums[i]) * coding.step *
-                            layer->scale[i] +
-                        layer->bias[i];
+            output[i] =
+                (output[i] - coding.zero * linear->weight_sums[i]) * coding.step * layer->scale[i] +
+                layer->bias[i];
     }
 }

@@ -10,7 +10,8 @@ static void finish_row(const int8_product *product, int row, int panel, const in
     for (int i = 0, channel = panel * PANEL; i < PANEL; i++, channel++) {
         float value = (float)sums[i] * layer->scale[channel] + layer->bias[channel];
         if (product->residual.base)
-            value += (float)row_at(product->residual, row)[channel] * layer->residual_scale[channel];
+            value +=
+                (float)row_at(product->residual, row)[channel] * layer->residual_scale[channel];
         if (product->float_output)
             memcpy(output + channel * sizeof value, &value, sizeof value);
         else
@@ -54,4 +55,5 @@ static void multiply(const int8_product *product, product_block block) {
             u8s8_16x16_portable(product, row, MIN(TILE_ROWS, block.end_row - row), panel);
 }
 
-const kernels kernels_portable = {.name = "portable", .multiply_int8 = multiply, VECTOR_KERNELS, PIXEL_KERNELS};
+const kernels kernels_portable = {
+    .name = "portable", .multiply_int8 = multiply, VECTOR_KERNELS, PIXEL_KERNELS};

@@ -29,7 +29,8 @@ INLINE void finish_row(const int8_product *product, int row, size_t channel, con
         _mm256_storeu_ps((float *)output + channel + 8, values[1]);
         return;
     }
-    __m256i words = _mm256_packs_epi32(_mm256_cvtps_epi32(values[0]), _mm256_cvtps_epi32(values[1]));
+    __m256i words =
+        _mm256_packs_epi32(_mm256_cvtps_epi32(values[0]), _mm256_cvtps_epi32(values[1]));
     __m128i bytes =
         _mm_packus_epi16(_mm256_castsi256_si128(words), _mm256_extracti128_si256(words, 1));
     _mm_storeu_si128((__m128i *)(output + channel),
@@ -94,4 +95,5 @@ INLINE void multiply_tile(const int8_product *product, int rows, int row, int pa
 #define MULTIPLY_TILE multiply_tile
 #include "kernels/tile_loop.h"
 
-const kernels kernels_avx2 = {.name = "avx2", .multiply_int8 = multiply, VECTOR_KERNELS, PIXEL_KERNELS};
+const kernels kernels_avx2 = {
+    .name = "avx2", .multiply_int8 = multiply, VECTOR_KERNELS, PIXEL_KERNELS};

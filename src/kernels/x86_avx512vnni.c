@@ -9,10 +9,12 @@ enum { TILE_ROWS = 12 };
 
 INLINE void finish_row(const int8_product *product, int row, size_t channel, __m512i sums) {
     const layer *layer = product->layer;
-    __m512 values = _mm512_mul_ps(_mm512_cvtepi32_ps(sums), _mm512_loadu_ps(layer->scale + channel));
+    __m512 values =
+        _mm512_mul_ps(_mm512_cvtepi32_ps(sums), _mm512_loadu_ps(layer->scale + channel));
     values = _mm512_add_ps(values, _mm512_loadu_ps(layer->bias + channel));
     if (product->residual.base) {
-        __m128i bytes = _mm_loadu_si128((const __m128i *)(row_at(product->residual, row) + channel));
+        __m128i bytes =
+            _mm_loadu_si128((const __m128i *)(row_at(product->residual, row) + channel));
         __m512 residual = _mm512_cvtepi32_ps(_mm512_cvtepu8_epi32(bytes));
         residual = _mm512_mul_ps(residual, _mm512_loadu_ps(layer->residual_scale + channel));
         values = _mm512_add_ps(values, residual);

@@ -104,7 +104,8 @@ static void offer_continuations(beam_search *search, const decoder_output *outpu
     trace_back(search, previous, &path);
 
     bool is_given = path.length < options->given.count;
-    int first = is_given ? options->given.tokens[path.length] : 0, end = is_given ? first + 1 : size;
+    int first = is_given ? options->given.tokens[path.length] : 0,
+        end = is_given ? first + 1 : size;
     for (int chunk = first; chunk < end; chunk += SCAN_CHUNK) {
         int chunk_end = MIN(chunk + SCAN_CHUNK, end);
         float threshold = score_to_beat(best) - so_far + normaliser;

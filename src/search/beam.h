@@ -11,6 +11,7 @@ typedef struct beam_search beam_search;
 beam_search *beam_search_new(decoder *decoder, const kernels *kernels, int cells, arena *arena);
 /* `results` start as NULL; the caller frees them after a failure too. */
 bool beam_search_run(beam_search *search, const caption_grid *const *grids, int count,
-                     const caption_options *options, caption_result **results, caption_error *error);
+                     const caption_options *options, caption_result **results,
+                     caption_error *error);
 
 #endif

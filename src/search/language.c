@@ -9,7 +9,8 @@ static void mark_tokens(language *language, model_reader *reader, const cJSON *s
                         const char *key, uint8_t trait) {
     const cJSON *item;
     cJSON_ArrayForEach(item, member(section, key)) {
-        language->traits[(int)read_float(reader, item, key, 0, (float)(language->size - 1))] |= trait;
+        language->traits[(int)read_float(reader, item, key, 0, (float)(language->size - 1))] |=
+            trait;
     }
 }
 
@@ -34,8 +35,10 @@ bool language_read(language *language, model_reader *reader, arena *arena) {
     language->end = read_int(reader, section, "end", 0, size - 1);
     language->unknown = read_int(reader, section, "unknown", 0, size - 1);
     language->min_words = read_int(reader, section, "min_words", 1, CAPTION_MAX_WORDS);
-    language->max_words = read_int(reader, section, "max_words", language->min_words, CAPTION_MAX_WORDS);
-    language->length_power = read_float(reader, member(section, "length_power"), "length_power", 0, 4);
+    language->max_words =
+        read_int(reader, section, "max_words", language->min_words, CAPTION_MAX_WORDS);
+    language->length_power =
+        read_float(reader, member(section, "length_power"), "length_power", 0, 4);
     mark_tokens(language, reader, section, "not_words", NOT_A_WORD);
     mark_tokens(language, reader, section, "function_words", FUNCTION_WORD);
     mark_tokens(language, reader, section, "dangling", DANGLING);

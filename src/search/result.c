@@ -34,7 +34,8 @@ bool result_add(caption_result *result, const caption_options *options, const to
     const char *texts[CAPTION_MAX_WORDS];
     size_t text_bytes = 8, cells = (size_t)options->grid.rows * options->grid.columns;
     for (int i = 0; i < path->length; i++) {
-        texts[i] = i < options->given.count ? options->given.words[i] : language->words[path->tokens[i]];
+        texts[i] =
+            i < options->given.count ? options->given.words[i] : language->words[path->tokens[i]];
         text_bytes += strlen(texts[i]) + 1;
     }
     caption_word *words = arena_alloc(&result->arena, path->length, sizeof *words);
@@ -69,7 +70,8 @@ const caption_sentence *caption_result_sentence(const caption_result *result, in
 }
 
 const caption_word *caption_sentence_word(const caption_sentence *public, int index) {
-    return index >= 0 && index < public->word_count ? &((const sentence *)public)->words[index] : NULL;
+    return index >= 0 && index < public->word_count ? &((const sentence *)public)->words[index]
+                                                    : NULL;
 }
 
 void caption_result_free(caption_result *result) {

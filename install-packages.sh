@@ -1,0 +1,35 @@
+#!/bin/sh
+# Installs whichever Debian packages of the named groups are missing, and says so first.
+set -eu
+
+wanted=""
+for group in "$@"; do
+    case $group in
+    build) wanted="$wanted gcc libc6-dev libstb-dev libopenblas-dev libcjson-dev libjpeg-dev
+        libwebp-dev libheif-dev libtiff-dev libutf8proc-dev libxxhash-dev" ;;
+    python) wanted="$wanted python3 python3-venv ca-certificates" ;;
+    test) wanted="$wanted git pkg-config chromium libimage-exiftool-perl libjpeg-turbo-progs
+        libheif-examples default-jre-headless qemu-user gcc-aarch64-linux-gnu
+        libc6-dev-arm64-cross libsimde-dev" ;;
+    lint) wanted="$wanted clang-format clang-tidy" ;;
+    fuzz) wanted="$wanted clang libclang-rt-dev" ;;
+    *) echo "usage: $0 build|python|test|lint|fuzz..." >&2; exit 2 ;;
+    esac
+done
+
+if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian, so check that you have the equivalents of:" $wanted
+    exit 0
+fi
+
+missing=""
+for package in $wanted; do
+    dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q ' installed$' ||
+        missing="$missing $package"
+done
+[ -n "$missing" ] || exit 0
+
+echo "These packages are missing, and will now be installed with apt-get:$missing"
+as_root=$([ "$(id -u)" = 0 ] || echo sudo)
+$as_root apt-get update -qq
+$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing

@@ -1,0 +1,41 @@
+"""Builds the binding's wheel, with libcaption and the models inside it."""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from setuptools import Distribution, setup
+from setuptools.command.bdist_wheel import bdist_wheel
+from setuptools.command.build_py import build_py
+
+
+class BuildWithEngine(build_py):
+    def run(self) -> None:
+        super().run()
+        package = Path(self.build_lib, "caption")
+        with tempfile.TemporaryDirectory() as build:
+            library = f"{build}/libcaption.so"
+            make = ["make", f"-j{os.cpu_count()}", f"BUILD={build}", "CFLAGS=-O3", library]
+            subprocess.run(make, check=True)
+            shutil.copy(library, package)
+        shutil.copytree("models", package / "models", dirs_exist_ok=True)
+
+
+class BinaryDistribution(Distribution):
+    def has_ext_modules(self) -> bool:
+        return True
+
+
+class WheelForAnyPython(bdist_wheel):
+    def get_tag(self) -> tuple[str, str, str]:
+        return "py3", "none", super().get_tag()[2]
+
+
+setup(
+    version=re.findall(r'CAPTION_VERSION "(.*)"', Path("src/caption.h").read_text())[0],
+    distclass=BinaryDistribution,
+    cmdclass={"build_py": BuildWithEngine, "bdist_wheel": WheelForAnyPython},
+)

@@ -1,0 +1,240 @@
+#include "cli/arguments.h"
+
+#include "cli/walk.h"
+#include "report/embed.h"
+#include "report/paths.h"
+
+#include <getopt.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { FIRST_LONG_ONLY = 256, DEFAULT_BEAM = 3, DEFAULT_HEATMAP = 512, LARGEST_HEATMAP = 4096 };
+
+EMBED(usage_text, "cli/usage.txt");
+
+#define REFUSE(...) (complain(NULL, __VA_ARGS__), exit(EXIT_BAD_USAGE))
+
+/* Where a flag's value goes: exactly one of the pointers is set. */
+typedef struct {
+    const char *name;
+    char letter;
+    bool *on;
+    const char **text;
+    bool may_be_empty;
+    char **list;
+    int *number, low, high;
+} flag;
+
+/* Flags that are not yet in the form that `arguments` has. */
+typedef struct {
+    const char *format, *shard, *min_confidence;
+    bool json, help, version;
+} raw_flags;
+
+static void store(const flag *flag, const char *value) {
+    if (flag->on) {
+        *flag->on = true;
+    } else if (flag->text) {
+        if (!*value && !flag->may_be_empty)
+            REFUSE("--%s needs a value", flag->name);
+        *flag->text = value;
+    } else if (flag->list) {
+        SCOPED char *earlier = *flag->list;
+        *flag->list = earlier ? format("%s,%s", earlier, value) : format("%s", value);
+    } else {
+        char *end;
+        long number = strtol(value, &end, 10);
+        if (end == value || *end || number < flag->low || number > flag->high)
+            REFUSE("--%s needs a whole number from %d to %d, not \"%s\"", flag->name, flag->low,
+                   flag->high, value);
+        *flag->number = (int)number;
+    }
+}
+
+static void read_flags(int count, char **words, const flag *flags, int flag_count) {
+    SCOPED struct option *options = must(calloc(flag_count + 1, sizeof *options));
+    SCOPED char *letters = must(calloc(flag_count + 1, 2));
+    char *end = stpcpy(letters, ":");
+    for (int i = 0; i < flag_count; i++) {
+        int code = flags[i].letter ? flags[i].letter : FIRST_LONG_ONLY + i;
+        options[i] = (struct option){flags[i].name, !flags[i].on, NULL, code};
+        if (flags[i].letter)
+            end = stpcpy(end, (char[]){flags[i].letter, flags[i].on ? '\0' : ':', '\0'});
+    }
+    for (int code; (code = getopt_long(count, words, letters, options, NULL)) != -1;) {
+        if (code == ':')
+            REFUSE("%s needs a value", words[optind - 1]);
+        if (code == '?' && optopt > 0 && optopt < FIRST_LONG_ONLY && !strchr(letters, optopt))
+            REFUSE("-%c is not an option; see caption --help", optopt);
+        if (code == '?')
+            REFUSE("%s is not an option; see caption --help", words[optind - 1]);
+        for (int i = 0; i < flag_count; i++)
+            if (options[i].val == code)
+                store(&flags[i], optarg);
+    }
+}
+
+/* Exactly `count` numbers with `separator` between them. */
+static bool parse_numbers(const char *text, char separator, int count, double *numbers) {
+    for (int i = 0; i < count; i++) {
+        char *end;
+        numbers[i] = strtod(text, &end);
+        if (end == text || *end != (i + 1 < count ? separator : '\0'))
+            return false;
+        text = end + 1;
+    }
+    return true;
+}
+
+static void parse_numeric_texts(arguments *parsed, const raw_flags *raw) {
+    double n[4] = {1, 1};
+    if (raw->shard && !(parse_numbers(raw->shard, '/', 2, n) && n[0] >= 1 && n[0] <= n[1] &&
+                        n[1] <= INT_MAX && n[0] == (int)n[0] && n[1] == (int)n[1]))
+        REFUSE("--shard needs I/N with I from 1 to N, not \"%s\"", raw->shard);
+    parsed->shard = (int)n[0];
+    parsed->shard_count = (int)n[1];
+    double *confidence = &parsed->min_confidence;
+    if (raw->min_confidence && !(parse_numbers(raw->min_confidence, ',', 1, confidence) &&
+                                 *confidence >= 0 && *confidence <= 1))
+        REFUSE("--min-confidence needs a number from 0 to 1, not \"%s\"", raw->min_confidence);
+    if (parsed->region && !parse_numbers(parsed->region, ',', 4, n))
+        REFUSE("--region needs x,y,width,height, each from 0 to 1, not \"%s\"", parsed->region);
+    for (int i = 0; i < 4; i++)
+        parsed->region_edges[i] = (float)n[i];
+}
+
+static table_format choose_format(const char *name, const char *output) {
+    static const char *const NAMES[] = {"text", "json", "jsonl", "csv", "coco", "hf"};
+    static const char *const EXTENSIONS[] = {" .txt .tsv ", " .json ", " .jsonl .ndjson ",
+                                             " .csv "};
+    struct stat info;
+    for (int i = 0; name && i < COUNT_OF(NAMES); i++)
+        if (strcmp(name, NAMES[i]) == 0)
+            return (table_format)i;
+    if (name)
+        REFUSE("--format must be text, json, jsonl, csv, coco or hf, not \"%s\"", name);
+    if (!output)
+        return FORMAT_TEXT;
+    if (strcmp(path_name(output), "metadata.jsonl") == 0)
+        return FORMAT_HF;
+    for (int i = 0; i < COUNT_OF(EXTENSIONS); i++)
+        if (extension_is_among(path_extension(output), EXTENSIONS[i]))
+            return (table_format)i;
+    if (stat(output, &info) != 0 || S_ISREG(info.st_mode) || S_ISDIR(info.st_mode))
+        REFUSE("%s: name the output .json, .jsonl, .csv or .txt, or give --format", output);
+    return FORMAT_JSON; /* a device or a pipe */
+}
+
+static void settle_sidecars(arguments *parsed) {
+    const char *given = parsed->sidecar_extension;
+    parsed->text_sidecars |= given || (parsed->sidecar_folder && !parsed->xmp_sidecars);
+    parsed->sidecar_extension = given ? given + (*given == '.') : "txt";
+    SCOPED char *example = format("a.%s", parsed->sidecar_extension);
+    if (!*parsed->sidecar_extension || strchr(example, '/') || has_photo_extension(example) ||
+        extension_is_among(path_extension(example), " .xmp "))
+        REFUSE("--sidecar-ext cannot be \"%s\"", given);
+    const char *prefix = parsed->sidecar.prefix;
+    SCOPED char *valid_prefix = as_utf8(prefix ? prefix : "");
+    if (prefix && (strcmp(prefix, valid_prefix) != 0 || strpbrk(prefix, "\r\n")))
+        REFUSE("--prefix must be one line of UTF-8");
+}
+
+static bool reads_stdin(const arguments *parsed) {
+    for (int i = 0; i < parsed->path_count; i++)
+        if (strcmp(parsed->paths[i], "-") == 0)
+            return true;
+    return false;
+}
+
+static void refuse_conflicts(const arguments *a) {
+    bool sidecars = a->text_sidecars || a->xmp_sidecars, hugging_face = a->format == FORMAT_HF;
+    bool writes_files = a->output || sidecars || a->html || a->heatmaps || a->saved_features;
+    const struct {
+        bool holds;
+        const char *message;
+    } conflicts[] = {
+        {a->path_count == 0 && !a->files_from, "no photo was given; see caption --help"},
+        {a->nul_separated && !a->files_from, "-0 needs --files-from"},
+        {reads_stdin(a) && a->files_from && strcmp(a->files_from, "-") == 0,
+         "stdin cannot be both a photo and the list of files"},
+        {reads_stdin(a) && (sidecars || hugging_face || a->features || a->resume),
+         "stdin cannot be used with sidecars, hf output, --features or --resume"},
+        {a->features && (a->heatmaps || a->html || a->saved_features),
+         "--heatmaps, --html and --save-features need photos, and --features gives none"},
+        {a->prompt && a->explain, "give either --prompt or --explain"},
+        {a->record.top > a->beam, "--top cannot be more than --beam"},
+        {a->record.attention && a->format != FORMAT_JSON && a->format != FORMAT_JSONL,
+         "--attention needs JSON or JSON Lines output, such as --json"},
+        {a->sidecar.append && a->sidecar.overwrite, "give either --append or --overwrite"},
+        {a->sidecar.append && !a->text_sidecars, "--append needs --sidecars"},
+        {a->sidecar.overwrite && !sidecars, "--overwrite needs --sidecars or --xmp"},
+        {a->sidecar.prefix && !a->text_sidecars && !hugging_face,
+         "--prefix needs --sidecars or hf output"},
+        {a->min_confidence > 0 && !sidecars && !hugging_face,
+         "--min-confidence needs --sidecars, --xmp or hf output"},
+        {a->resume && !writes_files, "--resume needs files to continue, such as -o FILE"},
+        {a->output && has_photo_extension(a->output), "the output cannot be named like a photo"},
+        {a->html && a->shard_count > 1, "--html makes one page, so it cannot take --shard"},
+    };
+    for (int i = 0; i < COUNT_OF(conflicts); i++)
+        if (conflicts[i].holds)
+            REFUSE("%s", conflicts[i].message);
+}
+
+void parse_arguments(int count, char **words, arguments *a) {
+    raw_flags raw = {0};
+    *a = (arguments){.heatmap_size = DEFAULT_HEATMAP};
+    const flag flags[] = {
+        {"files-from", .text = &a->files_from},
+        {"null", '0', .on = &a->nul_separated},
+        {"features", .on = &a->features},
+        {"shard", .text = &raw.shard},
+        {"output", 'o', .text = &a->output},
+        {"format", .text = &raw.format},
+        {"json", .on = &raw.json},
+        {"attention", .on = &a->record.attention},
+        {"raw", .on = &a->record.raw},
+        {"heatmaps", .text = &a->heatmaps},
+        {"heatmap-size", .number = &a->heatmap_size, 16, LARGEST_HEATMAP},
+        {"html", .text = &a->html},
+        {"save-features", .text = &a->saved_features},
+        {"resume", .on = &a->resume},
+        {"sidecars", .on = &a->text_sidecars},
+        {"sidecar-ext", .text = &a->sidecar_extension},
+        {"xmp", .on = &a->xmp_sidecars},
+        {"sidecar-dir", .text = &a->sidecar_folder},
+        {"prefix", .text = &a->sidecar.prefix, true},
+        {"append", .on = &a->sidecar.append},
+        {"overwrite", .on = &a->sidecar.overwrite},
+        {"min-confidence", .text = &raw.min_confidence},
+        {"model", 'm', .text = &a->model},
+        {"beam", 'b', .number = &a->beam, 1, CAPTION_MAX_BEAM},
+        {"top", .number = &a->record.top, 1, CAPTION_MAX_BEAM},
+        {"prompt", .text = &a->prompt, true},
+        {"explain", .text = &a->explain},
+        {"region", .text = &a->region},
+        {"min-words", .number = &a->min_words, 1, CAPTION_MAX_WORDS},
+        {"max-words", .number = &a->max_words, 1, CAPTION_MAX_WORDS},
+        {"ban", .list = &a->banned},
+        {"threads", 'j', .number = &a->threads, 1, CAPTION_MAX_THREADS},
+        {"quiet", 'q', .on = &a->quiet},
+        {"help", 'h', .on = &raw.help},
+        {"version", .on = &raw.version},
+    };
+    read_flags(count, words, flags, COUNT_OF(flags));
+    if (raw.help || raw.version) {
+        fputs(raw.help ? usage_text : "caption " CAPTION_VERSION "\n", stdout);
+        exit(EXIT_SUCCESS);
+    }
+    a->paths = words + optind;
+    a->path_count = count - optind;
+    a->beam = a->beam > 0 ? a->beam : MAX(DEFAULT_BEAM, a->record.top);
+    a->output = a->output && strcmp(a->output, "-") == 0 ? NULL : a->output;
+    if (raw.json && raw.format && strcmp(raw.format, "json") != 0)
+        REFUSE("give either --json or --format");
+    a->format = choose_format(raw.json ? "json" : raw.format, a->output);
+    parse_numeric_texts(a, &raw);
+    settle_sidecars(a);
+    refuse_conflicts(a);
+}

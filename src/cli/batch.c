@@ -1,0 +1,134 @@
+#include "cli/batch.h"
+
+#include "report/grid_file.h"
+#include "report/heatmaps.h"
+#include "report/viewer.h"
+
+#include <errno.h>
+#include <string.h>
+
+typedef struct {
+    const input *input;
+    char *stamp;
+    cJSON *earlier;
+    char *piped_bytes;
+    size_t piped_size;
+    caption_image *image;
+    caption_grid *grid;
+    caption_result *result;
+    caption_error error;
+} photo;
+
+static caption_image *open_image(photo *photo, int min_side) {
+    if (!is_stdin(photo->input))
+        return caption_image_open(photo->input->path, min_side, &photo->error);
+    if (!photo->piped_bytes)
+        photo->piped_bytes = read_stream(stdin, CAPTION_MAX_FILE_BYTES, &photo->piped_size);
+    if (photo->piped_bytes)
+        return caption_image_decode(photo->piped_bytes, photo->piped_size, min_side, &photo->error);
+    snprintf(photo->error.message, sizeof photo->error.message, "%s", strerror(errno));
+    return NULL;
+}
+
+static void make_grid(const batch_setup *setup, caption_context *context, photo *photo) {
+    if (photo->input->failure)
+        snprintf(photo->error.message, sizeof photo->error.message, "%s",
+                 strerror(photo->input->failure));
+    else if (setup->arguments->features)
+        photo->grid = caption_grid_open(setup->model, photo->input->path, &photo->error);
+    else if ((photo->image = open_image(photo, caption_model_input_side(setup->model))))
+        photo->grid = caption_encode(context, photo->image, &photo->error);
+    if (!setup->arguments->html && !setup->arguments->heatmaps) {
+        caption_image_free(photo->image);
+        photo->image = NULL;
+    }
+}
+
+static void decode_grids(const batch_setup *setup, caption_context *context, photo *photos,
+                         int count) {
+    const caption_grid *grids[BATCH_PHOTOS];
+    caption_result *results[BATCH_PHOTOS];
+    int ready = 0;
+    for (int i = 0; i < count; i++)
+        if (photos[i].grid)
+            grids[ready++] = photos[i].grid;
+    if (ready == 0)
+        return;
+    bool together =
+        caption_decode_batch(context, grids, ready, setup->options, results, NULL) == CAPTION_OK;
+    /* After a failure, going one by one finds whose it was. */
+    for (int i = 0, next = 0; i < count; i++)
+        if (photos[i].grid)
+            photos[i].result = together ? results[next++]
+                                        : caption_decode(context, photos[i].grid, setup->options,
+                                                         &photos[i].error);
+}
+
+/* The model's copy may be reduced, and a caption must not depend on which pictures are asked for.
+ */
+static bool draw_heatmaps(const arguments *a, photo *photo) {
+    bool is_large_enough = MAX(caption_image_width(photo->image),
+                               caption_image_height(photo->image)) >= a->heatmap_size;
+    caption_image *sharper = is_large_enough ? NULL : open_image(photo, a->heatmap_size);
+    SCOPED char *folder = path_join(a->heatmaps, photo->input->name);
+    bool written = write_heatmaps(folder, sharper ? sharper : photo->image,
+                                  caption_result_sentence(photo->result, 0), a->heatmap_size);
+    caption_image_free(sharper);
+    return written;
+}
+
+static bool write_photo_files(const arguments *a, photo *photo) {
+    bool written = true;
+    if (a->saved_features) {
+        SCOPED char *path = format("%s/%s.npy", a->saved_features, photo->input->name);
+        written &= write_grid_file(path, photo->grid);
+    }
+    if (a->heatmaps)
+        written &= draw_heatmaps(a, photo);
+    if (a->html)
+        written &= viewer_write_photo(a->html, photo->input->path, photo->image, photo->result,
+                                      &a->record);
+    return written;
+}
+
+static outcome finish(const arguments *a, photo *photo) {
+    outcome outcome = {0};
+    if (photo->result) {
+        outcome.write_failed = !write_photo_files(a, photo);
+        outcome.record = record_new(photo->input->path, photo->result, &a->record);
+        note_origin(outcome.record, photo->stamp, photo->earlier);
+    } else {
+        outcome.record = record_new_error(photo->input->path, photo->error.message);
+    }
+    cJSON_Delete(photo->earlier);
+    return outcome;
+}
+
+void caption_batch(const batch_setup *setup, caption_context *context, const input *inputs,
+                   int count, outcome *outcomes) {
+    photo photos[BATCH_PHOTOS] = {0};
+    for (int i = 0; i < count; i++) {
+        photo *photo = &photos[i];
+        const journal_entry *entry = journal_find(setup->journal, inputs[i].absolute);
+        photo->input = &inputs[i];
+        photo->stamp = file_stamp(inputs[i].path); /* before reading, so a later change shows */
+        photo->earlier = entry ? journal_read(setup->journal, entry) : NULL;
+        outcomes[i] = (outcome){.record = photo->earlier};
+        outcomes[i].is_reused =
+            record_is_current(photo->earlier, photo->stamp, setup->arguments, photo->input);
+        if (outcomes[i].is_reused)
+            record_set_path(photo->earlier, inputs[i].path);
+        else
+            make_grid(setup, context, photo);
+    }
+    decode_grids(setup, context, photos, count);
+    for (int i = 0; i < count; i++) {
+        if (!outcomes[i].is_reused)
+            outcomes[i] = finish(setup->arguments, &photos[i]);
+        caption_result_free(photos[i].result);
+        caption_grid_free(photos[i].grid);
+        caption_image_free(photos[i].image);
+        free(photos[i].piped_bytes);
+        free(photos[i].stamp);
+    }
+}

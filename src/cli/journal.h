@@ -1,0 +1,38 @@
+/* A run's finished records, appended as they come, so that another run can resume from them.
+ * It is JSON Lines: the settings, then records and notes of the outputs that were written. */
+#ifndef JOURNAL_H
+#define JOURNAL_H
+
+#include "report/record.h"
+
+#include <sys/types.h>
+
+typedef struct {
+    char *absolute; /* the photo's path */
+    off_t offset;
+    size_t length;
+    bool is_input; /* of this run, in whichever shard */
+} journal_entry;
+
+typedef struct journal {
+    char *path;
+    FILE *stream;
+    journal_entry *entries; /* each photo's last record from earlier runs, sorted by path */
+    size_t count;
+    bool had_settings;
+    char *output_stamp; /* of the last output that a run finished, or NULL */
+} journal;
+
+/* Starts afresh unless `resume`. Returns an exit status, with a complaint unless it is 0. */
+int journal_open(journal *journal, const char *path, const cJSON *settings, bool resume);
+void journal_close(journal *journal);
+bool journal_append(journal *journal, const cJSON *line);
+bool journal_note_output(journal *journal, const char *output);
+journal_entry *journal_find(const journal *journal, const char *absolute);
+/* Safe beside appends and other reads. NULL if the line can no longer be read. */
+cJSON *journal_read(const journal *journal, const journal_entry *entry);
+
+/* A file's size and time of change, or NULL if it has none. */
+char *file_stamp(const char *path);
+
+#endif

@@ -1,0 +1,24 @@
+/* What --resume keeps: where the journal lives, what must match, and which records still hold. */
+#ifndef RESUME_H
+#define RESUME_H
+
+#include "cli/inputs.h"
+#include "cli/journal.h"
+
+/* Opens the journal, if this run keeps one. Returns an exit status. */
+int resume_open(journal *journal, const arguments *arguments, const caption_model *model,
+                const inputs *inputs);
+/* Keeps a copy of an output that someone has edited since we wrote it. */
+bool resume_protect_edits(const journal *journal, const char *output);
+
+/* Whether a record of an earlier run still stands for this input, with the files that go with it.
+ */
+bool record_is_current(const cJSON *record, const char *stamp, const arguments *arguments,
+                       const input *input);
+/* Notes on a new record which photo it is of, and which caption it replaces. */
+void note_origin(cJSON *record, const char *stamp, const cJSON *earlier);
+
+/* Whether -o names a file that we replace, as a device or a pipe is not. */
+bool output_is_file(const arguments *arguments);
+
+#endif

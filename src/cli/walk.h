@@ -1,0 +1,20 @@
+/* Finds the photos under a folder, in the order of their names' bytes. */
+#ifndef WALK_H
+#define WALK_H
+
+#include "report/text.h"
+
+typedef struct {
+    bool wants_grids;            /* .npy files in place of photos */
+    const char *const *excluded; /* folders that we write pictures to */
+    int excluded_count;
+    /* `failure` is an errno for a folder that cannot be listed, and otherwise 0. */
+    void (*found)(void *user, const char *path, int failure);
+    void *user;
+    size_t skipped; /* visible files that are not photos */
+} walk;
+
+void walk_folder(walk *walk, const char *root);
+bool has_photo_extension(const char *path);
+
+#endif

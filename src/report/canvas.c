@@ -1,0 +1,107 @@
+#include "report/canvas.h"
+
+#include "report/embed.h"
+#include "report/files.h"
+
+#include <math.h>
+#include <string.h>
+#include <utf8proc.h>
+
+#ifndef __clang_analyzer__
+#define STB_IMAGE_WRITE_IMPLEMENTATION
+#define STB_TRUETYPE_IMPLEMENTATION
+#endif
+#define STBI_WRITE_NO_STDIO
+#include <stb/stb_image_write.h>
+#include <stb/stb_truetype.h>
+
+enum { INK = 24, JPEG_QUALITY = 80 };
+
+EMBED(label_font, "report/assets/labels.ttf");
+
+canvas canvas_new(int width, int height, uint8_t gray) {
+    size_t size = (size_t)width * height * 3;
+    return (canvas){width, height, memset(must(malloc(size)), gray, size)};
+}
+
+static uint8_t *pixel_at(const canvas *canvas, int x, int y) {
+    return canvas->pixels + ((size_t)y * canvas->width + x) * 3;
+}
+
+void canvas_paste(canvas *canvas, const uint8_t *pixels, int width, int height, int left, int top) {
+    for (int y = 0; y < height; y++)
+        memcpy(pixel_at(canvas, left, top + y), pixels + (size_t)y * width * 3, (size_t)width * 3);
+}
+
+static void draw_glyph(canvas *canvas, const stbtt_fontinfo *font, int character, float scale,
+                       float pen, int baseline) {
+    int width, height, left, top;
+    uint8_t *cover = stbtt_GetCodepointBitmapSubpixel(font, scale, scale, pen - floorf(pen), 0,
+                                                      character, &width, &height, &left, &top);
+    left += (int)floorf(pen);
+    top += baseline;
+    for (int y = MAX(0, -top); cover && y < MIN(height, canvas->height - top); y++)
+        for (int x = MAX(0, -left); x < MIN(width, canvas->width - left); x++) {
+            uint8_t *pixel = pixel_at(canvas, left + x, top + y);
+            for (int channel = 0; channel < 3; channel++)
+                pixel[channel] += (INK - pixel[channel]) * cover[y * width + x] / 255;
+        }
+    stbtt_FreeBitmap(cover, NULL);
+}
+
+/* Returns where the pen ends. Without a canvas it only measures. */
+static float set_text(canvas *canvas, const stbtt_fontinfo *font, const char *text, float scale,
+                      float pen, int baseline) {
+    int32_t character;
+    for (ptrdiff_t length;
+         *text && (length = utf8proc_iterate((const uint8_t *)text, -1, &character)) > 0;
+         text += length) {
+        int advance;
+        stbtt_GetCodepointHMetrics(font, character, &advance, NULL);
+        if (canvas)
+            draw_glyph(canvas, font, character, scale, pen, baseline);
+        pen += (float)advance * scale;
+    }
+    return pen;
+}
+
+void canvas_label(canvas *canvas, const char *text, int centre, int baseline, float size,
+                  int room) {
+    stbtt_fontinfo font = {0};
+    stbtt_InitFont(&font, (const unsigned char *)label_font, 0);
+    float length = set_text(NULL, &font, text, 1, 0, 0);
+    float scale = fminf(stbtt_ScaleForPixelHeight(&font, size), (float)room / fmaxf(length, 1));
+    set_text(canvas, &font, text, scale, (float)centre - length * scale / 2, baseline);
+}
+
+/* stb's own file writer reports success on a full disk. */
+static void write_to_stream(void *stream, void *bytes, int size) {
+    fwrite(bytes, 1, size, stream);
+}
+
+bool write_png(const char *path, const canvas *canvas) {
+    replacement file;
+    if (!replacement_open(&file, path))
+        return false;
+    if (!stbi_write_png_to_func(write_to_stream, file.stream, canvas->width, canvas->height, 3,
+                                canvas->pixels, 0))
+        must(NULL);
+    return replacement_commit(&file, false);
+}
+
+bool write_jpeg(const char *path, const caption_image *image) {
+    replacement file;
+    if (!replacement_open(&file, path))
+        return false;
+    stbi_write_jpg_to_func(write_to_stream, file.stream, caption_image_width(image),
+                           caption_image_height(image), 3, caption_image_pixels(image),
+                           JPEG_QUALITY);
+    return replacement_commit(&file, false);
+}
+
+caption_image *fit_image(const caption_image *image, int length) {
+    int width = caption_image_width(image), height = caption_image_height(image);
+    double scale = (double)length / MAX(width, height);
+    return must(caption_image_resize(image, MAX(1, (int)lround(width * scale)),
+                                     MAX(1, (int)lround(height * scale)), NULL));
+}

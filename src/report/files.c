@@ -1,0 +1,101 @@
+#include "report/files.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static atomic_bool out_of_space;
+
+bool write_failed(const char *path) {
+    if (errno == ENOSPC || errno == EDQUOT)
+        out_of_space = true;
+    return complain(path, "cannot be written: %s", strerror(errno));
+}
+
+bool disk_is_full(void) {
+    return out_of_space;
+}
+
+bool make_folders(const char *path) {
+    SCOPED char *partial = path_join(path, "");
+    struct stat info;
+    for (char *slash = partial; (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        if (stat(partial, &info) != 0 && mkdir(partial, 0777) != 0 && errno != EEXIST)
+            return write_failed(path);
+    }
+    return stat(partial, &info) == 0 || write_failed(path);
+}
+
+bool replacement_open(replacement *file, const char *path) {
+    *file = (replacement){0};
+    struct stat info;
+    bool exists = stat(path, &info) == 0;
+    if (exists && !S_ISREG(info.st_mode))
+        return complain(path, "cannot be written: it is not a regular file");
+    file->path = exists ? realpath(path, NULL) : NULL;
+    file->path = file->path ? file->path : format("%s", path);
+    SCOPED char *folder = path_folder(file->path);
+    /* One name for each target, so the next run clears what a killed one left. */
+    file->aside = format("%s/.caption-%016" PRIx64, folder, path_hash(path_name(file->path)));
+    unlink(file->aside);
+    if (make_folders(folder) && !(file->stream = fopen(file->aside, "wxe")))
+        write_failed(path);
+    if (!file->stream) {
+        replacement_discard(file);
+        return false;
+    }
+    if (exists)
+        fchmod(fileno(file->stream), info.st_mode & 0777);
+    return true;
+}
+
+bool replacement_commit(replacement *file, bool durable) {
+    bool written = fflush(file->stream) == 0 && !ferror(file->stream) &&
+                   (!durable || fsync(fileno(file->stream)) == 0);
+    written = fclose(file->stream) == 0 && written && rename(file->aside, file->path) == 0;
+    file->stream = NULL;
+    if (!written) {
+        write_failed(file->path);
+        unlink(file->aside);
+    }
+    replacement_discard(file);
+    return written;
+}
+
+void replacement_discard(replacement *file) {
+    if (file->stream) {
+        fclose(file->stream);
+        unlink(file->aside);
+    }
+    free(file->path);
+    free(file->aside);
+    *file = (replacement){0};
+}
+
+bool write_file(const char *path, const void *bytes, size_t size) {
+    replacement file;
+    if (!replacement_open(&file, path))
+        return false;
+    fwrite(bytes, 1, size, file.stream);
+    return replacement_commit(&file, false);
+}
+
+char *read_stream(FILE *stream, size_t limit, size_t *size) {
+    char *bytes = NULL;
+    size_t room = 2048;
+    *size = 0;
+    do {
+        room = MIN(room * 2, limit + 1);
+        bytes = must(realloc(bytes, room + 1));
+        *size += fread(bytes + *size, 1, room - *size, stream);
+    } while (*size == room && room <= limit);
+    bytes[*size] = '\0';
+    if (!ferror(stream))
+        return bytes;
+    free(bytes);
+    return NULL;
+}

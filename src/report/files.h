@@ -1,0 +1,30 @@
+/* Writing that a kill or a full disk cannot leave half done. Failures are reported on stderr. */
+#ifndef FILES_H
+#define FILES_H
+
+#include "report/paths.h"
+
+/* A file that is written aside, and takes its place only when whole. */
+typedef struct {
+    FILE *stream;
+    char *path, *aside;
+} replacement;
+
+/* Makes missing folders. A symbolic link at `path` is written through. */
+bool replacement_open(replacement *file, const char *path);
+/* `durable` waits for the disk, which is too slow to do for each photo. */
+bool replacement_commit(replacement *file, bool durable);
+/* Does nothing after a commit. */
+void replacement_discard(replacement *file);
+
+bool write_file(const char *path, const void *bytes, size_t size);
+bool make_folders(const char *path);
+/* Everything up to `limit` bytes and one more, with a NUL after it; NULL with errno on failure. */
+char *read_stream(FILE *stream, size_t limit, size_t *size);
+
+/* Reports errno for this path, and is false. */
+bool write_failed(const char *path);
+/* Whether a write has failed for want of space, so that going on is pointless. */
+bool disk_is_full(void);
+
+#endif

@@ -1,0 +1,73 @@
+#include "report/paths.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <unistd.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+const char *path_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *path_extension(const char *path) {
+    const char *dot = strrchr(path_name(path), '.');
+    return dot ? dot : path + strlen(path);
+}
+
+bool extension_is_among(const char *extension, const char *list) {
+    SCOPED char *entry = format(" %s ", extension);
+    return !strchr(extension, ' ') && strcasestr(list, entry);
+}
+
+char *path_folder(const char *path) {
+    int length = (int)(path_name(path) - path);
+    return length == 0 ? format(".") : format("%.*s", MAX(length - 1, 1), path);
+}
+
+char *path_join(const char *folder, const char *name) {
+    bool has_slash = *folder && folder[strlen(folder) - 1] == '/';
+    return format("%s%s%s", folder, has_slash ? "" : "/", name);
+}
+
+char *path_absolute(const char *path) {
+    SCOPED char *parts = format("%s", path);
+    char *result = *path == '/' ? NULL : getcwd(NULL, 0);
+    result = result ? result : format("/");
+    for (char *rest = parts, *part; (part = strsep(&rest, "/"));) {
+        if (!*part || strcmp(part, ".") == 0)
+            continue;
+        char *longer = path_join(result, part);
+        char *resolved = strcmp(part, "..") == 0 ? realpath(longer, NULL) : NULL;
+        free(result);
+        result = resolved ? resolved : longer;
+        if (resolved)
+            free(longer);
+    }
+    return result;
+}
+
+size_t shared_folder_length(const char *one, const char *other) {
+    size_t shared = 0;
+    for (size_t i = 0; one[i] && one[i] == other[i]; i++)
+        if (one[i] == '/')
+            shared = i + 1;
+    return shared;
+}
+
+char *path_relative(const char *path, const char *to_folder) {
+    SCOPED char *target = path_absolute(path);
+    SCOPED char *folder = path_absolute(to_folder);
+    SCOPED char *base = path_join(folder, "");
+    size_t shared = shared_folder_length(target, base);
+    char *result = must(malloc(3 * strlen(base) + strlen(target) + 1)), *end = result;
+    for (const char *slash = base + shared; (slash = strchr(slash, '/')); slash++)
+        end = stpcpy(end, "../");
+    stpcpy(end, target + shared);
+    return result;
+}
+
+uint64_t path_hash(const char *path) {
+    return XXH3_64bits(path, strlen(path));
+}

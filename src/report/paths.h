@@ -1,0 +1,21 @@
+/* Arithmetic on paths. A `char *` result is the caller's to free. */
+#ifndef PATHS_H
+#define PATHS_H
+
+#include "report/text.h"
+
+const char *path_name(const char *path);
+/* The last dot of the name and what follows, or the empty end of the path. */
+const char *path_extension(const char *path);
+/* `list` holds lower-case extensions between spaces, as in " .jpg .png ". */
+bool extension_is_among(const char *extension, const char *list);
+char *path_folder(const char *path);
+char *path_join(const char *folder, const char *name);
+/* Without ".", ".." or doubled slashes. Links are followed only where ".." needs them to be. */
+char *path_absolute(const char *path);
+/* How many bytes, up to and with a slash, two absolute paths share. */
+size_t shared_folder_length(const char *one, const char *other);
+char *path_relative(const char *path, const char *to_folder);
+uint64_t path_hash(const char *path);
+
+#endif

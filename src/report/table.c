@@ -1,0 +1,139 @@
+#include "report/table.h"
+
+#include "report/paths.h"
+#include "report/sidecar.h"
+
+#include <string.h>
+
+enum { MOST_EXACT_DIGITS = 15 };
+
+static bool is_array(const table *table) {
+    return table->format == FORMAT_JSON || table->format == FORMAT_COCO;
+}
+
+void table_begin(table *table) {
+    if (is_array(table))
+        fputc('[', table->stream);
+    else if (table->format == FORMAT_CSV)
+        fputs("file,caption,confidence,model,error\r\n", table->stream);
+}
+
+void table_end(table *table) {
+    if (is_array(table))
+        fputs(table->rows > 0 ? "\n]\n" : "]\n", table->stream);
+}
+
+static void add_json(table *table, const cJSON *row) {
+    if (is_array(table))
+        fputs(table->rows > 0 ? ",\n" : "\n", table->stream);
+    json_print(table->stream, row);
+    if (!is_array(table))
+        fputc('\n', table->stream);
+    table->rows++;
+}
+
+static void add_line(const table *table, const char *path, const char *text, const cJSON *number) {
+    if (!table->bare) {
+        print_escaped(table->stream, path);
+        fputc('\t', table->stream);
+    }
+    print_escaped(table->stream, text);
+    if (number)
+        fprintf(table->stream, "\t%g", cJSON_GetNumberValue(number));
+    fputc('\n', table->stream);
+}
+
+static void add_text(const table *table, const cJSON *record, const char *path) {
+    const cJSON *candidates = json_member(record, "candidates"), *item;
+    if (!candidates)
+        add_line(table, path, json_text(record, "caption"), NULL);
+    cJSON_ArrayForEach(item, candidates) {
+        add_line(table, path, json_text(item, "caption"), NULL);
+    }
+    const cJSON *words = table->list_words ? json_member(record, "words") : NULL;
+    cJSON_ArrayForEach(item, words) {
+        add_line(table, path, json_text(item, "word"), json_member(item, "probability"));
+    }
+}
+
+/* A spreadsheet runs a cell that starts like a formula, so `guard` goes in front of one. */
+static void add_cell(FILE *stream, const char *text, const char *guard, const char *separator) {
+    if (text) {
+        fprintf(stream, "\"%s", *text && strchr("=+-@\t\r", *text) && text[1] ? guard : "");
+        for (; *text; text++) {
+            if (*text == '"')
+                fputc('"', stream);
+            fputc(*text, stream);
+        }
+        fputc('"', stream);
+    }
+    fputs(separator, stream);
+}
+
+static void add_csv(const table *table, const cJSON *record) {
+    add_cell(table->stream, json_text(record, "file"), "./", ",");
+    add_cell(table->stream, json_text(record, "caption"), "'", ",");
+    if (json_text(record, "caption"))
+        fprintf(table->stream, "%g", json_number(record, "confidence"));
+    fputc(',', table->stream);
+    add_cell(table->stream, json_text(record, "model"), "'", ",");
+    add_cell(table->stream, json_text(record, "error"), "'", "\r\n");
+}
+
+char *coco_number(const char *path) {
+    const char *digits = path_name(path), *end = path + strlen(path);
+    if (strncmp(digits, "COCO_", 5) == 0)
+        digits = strrchr(digits, '_') + 1;
+    end = MIN(end, strchrnul(digits, '.'));
+    if (digits == end || digits + strspn(digits, "0123456789") != end)
+        return NULL;
+    digits += MIN(strspn(digits, "0"), (size_t)(end - digits - 1));
+    return end - digits <= MOST_EXACT_DIGITS ? format("%.*s", (int)(end - digits), digits) : NULL;
+}
+
+static void add_coco(table *table, const cJSON *record, const char *path, bool number_is_shared) {
+    SCOPED char *number = number_is_shared ? NULL : coco_number(path);
+    cJSON *row = cJSON_CreateObject();
+    if (number)
+        cJSON_AddRawToObject(row, "image_id", number);
+    else
+        json_add_text(row, "image_id", path);
+    json_add_text(row, "caption", json_text(record, "caption"));
+    json_add_text(row, "file_name", path);
+    add_json(table, row);
+    cJSON_Delete(row);
+}
+
+static bool add_hugging_face(table *table, const cJSON *record, const char *path) {
+    SCOPED char *name = path_relative(path, table->folder);
+    SCOPED char *valid_name = as_utf8(name);
+    if (strcmp(name, valid_name) != 0)
+        return complain(path, "is left out of the metadata: its name is not UTF-8");
+    SCOPED char *text = with_prefix(table->prefix, json_text(record, "caption"));
+    cJSON *row = cJSON_CreateObject();
+    json_add_text(row, "file_name", name);
+    json_add_text(row, "text", text);
+    add_json(table, row);
+    cJSON_Delete(row);
+    return true;
+}
+
+bool table_add(table *table, cJSON *record, bool number_is_shared) {
+    SCOPED char *path = record_path(record);
+    if (table->format == FORMAT_JSON || table->format == FORMAT_JSONL) {
+        cJSON *notes = cJSON_DetachItemFromObjectCaseSensitive(record, RECORD_NOTES);
+        add_json(table, record);
+        cJSON_AddItemToObject(record, RECORD_NOTES, notes);
+    } else if (table->format == FORMAT_CSV) {
+        add_csv(table, record);
+    } else if (!json_text(record, "caption")) {
+        return true; /* the other formats hold good rows only */
+    } else if (table->format == FORMAT_TEXT) {
+        add_text(table, record, path);
+    } else if (table->format == FORMAT_COCO) {
+        add_coco(table, record, path, number_is_shared);
+    } else {
+        return add_hugging_face(table, record, path);
+    }
+    return true;
+}

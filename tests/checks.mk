@@ -1,0 +1,59 @@
+# Tests, linters, fuzzers and the benchmark; the main Makefile includes this.
+.PHONY: test test-sanitized test-programs lint fuzz fuzzers bench
+
+SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+FUZZ_SECONDS ?= 60
+READERS = model grid exif resume
+C_FILES = $(shell find src tests tools docs -name '*.[ch]')
+TEST_PROGRAMS = kernels/check_kernels kernels/print_core_limit image/check_budget decoder/trace \
+                search/check_api $(READERS:%=fuzz/replay_%)
+ENGINE_OBJECTS = $(filter-out %/main.o,$(PROGRAM_OBJECTS)) $(LIBRARY_OBJECTS)
+
+test-programs: $(BUILD)/caption $(TEST_PROGRAMS:%=$(BUILD)/tests/%)
+
+# The kernels need none of the image libraries, so their check can be cross-compiled.
+$(BUILD)/tests/kernels/%: $(call objects,tests/kernels/%.c $(KERNEL_SOURCES))
+	@mkdir -p $(@D) && $(LINK) $^ -lm -ldl -pthread -o $@
+$(BUILD)/tests/fuzz/replay_%: $(call objects,tests/fuzz/%.c tests/fuzz/replay.c) $(ENGINE_OBJECTS)
+	@mkdir -p $(@D) && $(LINK) $^ $(LIBS) -o $@
+$(BUILD)/tests/%: $(call objects,tests/%.c) $(LIBRARY_OBJECTS)
+	@mkdir -p $(@D) && $(LINK) $^ $(LIBS) -o $@
+$(BUILD)/fuzz_%: $(call objects,tests/fuzz/%.c) $(ENGINE_OBJECTS)
+	@$(LINK) -fsanitize=fuzzer $^ $(LIBS) -o $@
+$(BUILD)/caption-bench: $(call objects,$(wildcard tools/bench/*.c)) $(LIBRARY_OBJECTS)
+	@$(LINK) $^ $(LIBS) -o $@
+
+test: venv
+	@./install-packages.sh test
+	@$(MAKE) $(JOBS) test-programs $(BUILD)/caption-bench
+	CAPTION_BUILD=$(BUILD) $(VENV)/bin/pytest
+
+test-sanitized: venv
+	@./install-packages.sh test
+	@$(MAKE) $(JOBS) test-programs BUILD=$(BUILD)-sanitized CFLAGS="$(SANITIZE)"
+	CAPTION_BUILD=$(BUILD)-sanitized $(VENV)/bin/pytest -m "not plain_build"
+
+FLAGS_tidy_arm_neondot = --target=aarch64-linux-gnu
+tidy/%.c:
+	@clang-tidy --quiet $*.c -- $(OWN_FLAGS) $(FLAGS_$(notdir $*)) $(FLAGS_tidy_$(notdir $*)) 2>/dev/null
+
+lint: venv
+	@./install-packages.sh test lint
+	@clang-format --dry-run --Werror $(C_FILES)
+	@$(MAKE) $(JOBS) -k $(addprefix tidy/,$(filter %.c,$(C_FILES)))
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/mypy
+
+fuzzers: $(READERS:%=$(BUILD)/fuzz_%)
+fuzz: venv
+	@./install-packages.sh fuzz
+	@$(MAKE) $(JOBS) fuzzers BUILD=$(BUILD)-fuzz CC=clang CFLAGS="$(SANITIZE) -fsanitize=fuzzer-no-link"
+	$(VENV)/bin/python -m tests.fuzz.seeds $(BUILD)-fuzz/corpus
+	set -e; for reader in $(READERS); do \
+	    $(BUILD)-fuzz/fuzz_$$reader $(BUILD)-fuzz/corpus/$$reader -max_total_time=$(FUZZ_SECONDS) \
+	        -close_fd_mask=2 -artifact_prefix=tests/fuzz/findings/$$reader-; done
+
+bench: venv
+	@$(MAKE) $(JOBS) $(BUILD)/caption-bench
+	$(VENV)/bin/python -m tools.bench --build $(BUILD) $(BENCH)

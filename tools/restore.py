@@ -1,0 +1,78 @@
+"""The PyTorch network that an int8 model file stands for, with its rounded weights as floats."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from tools.decoder import EMBEDDING_GAIN, Decoder, Widths
+from tools.encoder import Conv, Encoder, Join, MaxPool
+from tools.export_encoder import SIGNED_ZERO, Coding, photo_coding
+from tools.model_file import ModelFile
+from tools.vocabulary import FIRST_START, Vocabulary
+
+
+def read_layer(file: ModelFile, name: str) -> tuple[Tensor, Tensor]:
+    weight = file.tensor(f"{name}.weight")
+    scale, bias = (file.tensor(f"{name}.{role}")[: len(weight)] for role in ("scale", "bias"))
+    return weight * scale[:, None], bias
+
+
+def restore_conv(
+    file: ModelFile, entry: dict[str, Any], codings: list[Coding]
+) -> tuple[Conv, Coding]:
+    """Undoes the folding in export_encoder.add_int8_conv."""
+    name, size, source = entry["layer"], entry["size"], codings[entry["input"]]
+    weight, bias = read_layer(file, name)
+    weight = weight.view(len(weight), size, -1)[:, :, : size * len(source.step)]
+    weight = weight.reshape(len(weight), size, size, -1)
+    step = file.tensor(f"{name}.output_step").expand(len(weight))
+    zero = torch.full_like(step, 0 if entry["relu"] or "float_output" in entry else SIGNED_ZERO)
+    bias = (bias - zero + (weight * source.zero).sum((1, 2, 3))) * step
+    if "residual" in entry:
+        bias += codings[entry["residual"]].zero * codings[entry["residual"]].step
+    weight = (weight / source.step * step[:, None, None, None]).permute(0, 3, 1, 2)
+    conv = Conv(name, entry["input"], weight, bias, entry["stride"], entry["relu"])
+    conv.residual = entry.get("residual")
+    return conv, Coding(step, zero)
+
+
+def restore_encoder(file: ModelFile) -> Encoder:
+    encoder = Encoder([], side=file.header["image"]["width"])
+    codings = [photo_coding(encoder)]
+    for entry in file.header["encoder"]["operations"]:
+        if entry["op"] == "conv":
+            conv, coding = restore_conv(file, entry, codings)
+            encoder.add(conv)
+            codings.append(coding)
+        elif entry["op"] == "max_pool":
+            encoder.add(MaxPool(entry["input"], entry["size"], entry["stride"]))
+            codings.append(codings[entry["input"]])
+        else:
+            encoder.add(Join(entry["fine"], entry["coarse"]))
+    return encoder
+
+
+def restore_decoder(file: ModelFile) -> Decoder:
+    embedding, options = file.tensor("embedding.weight") / EMBEDDING_GAIN, file.header["decoder"]
+    widths = Widths(embedding.shape[1], options["hidden_width"], options["attention_width"])
+    decoder = Decoder(len(embedding), file.header["tensors"]["gate.weight"]["shape"][0], widths)
+    decoder.requires_grad_(False)
+    decoder.embedding.copy_(embedding)
+    decoder.score.copy_(file.tensor("score.weight"))
+    decoder.output_bias.copy_(read_layer(file, "output")[1])
+    weights = decoder.state_dict()
+    for name, _ in decoder.named_children():
+        weight, bias = read_layer(file, name)
+        weights[f"{name}.weight"].copy_(weight[:, : weights[f"{name}.weight"].shape[1]])
+        weights[f"{name}.bias"].copy_(bias)
+    return decoder
+
+
+def restore(path: Path) -> tuple[Encoder, Decoder, Vocabulary]:
+    file = ModelFile.read(path)
+    language = file.header["language"]
+    words, styles = language["vocabulary"], len(language["not_words"]) - FIRST_START
+    vocabulary = Vocabulary(words, styles, [words[token] for token in language["dangling"]])
+    return restore_encoder(file), restore_decoder(file), vocabulary

@@ -10,10 +10,11 @@ for group in "$@"; do
     python) wanted="$wanted python3 python3-venv ca-certificates" ;;
     test) wanted="$wanted git pkg-config chromium libimage-exiftool-perl libjpeg-turbo-progs
         libheif-examples default-jre-headless qemu-user gcc-aarch64-linux-gnu
-        libc6-dev-arm64-cross libsimde-dev" ;;
+        libc6-dev-arm64-cross time" ;;
+    bench) wanted="$wanted time default-jre-headless" ;;
     lint) wanted="$wanted clang-format clang-tidy" ;;
     fuzz) wanted="$wanted clang libclang-rt-dev" ;;
-    *) echo "usage: $0 build|python|test|lint|fuzz..." >&2; exit 2 ;;
+    *) echo "usage: $0 build|python|test|bench|lint|fuzz..." >&2; exit 2 ;;
     esac
 done
 

@@ -11,8 +11,10 @@ ENGINE_OBJECTS = $(filter-out %/main.o,$(PROGRAM_OBJECTS)) $(LIBRARY_OBJECTS)
 
 test-programs: $(BUILD)/caption $(TEST_PROGRAMS:%=$(BUILD)/tests/%)
 
+FLAGS_emulated_vnni = -Itests/kernels/emulated
+
 # The kernels need none of the image libraries, so their check can be cross-compiled.
-$(BUILD)/tests/kernels/%: $(call objects,tests/kernels/%.c $(KERNEL_SOURCES))
+$(BUILD)/tests/kernels/%: $(call objects,tests/kernels/%.c tests/kernels/emulated_vnni.c $(KERNEL_SOURCES))
 	@mkdir -p $(@D) && $(LINK) $^ -lm -ldl -pthread -o $@
 $(BUILD)/tests/fuzz/replay_%: $(call objects,tests/fuzz/%.c tests/fuzz/replay.c) $(ENGINE_OBJECTS)
 	@mkdir -p $(@D) && $(LINK) $^ $(LIBS) -o $@
@@ -55,5 +57,6 @@ fuzz: venv
 	        -close_fd_mask=2 -artifact_prefix=tests/fuzz/findings/$$reader-; done
 
 bench: venv
+	@./install-packages.sh bench
 	@$(MAKE) $(JOBS) $(BUILD)/caption-bench
 	$(VENV)/bin/python -m tools.bench --build $(BUILD) $(BENCH)

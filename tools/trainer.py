@@ -52,6 +52,12 @@ def slice_gradients(
     return words, *gradients(decoder, grids, examples, dropout)
 
 
+def deal(batch: list[int], views: Sequence[View], threads: int) -> list[list[int]]:
+    """Slices with about as many captions each, so that no thread waits long for another."""
+    ranked = sorted(batch, key=lambda i: (views[i].photo.style, len(views[i].photo.captions)))
+    return [ranked[thread::threads] for thread in range(min(threads, len(batch)))]
+
+
 def new_optimiser(decoder: Decoder) -> torch.optim.Optimizer:
     groups = [
         {"params": [p for p in decoder.parameters() if p.dim() > 1], "weight_decay": WEIGHT_DECAY},
@@ -104,7 +110,7 @@ def run_phase(
             if step == done or position == 0:
                 order = random.Random(epoch).sample(photos, len(photos))
             batch = order[position * phase.batch_photos : (position + 1) * phase.batch_photos]
-            parts = [batch[thread::threads] for thread in range(min(threads, len(batch)))]
+            parts = deal(batch, data.views, threads)
             seeds = range(step * threads, (step + 1) * threads)
             slices = list(pool.map(partial(slice_gradients, decoder, data, phase), parts, seeds))
             ramp = min((step + 1) / (WARMUP_SHARE * total), 1 - step / total)

@@ -9,7 +9,8 @@
 
 #define FUNCTIONS(F)                                                                               \
     F(heif_init)                                                                                   \
-    F(heif_get_version) F(heif_get_version_number) F(heif_context_alloc) F(heif_context_free)      \
+    F(heif_get_version)                                                                            \
+    F(heif_get_version_number) F(heif_context_alloc) F(heif_context_free)                          \
         F(heif_context_read_from_memory_without_copy) F(heif_context_set_max_decoding_threads)     \
             F(heif_context_get_primary_image_handle) F(heif_image_handle_release)                  \
                 F(heif_image_handle_get_width) F(heif_image_handle_get_height)                     \

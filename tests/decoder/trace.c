@@ -1,0 +1,33 @@
+/* trace MODEL TOKEN... < grid > floats: each step's logits and map, for comparing with PyTorch. */
+#include "../check.h"
+#include "decoder/decoder.h"
+#include "encoder/plan.h"
+#include "search/language.h"
+
+int main(int count, char **words) {
+    model_file file = {0};
+    model_reader reader = {.file = &file};
+    encoder_plan plan = {0};
+    language language;
+    arena arena = {0};
+    CHECK(count > 2 && model_file_open(&file, words[1], NULL));
+    CHECK(encoder_plan_read(&plan, &reader, &arena) && language_read(&language, &reader, &arena));
+    grid_shape shape = {plan_grid(&plan)->rows, plan_grid(&plan)->columns,
+                        plan_grid(&plan)->channels};
+    const decoder_spec *spec = lstm_read(&reader, shape, language.size, &arena);
+    CHECK(!reader.failed);
+
+    machine machine = {kernels_choose(NULL), NULL};
+    decoder *decoder = spec->new_decoder(spec, &machine, &arena);
+    float *grid = arena_alloc(&arena, grid_length(shape), sizeof *grid);
+    CHECK(fread(grid, sizeof *grid, grid_length(shape), stdin) == grid_length(shape));
+    decoder->begin(decoder, 0, grid, NULL);
+    for (int i = 2; i < count; i++) {
+        decoder_output output = decoder->step(decoder, &(int){(int)strtol(words[i], NULL, 10)}, 1);
+        fwrite(output.logits, sizeof(float), language.size, stdout);
+        fwrite(output.maps, sizeof(float), (size_t)shape.rows * shape.columns, stdout);
+    }
+    arena_free(&arena);
+    model_file_close(&file);
+    return 0;
+}

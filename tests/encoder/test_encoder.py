@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+from torch.nn import functional
+
+from tests.helpers import CAT, SAMPLES, SHIPPED, Command, picture
+from tests.tiny import pixels, resnet_weights
+from tools.export import add_decoder
+from tools.export_encoder import float_encoder_file
+from tools.parity import relative_error
+from tools.restore import restore
+
+
+def engine_grid(model, image, *flags):
+    image.save("photo.png")
+    Command(model)("photo.png", "--save-features", "grids", *flags)
+    return torch.from_numpy(np.load("grids/photo.png.npy"))
+
+
+def plain_resnet(weights, x):
+    """Straight from the paper, with nothing folded."""
+
+    def layer(conv, norm, x, stride=1):
+        weight = weights[f"{conv}.weight"]
+        x = functional.conv2d(x, weight, None, stride, weight.shape[-1] // 2)
+        names = ("running_mean", "running_var", "weight", "bias")
+        return functional.batch_norm(x, *(weights[f"{norm}.{name}"] for name in names))
+
+    x = functional.max_pool2d(layer("conv1", "bn1", x, 2).relu(), 3, 2, 1)
+    for name, stride in {"1.0": 1, "1.1": 1, "2.0": 2, "3.0": 2, "4.0": 2}.items():
+        b = f"layer{name}"
+        y = layer(
+            f"{b}.conv2", f"{b}.bn2", layer(f"{b}.conv1", f"{b}.bn1", x).relu(), stride
+        ).relu()
+        if name.endswith("0"):
+            x = layer(f"{b}.downsample.0", f"{b}.downsample.1", x, stride)
+        x = (x + layer(f"{b}.conv3", f"{b}.bn3", y)).relu()
+    return x
+
+
+def test_folding_batch_norm_changes_nothing(tiny):
+    photos = pixels([100])
+    last_stage = [output for _, _, output in tiny.encoder.trace(photos)][-4]
+    expected = plain_resnet(resnet_weights(), tiny.encoder.normalise(photos))
+    assert relative_error(last_stage, expected) < 1e-5
+
+
+@pytest.mark.parametrize("seed", [100, 101])
+def test_grids_match_pytorch(tiny, seed):
+    expected, image = tiny.encoder(pixels([seed]))[0], picture(seed, (224, 224))
+    assert expected.shape == (14, 14, 64)
+    assert relative_error(engine_grid(tiny.float, image), expected) < 1e-4
+    assert (engine_grid(tiny.int8, image) - expected).norm() < 0.1 * expected.norm()
+
+
+def test_the_shipped_encoder_matches_pytorch(tmp_path):
+    encoder, decoder, vocabulary = restore(SHIPPED)
+    add_decoder(float_encoder_file(encoder), decoder, vocabulary).write(tmp_path / "float.cap")
+    image = Image.open(CAT)
+    expected = encoder(torch.from_numpy(np.array(image.resize((224, 224))))[None])[0]
+    assert relative_error(engine_grid("./float.cap", image), expected) < 1e-3
+    assert (
+        torch.cosine_similarity(engine_grid(SHIPPED, image).flatten(), expected.flatten(), 0) > 0.97
+    )
+
+
+@pytest.mark.parametrize("precision", ["int8", "float"])
+def test_one_photo_gives_the_same_bits_on_any_number_of_threads(tiny, precision):
+    first, *others = (engine_grid(getattr(tiny, precision), picture(5), "-j", n) for n in (1, 2, 5))
+    assert all(torch.equal(first, other) for other in others)
+
+
+def test_results_depend_on_neither_threads_nor_neighbours(shipped):
+    together = shipped.records(SAMPLES, "--attention", "-j", 1)
+    assert together == shipped.records(SAMPLES, "--attention", "-j", 7)
+    assert shipped.record(CAT, "--attention", "-j", 3) in together

@@ -1,0 +1,66 @@
+"""Small valid inputs for each fuzz target: python -m tests.fuzz.seeds FOLDER."""
+
+import io
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+import torch
+from PIL import Image
+
+from tests.tiny import VOCABULARY, pixels, random_decoder
+from tools.encoder import Conv, Encoder, Join, MaxPool
+from tools.export import add_decoder
+from tools.export_encoder import float_encoder_file, int8_encoder_file
+
+
+def models():
+    torch.manual_seed(0)
+
+    def conv(name, source, inputs, size, **options):
+        return Conv(
+            name, source, torch.randn(16, inputs, size, size) / 4, torch.zeros(16), **options
+        )
+
+    operations = [conv("a", 0, 3, 3, stride=2), MaxPool(1, 3, 1), conv("b", 2, 16, 1, residual=1)]
+    operations += [conv("c", 3, 16, 1, relu=False), conv("d", 3, 16, 1, relu=False, stride=2)]
+    encoder = Encoder([*operations, Join(4, 5)], side=6)
+    for file in (float_encoder_file(encoder), int8_encoder_file(encoder, pixels(range(9), 6))):
+        yield add_decoder(file, random_decoder(32), VOCABULARY).to_bytes()
+
+
+def grids():
+    for shape, dtype in (((2, 3, 4), "<f4"), ((1, 4, 2, 3), "<f2"), ((6, 4), ">f8")):
+        buffer = io.BytesIO()
+        np.save(buffer, np.ones(shape, dtype))
+        yield buffer.getvalue()
+
+
+def exif_blocks():
+    for endian in "<>":
+        exif = Image.Exif()
+        exif.endian = endian
+        exif.update({0x010F: "Maker", 0x0112: 6})
+        yield exif.tobytes()
+
+
+def journals():
+    words = [{"word": "a", "probability": 0.5}]
+    good = {"file": "a/1.jpg", "caption": "A.", "model": "m", "confidence": 0.5, "words": words}
+    lines = [
+        {"resume_format": 1, "settings": {"--beam": 3}},
+        {**good, "candidates": [{"caption": "B."}], "notes": {"keywords": ["a"], "stamp": "1 2"}},
+        {"file": "b", "file_hex": "62ff", "error": "broken"},
+        {"output": "3 4"},
+    ]
+    yield "".join(json.dumps(line) + "\n" for line in lines).encode()
+
+
+SEEDS = {"model": models, "grid": grids, "exif": exif_blocks, "resume": journals}
+
+if __name__ == "__main__":
+    for reader, make in SEEDS.items():
+        Path(sys.argv[1], reader).mkdir(parents=True, exist_ok=True)
+        for index, content in enumerate(make()):
+            Path(sys.argv[1], reader, f"seed-{index}").write_bytes(content)

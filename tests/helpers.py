@@ -1,0 +1,71 @@
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+ROOT = Path(__file__).parent.parent
+BUILD = ROOT / os.environ.get("CAPTION_BUILD", "build")
+PROGRAM = BUILD / "caption"
+SAMPLES = ROOT / "samples"
+CAT = SAMPLES / "cat.jpg"
+SHIPPED = ROOT / "models/resnet50-lstm.cap"
+SHARED = ROOT.parent / "shared"
+
+needs_shared = pytest.mark.skipif(not SHARED.exists(), reason="reads ../shared, which is absent")
+
+
+def run(*command, status=0, **options):
+    """Run a program and check its exit status. Text that is not UTF-8 survives as surrogates."""
+    done = subprocess.run(list(map(str, command)), capture_output=True, **options)
+    done.stdout, done.stderr = os.fsdecode(done.stdout), os.fsdecode(done.stderr)
+    assert "Sanitizer" not in done.stderr and "runtime error" not in done.stderr, done.stderr
+    assert done.returncode == status, done.stderr
+    return done
+
+
+class Command:
+    """The program with one model."""
+
+    def __init__(self, model):
+        self.start = [PROGRAM, "-m", model]
+
+    def __call__(self, *arguments, **options):
+        return run(*self.start, *arguments, **options)
+
+    def records(self, *arguments, **options):
+        return json.loads(self(*arguments, "--json", **options).stdout.encode())
+
+    def record(self, *arguments, **options):
+        (only,) = self.records(*arguments, **options)
+        return only
+
+    def refusal(self, *arguments, status, **options):
+        """The single line of stderr."""
+        done = self(*arguments, status=status, **options)
+        assert done.stdout == ""
+        (line,) = done.stderr.splitlines()
+        return line
+
+
+def picture(seed, size=(48, 36)):
+    blocks = np.random.default_rng(seed).integers(0, 256, (3, 4, 3), np.uint8)
+    return Image.fromarray(blocks).resize(size, Image.Resampling.BILINEAR)
+
+
+def add_photos(folder, *names):
+    for name in names:
+        path = Path(folder, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        picture(list(os.fsencode(name))).save(path, "PNG")
+
+
+def words_of(record):
+    return [word["word"] for word in record["words"]]
+
+
+def read_lines(path):
+    return [json.loads(line) for line in Path(path).read_bytes().splitlines()]

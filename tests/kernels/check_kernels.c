@@ -1,0 +1,212 @@
+/* Runs every kernel set on seeded odd shapes against plain loops. Prints each set's name with a
+ * hash of all its results, which must be the same on every CPU. */
+#include "../check.h"
+#include "kernels/kernels.h"
+
+#include <math.h>
+#include <string.h>
+
+extern const kernels kernels_emulated_vnni;
+
+static uint32_t seed;
+static uint64_t hash;
+
+static int below(int limit) {
+    seed = seed * 1664525 + 1013904223;
+    return (int)((seed >> 8) % (unsigned)limit);
+}
+
+static float *random_floats(arena *arena, int count, float reach) {
+    float *values = arena_alloc(arena, count, sizeof *values);
+    for (int i = 0; i < count; i++)
+        values[i] = reach * (float)(below(2001) - 1000) / 1000;
+    return values;
+}
+
+/* Half of the buffers are all 255, the worst case for 16-bit sums. */
+static uint8_t *random_bytes(arena *arena, int count) {
+    uint8_t *bytes = arena_alloc(arena, count, 1);
+    for (int i = 0, extreme = below(2); i < count; i++)
+        bytes[i] = extreme ? 255 : (uint8_t)below(256);
+    return bytes;
+}
+
+static void remember(const void *bytes, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ ((const uint8_t *)bytes)[i]) * 0x100000001b3;
+}
+
+static size_t packed_index(const layer *layer, int output, int k) {
+    return ((size_t)(output / 16) * (layer->depth / 4) + k / 4) * 64 + (size_t)(output % 16) * 4 +
+           k % 4;
+}
+
+/* Lanes use up to their whole budget of 128 in each direction. */
+static void fill_weights(const layer *layer, int8_t *packed) {
+    for (int output = 0; output < layer->outputs; output++) {
+        int left[2][2] = {0};
+        for (int k = 0; k < layer->depth; k++) {
+            if (k % (4 * layer->span) == 0)
+                left[0][0] = left[0][1] = left[1][0] = left[1][1] = 128;
+            int negative = below(2), *budget = &left[k / 2 % 2][negative];
+            int size = below(3) ? below(*budget + 1) : *budget;
+            size = MIN(size, 127 + negative);
+            *budget -= size;
+            packed[packed_index(layer, output, k)] = (int8_t)(negative ? -size : size);
+        }
+    }
+}
+
+static row_set spaced_rows(arena *arena, int rows, int pitch, int extra) {
+    int32_t *offsets = arena_alloc(arena, rows, sizeof *offsets);
+    for (int row = 0; row < rows; row++)
+        offsets[row] = row * pitch;
+    return (row_set){random_bytes(arena, rows * pitch + extra), offsets};
+}
+
+static float expected_value(const int8_product *product, int row, int output) {
+    const layer *layer = product->layer;
+    const uint8_t *input = product->input.base + product->input.offsets[row];
+    int length = layer->depth / product->segments, sum = 0;
+    for (int k = 0; k < layer->depth; k++)
+        sum += input[k / length * product->segment_stride + k % length] *
+               layer->packed[packed_index(layer, output, k)];
+    float value = (float)sum * layer->scale[output] + layer->bias[output];
+    if (product->residual.base)
+        value += (float)product->residual.base[product->residual.offsets[row] + output] *
+                 layer->residual_scale[output];
+    return value;
+}
+
+static void check_product(const machine *machine, arena *arena) {
+    int8_product product = {.rows = 1 + below(30)};
+    layer layer = {.span = below(2) ? 4 : 1};
+    product.layer = &layer;
+    product.segments = 1 + below(3);
+    product.float_output = below(2);
+    int length = 4 * layer.span * (1 + below(below(4) ? 5 : 40));
+    product.segment_stride = length + below(7);
+    layer.depth = length * product.segments;
+    layer.outputs = PANEL * (1 + below(7));
+    int8_t *packed = arena_alloc(arena, layer.outputs, layer.depth);
+    fill_weights(&layer, packed);
+    layer.packed = packed;
+    layer.scale = random_floats(arena, layer.outputs, 0.01f);
+    layer.bias = random_floats(arena, layer.outputs, 200);
+    layer.residual_scale = random_floats(arena, layer.outputs, 1);
+    product.input =
+        spaced_rows(arena, product.rows, 1 + below(50), product.segments * product.segment_stride);
+    if (below(2))
+        product.residual = spaced_rows(arena, product.rows, layer.outputs + 3, 0);
+    int size = layer.outputs * (product.float_output ? 4 : 1);
+    product.output = spaced_rows(arena, product.rows, size + 4, 0);
+    memset(product.output.base, 77, (size_t)product.rows * (size + 4));
+
+    multiply_int8(machine, &product);
+    for (int row = 0; row < product.rows; row++) {
+        const uint8_t *actual = product.output.base + product.output.offsets[row];
+        for (int i = 0; i < layer.outputs; i++) {
+            float value = expected_value(&product, row, i);
+            CHECK(product.float_output ? ((const float *)actual)[i] == value
+                                       : actual[i] == lrintf(fminf(fmaxf(value, 0), 255)));
+        }
+        CHECK(actual[size] == 77);
+        remember(actual, size);
+    }
+}
+
+static void expect_near(float actual, double expected) {
+    CHECK(fabs(actual - expected) <= 1e-5 * fmax(1, fabs(expected)));
+    remember(&actual, sizeof actual);
+}
+
+static double sigmoid(double x) {
+    return 1 / (1 + exp(-x));
+}
+
+static float *copy_of(arena *arena, const float *values, int count) {
+    return memcpy(arena_alloc(arena, count, sizeof *values), values, count * sizeof *values);
+}
+
+static void check_activations(const kernels *set, arena *arena) {
+    int n = 1 + below(70);
+    float reach = below(2) ? 3 : 200;
+    const float *x = random_floats(arena, n, reach), *gates = random_floats(arena, 4 * n, reach);
+    float *squashed = copy_of(arena, x, n), *gated = copy_of(arena, x, n),
+          *shares = copy_of(arena, x, n);
+    float *cell = copy_of(arena, x, n), *hidden = copy_of(arena, x, n);
+    uint8_t *bytes = arena_alloc(arena, n, 1);
+    set->tanh(squashed, n);
+    set->gate(gated, gates, n);
+    set->softmax(shares, n);
+    set->lstm(gates, cell, hidden, n);
+    byte_coding coding = set->quantise(x, n, bytes);
+    double total = 0;
+    for (int i = 0; i < n; i++)
+        total += exp((double)x[i]);
+    expect_near(set->log_sum_exp(x, n), log(total));
+    for (int i = 0; i < n; i++) {
+        expect_near(squashed[i], tanh((double)x[i]));
+        expect_near(gated[i], x[i] * sigmoid(gates[i]));
+        expect_near(shares[i], exp((double)x[i]) / total);
+        double memory =
+            sigmoid(gates[n + i]) * x[i] + sigmoid(gates[i]) * tanh((double)gates[2 * n + i]);
+        expect_near(cell[i], memory);
+        expect_near(hidden[i], sigmoid(gates[3 * n + i]) * tanh(memory));
+        CHECK(fabsf(((float)bytes[i] - coding.zero) * coding.step - x[i]) <= coding.step * 0.51f);
+    }
+    remember(bytes, n);
+}
+
+static void check_attention(const kernels *set, arena *arena) {
+    int cells = 1 + below(20), width = 1 + below(150);
+    const float *keys = random_floats(arena, cells * width, 20),
+                *query = random_floats(arena, width, 20);
+    const float *weights = random_floats(arena, width, 0.2f),
+                *map = random_floats(arena, cells, 0.1f);
+    float *exp_keys = copy_of(arena, keys, cells * width),
+          *exp_query = copy_of(arena, query, width);
+    float *scores = copy_of(arena, map, cells), *context = copy_of(arena, query, width);
+    set->exp_doubled(exp_keys, cells * width);
+    set->exp_doubled(exp_query, width);
+    set->additive_scores(exp_keys, exp_query, weights, cells, width, scores);
+    set->weighted_sum(map, keys, cells, width, context);
+    for (int cell = 0; cell < cells; cell++) {
+        double score = 0;
+        for (int i = 0; i < width; i++)
+            score += weights[i] * tanh((double)keys[cell * width + i] + query[i]);
+        expect_near(scores[cell], score);
+    }
+    for (int i = 0; i < width; i++) {
+        double sum = 0;
+        for (int cell = 0; cell < cells; cell++)
+            sum += (double)map[cell] * keys[cell * width + i];
+        expect_near(context[i], sum);
+    }
+}
+
+static void check_set(const kernels *set, pool *pool) {
+    seed = 1;
+    hash = 0;
+    for (int round = 0; round < 150; round++) {
+        arena arena = {0};
+        check_product(&(machine){set, round % 2 ? pool : NULL}, &arena);
+        check_activations(set, &arena);
+        check_attention(set, &arena);
+        arena_free(&arena);
+    }
+    printf("%s %016llx\n", set->name, (unsigned long long)hash);
+}
+
+int main(void) {
+    CHECK(half_to_float(0xc000) == -2 && half_to_float(1) == 0x1p-24f &&
+          half_to_float(0x7bff) == 65504);
+    CHECK(isinf(half_to_float(0x7c00)) && isnan(half_to_float(0x7e00)));
+    pool *pool = pool_new(3);
+    for (int i = 0; kernels_supported(i); i++)
+        check_set(kernels_supported(i), pool);
+    fputs("emulated-", stdout);
+    check_set(&kernels_emulated_vnni, pool);
+    pool_free(pool);
+    return 0;
+}

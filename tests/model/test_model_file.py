@@ -1,0 +1,70 @@
+import random
+import struct
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import CAT, PROGRAM, Command, run
+from tools.model_file import ModelFile
+
+
+def flipped(content, at):
+    return content[:at] + bytes([content[at] ^ 1]) + content[at + 1 :]
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda whole: b"", "empty"),
+        (lambda whole: whole[:5], "truncated"),
+        (lambda whole: whole[:-1], "truncated"),
+        (lambda whole: whole + b"x", "corrupt"),
+        (lambda whole: flipped(whole, 100), "corrupt"),
+        (lambda whole: flipped(whole, len(whole) - 9), "corrupt"),
+        (lambda whole: whole[:8] + struct.pack("<I", 2) + whole[12:], "version 2 is newer"),
+        (lambda whole: CAT.read_bytes(), "not a caption model"),
+    ],
+)
+def test_a_damaged_model_is_named(tiny, damage, cause):
+    Path("bad.cap").write_bytes(damage(tiny.int8.read_bytes()))
+    line = Command("bad.cap").refusal(CAT, status=2)
+    assert line.startswith("caption: bad.cap: ") and cause in line
+
+
+@pytest.mark.parametrize(
+    ("edit", "cause"),
+    [
+        (lambda h: h["tensors"]["lstm.weight"].update(offset=1 << 40), "runs past the end"),
+        (lambda h: h["tensors"]["lstm.weight"].update(offset=8), "misaligned"),
+        (lambda h: h["tensors"].pop("stem.scale"), "stem.scale is missing"),
+        (lambda h: h["encoder"]["operations"][2].update(input=9), "input must be"),
+        (lambda h: h["encoder"]["operations"][5].update(residual=1), "does not match"),
+        (lambda h: h["decoder"].update(kind="transformer"), "unknown to this version"),
+        (lambda h: h["language"].update(dangling=[999]), "dangling must be"),
+        (lambda h: h.pop("decoder"), "no decoder"),
+    ],
+)
+def test_a_wrong_header_is_named(tiny, edit, cause):
+    file = ModelFile.read(tiny.int8)
+    edit(file.header)
+    file.write(Path("bad.cap"))
+    assert cause in Command("bad.cap").refusal(CAT, status=2)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_garbage_weights_never_crash(tiny, seed):
+    file, rng = ModelFile.read([tiny.int8, tiny.float][seed % 2]), random.Random(seed)
+    start = file.header["tensors"][["stem.bias", "lstm.bias", "output.bias"][seed // 2]]["offset"]
+    file.data[start : start + 64] = rng.randbytes(56) + struct.pack(
+        "<2f", float("nan"), float("inf")
+    )
+    file.write(Path("garbage.cap"))
+    done = run("sh", "-c", '"$@"; echo $? >&2', "-", PROGRAM, "-m", "garbage.cap", CAT, "--json")
+    assert done.stderr.splitlines()[-1] in ("0", "1") and done.stdout.endswith("]\n")
+
+
+def test_models_are_found_by_name_from_any_folder(tiny):
+    assert run(PROGRAM, CAT).stdout == Command("resnet50-lstm")(CAT).stdout
+    found = Command("int8").record(CAT, env={"CAPTION_MODELS": str(tiny.int8.parent)})
+    assert found["model"] == "tiny-int8"
+    assert "nothing: no such file" in Command("nothing").refusal(CAT, status=2)

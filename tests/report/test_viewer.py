@@ -1,0 +1,120 @@
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.helpers import add_photos, words_of
+
+MARKUP = "<img src=x onerror=alert(1)><!--#?%\"'.jpg"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+def records(cli):
+    add_photos("p", "a.jpg", "b.jpg", "c\udcff.jpg", MARKUP)
+    Path("p/broken.jpg").touch()
+    found = cli.records(
+        "p", "--html", "made", "--top", 3, "--attention", "--min-words", 4, status=1
+    )
+    shutil.rmtree("p")
+    Path("made").rename("moved")
+    return found
+
+
+@pytest.fixture
+def page(browser, records):
+    context = browser.new_context(offline=True, has_touch=True)
+    page, problems = context.new_page(), []
+    for event in ("pageerror", "dialog", "requestfailed"):
+        page.on(event, lambda problem: problems.append(problem))
+    page.goto(Path("moved/index.html").absolute().as_uri())
+    yield page
+    assert problems == []
+    context.close()
+
+
+def heat(page):
+    return page.evaluate("document.getElementById('heat').toDataURL()")
+
+
+def test_the_gallery_shows_thumbnails_and_names_as_text(page, records):
+    expect(page.locator(".card")).to_have_count(5)
+    expect(page.locator(".card").first).to_contain_text(f"p/{MARKUP}")
+    expect(page.locator(".card.failed")).to_contain_text("the file is empty")
+    for thumbnail in page.locator(".card img").all():
+        expect(thumbnail).to_have_js_property("naturalWidth", 512)
+
+
+def test_search_and_doubtful_first(page, records):
+    good = [record for record in records if "caption" in record]
+    page.check("#doubtful")
+    ranked = sorted(good, key=lambda record: record["confidence"])
+    expect(page.locator(".card:not(.failed) span")).to_have_text([r["caption"] for r in ranked])
+    page.fill("#search", f"B.JPG {words_of(records[2])[1]}")
+    expect(page.locator(".card span")).to_have_text([records[2]["caption"]])
+
+
+def test_hover_tap_and_candidates(page, records):
+    page.locator(".card").nth(1).click()
+    words, record = page.locator("#words button"), records[1]
+    expect(words).to_have_text([f"{w['word']}{w['probability']:.0%}" for w in record["words"]])
+    maps = []
+    for index, act in enumerate(["hover", "tap", "hover"]):
+        getattr(words.nth(index), act)()
+        expect(words.nth(index)).to_have_attribute("aria-pressed", "true")
+        maps.append(heat(page))
+    assert len(set(maps)) == 3
+    page.locator("#candidates button").nth(2).click()
+    expect(words).to_contain_text(words_of(record["candidates"][2]))
+
+
+def test_pointing_shows_the_words_that_looked_there(page, records):
+    page.locator(".card").nth(1).click()
+    expect(page.locator("#photo")).to_have_js_property("naturalWidth", 512)
+    words, box = records[1]["words"], page.locator("#stage").bounding_box()
+    x, y = max(words, key=lambda word: max(map(max, word["attention"])))["focus"]
+    expect(page.locator("#words button")).to_have_count(len(words))
+    page.mouse.move(box["x"] + x * box["width"], box["y"] + y * box["height"])
+    expect(page.locator("#reading")).to_contain_text("Looked here")
+    for word, button in zip(words, page.locator("#words button").all(), strict=True):
+        times = word["attention"][int(y * 14)][int(x * 14)] * 196
+        assert abs(times - 2) < 0.05 or ("looked" in (button.get_attribute("class") or "")) == (
+            times > 2
+        )
+
+
+def test_everything_works_by_keyboard(page, records):
+    for key in ("/", "Tab", "Tab", "ArrowRight", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("#file")).to_have_text("p/a.jpg")
+    expect(page.locator("#words button").first).to_be_focused()
+    for key in ("Shift+Tab", "ArrowLeft"):
+        page.keyboard.press(key)
+    expect(page.locator("#marker")).to_be_visible()
+    for key in ("Tab", "ArrowRight"):
+        page.keyboard.press(key)
+    expect(page.locator("#words button").nth(1)).to_have_attribute("aria-pressed", "true")
+    for key in ("ArrowDown", "ArrowDown"):  # past the broken file
+        page.keyboard.press(key)
+    expect(page.locator("#file")).to_have_text("p/c\ufffd.jpg")
+    page.keyboard.press("Escape")
+    expect(page.locator(".card").nth(4)).to_be_focused()
+
+
+def test_ten_thousand_photos_are_drawn_only_as_needed(page):
+    listing = Path("moved/photos.js")
+    more = "for (let i = 5; i < 10000; i++) PHOTOS.push({...PHOTOS[1], file: `n${i}`});"
+    listing.write_text(listing.read_text() + more)
+    page.reload()
+    expect(page.locator("#count")).to_have_text("10000 of 10000 photos")
+    expect(page.locator(".card")).to_have_count(120)
+    page.keyboard.press("End")
+    expect(page.locator(".card").nth(200)).to_be_attached()
+    page.fill("#search", "n9999")
+    expect(page.locator(".card")).to_have_count(1)

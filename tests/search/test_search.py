@@ -1,0 +1,105 @@
+import math
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from tests.helpers import BUILD, CAT, Command, run, words_of
+from tests.tiny import VOCABULARY
+from tools.decoder import search_step
+from tools.model_file import ModelFile
+from tools.parity import pytorch_trace
+from tools.search import Rules, beam_search
+from tools.vocabulary import FIRST_START, split_words
+
+
+@pytest.fixture
+def grids():
+    rng = np.random.default_rng(0)
+    values = (rng.normal(size=(30, 14, 14, 64)) + rng.normal(size=(30, 1, 1, 64))).astype(
+        np.float32
+    )
+    Path("grids").mkdir()
+    for index, grid in enumerate(values):
+        np.save(f"grids/{index:02}.npy", grid)
+    return torch.from_numpy(values)
+
+
+@pytest.mark.parametrize("beam", [1, 3, 6])
+def test_candidates_match_a_search_over_pytorch(tiny, grids, beam):
+    records = Command(tiny.float).records("--features", "grids", "-b", beam, "--top", beam)
+    expected = beam_search(search_step(tiny.decoder, grids), Rules(VOCABULARY.language()), 30, beam)
+    actual = [[words_of(candidate) for candidate in record["candidates"]] for record in records]
+    assert len({record["caption"] for record in records}) > 15
+    assert sum(a == e for a, e in zip(actual, expected, strict=True)) >= 29  # but for a near tie
+
+
+def test_each_word_carries_its_own_probability_and_map(tiny, grids):
+    record = Command(tiny.float).record("--features", "grids/03.npy", "--attention")
+    tokens = VOCABULARY.encode(words_of(record))
+    logits, maps = pytorch_trace(tiny.decoder, grids[3], [FIRST_START, *tokens[:-1]])
+    chances = logits.softmax(1)[range(len(tokens)), tokens]
+    for word, chance, expected in zip(record["words"], chances, maps, strict=True):
+        row, column = divmod(expected.argmax().item(), 14)
+        assert word["probability"] == pytest.approx(chance.item(), rel=0.01)
+        assert np.allclose(word["attention"], expected.view(14, 14), rtol=0.01, atol=1e-6)
+        assert word["focus"] == pytest.approx([(column + 0.5) / 14, (row + 0.5) / 14], abs=1e-4)
+    assert record["confidence"] == pytest.approx(math.exp(chances.log().mean()), rel=0.01)
+
+
+@pytest.mark.parametrize(("shortest", "longest"), [(1, 1), (1, 4), (9, 12), (40, 40)])
+def test_even_a_random_model_writes_sentences(cli, grids, shortest, longest):
+    limits = ("--min-words", shortest, "--max-words", longest)
+    for record in cli.records("--features", "grids", *limits, "--ban", "Dog, cat", "--ban", "bus"):
+        words = words_of(record)
+        triples = list(zip(words, words[1:], words[2:], strict=False))
+        assert record["caption"] == " ".join(words).capitalize() + "."
+        assert shortest <= len(words) <= longest
+        assert words[-1] not in {"a", "on", "the", "with", "and", "two"}
+        assert not {"dog", "cat", "bus"} & set(words) and "<" not in record["caption"]
+        assert all(a != b for a, b in pairwise(words)) and len(set(triples)) == len(triples)
+
+
+def test_a_model_that_never_ends_gives_its_best_unfinished_caption(tiny):
+    file = ModelFile.read(tiny.float)
+    offset = file.header["tensors"]["output.bias"]["offset"]
+    file.data[offset : offset + 4] = np.float32(-1000).tobytes()
+    file.write(Path("endless.cap"))
+    assert len(Command("endless.cap").record(CAT)["words"]) == 20
+
+
+def test_banning_every_word_is_an_error(cli):
+    assert "no sentence fits" in cli.refusal(CAT, "--ban", ",".join(VOCABULARY.words), status=1)
+
+
+def test_a_prompt_starts_the_caption(cli):
+    assert cli(CAT, "--prompt", "Über  the").stdout.startswith("Über the ")
+    assert len(cli.record(CAT, "--prompt", "a dog " * 15 + "a")["words"]) > 31
+
+
+def test_explaining_a_caption_repeats_its_numbers(cli):
+    found = cli.record(CAT, "--attention")
+    assert cli.record(CAT, "--attention", "--explain", found["caption"]) == found
+
+
+def test_explain_names_unknown_words_and_splits_as_training_does(cli):
+    text = "A RED zeppelin, don\u2019t-- 'café' t-shirt_on a"
+    done = cli(CAT, "--explain", text)
+    assert done.stderr.count("\n") == 1 and '"zeppelin" is outside' in done.stderr
+    assert [line.split("\t")[0] for line in done.stdout.splitlines()[1:]] == split_words(text)
+    record = cli.record(CAT, "--explain", text)
+    assert [word["word"] for word in record["words"] if word.get("unknown")] == ["zeppelin"]
+
+
+def test_a_region_masks_attention(cli):
+    for word in cli.record(CAT, "--region", "0.5,0,0.5,0.25", "--attention")["words"]:
+        attention = np.array(word["attention"])
+        assert attention[:4, 7:].sum() == pytest.approx(1, abs=1e-3)
+        assert not attention[4:].any() and not attention[:, :7].any()
+    assert cli.record(CAT, "--region", "0,0,1,1") == cli.record(CAT)
+
+
+def test_the_batch_call_and_the_library_refusals(tiny):
+    assert run(BUILD / "tests/search/check_api", tiny.int8, CAT).stderr == ""

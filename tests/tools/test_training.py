@@ -1,0 +1,65 @@
+"""The whole training command, on a tiny random backbone and plain colours."""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from safetensors.torch import save_file
+
+from tests.helpers import ROOT, Command, picture, run
+from tests.tiny import resnet_weights
+from tools.model_file import ModelFile
+
+pytestmark = pytest.mark.plain_build
+TRAIN = [sys.executable, "-m", "tools.train", "list.json", "--backbone", "tiny.safetensors", "-j2"]
+
+
+@pytest.fixture(autouse=True)
+def corpus(in_empty_folder, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", f"{ROOT}:{ROOT}/src/python")
+    save_file(resnet_weights(), "tiny.safetensors")
+    images = []
+    for index in range(16):
+        colour, split = ["red", "blue"][index % 2], ["train", "val", "train", "test"][index // 4]
+        Image.blend(Image.new("RGB", (48, 36), colour), picture(index), 0.2).save(f"{index}.png")
+        text = "leaked" if split == "test" else f"A {colour} wall."
+        images.append(
+            {"filename": f"{index}.png", "split": split, "sentences": [{"raw": text}] * 3}
+        )
+    Path("8.png").write_text("broken")
+    Path("list.json").write_text(json.dumps({"images": images}))
+
+
+def test_training_learns_and_resumes_to_the_same_model():
+    flags = ["--epochs", "25", "--self-critical", "1"]
+    done = run(*TRAIN, *flags, "--work", "whole", "-o", "whole/model.cap")
+    assert "skipping 8.png" in done.stdout and "100%" in done.stderr
+    assert [Command("whole/model.cap")(f"{i}.png").stdout for i in (12, 13)] == [
+        "A red wall.\n",
+        "A blue wall.\n",
+    ]
+    assert "leaked" not in ModelFile.read(Path("whole/model.cap")).header["language"]["vocabulary"]
+
+    command = [*TRAIN, *flags, "--work", "killed", "-o", "killed/model.cap"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while not Path("killed/imitation.pt").exists():
+            assert process.poll() is None
+            time.sleep(0.01)
+        process.kill()
+    np.memmap("killed/training.states", np.uint8, "r+")[:2] = 0  # as if caching had been cut short
+    assert "imitation epoch 1:" not in run(*command).stdout
+    assert Path("killed/model.cap").read_bytes() == Path("whole/model.cap").read_bytes()
+    assert "different epochs" in run(*command, "--epochs", 3, status=1).stderr
+
+
+def test_missing_photos_stop_it_at_once():
+    Path("0.png").unlink()
+    assert (
+        "0.png: is one of 1 missing photos"
+        in run(*TRAIN, "--work", "w", "-o", "m.cap", status=1).stderr
+    )

@@ -1,0 +1,161 @@
+"""Runs one model through caption, PyTorch and ONNX Runtime in turns, and prints the figures."""
+
+import argparse
+import itertools
+import os
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+from PIL import Image
+
+from tools.bench.contestants import STAGES, Ours, Photos, Rival, peak_megabytes, timed
+from tools.bench.convert import convert
+from tools.bench.report import Results, comparison_table, plot
+from tools.corpus import read_photos
+from tools.evaluate import coco_scores
+
+RIVALS = ("onnx-int8", "onnx-float", "pytorch-frozen", "pytorch-eager")
+LATENCY_PHOTOS = 12
+SETTLE_SECONDS = 0.2  # for the last contestant's threads to stop spinning
+Contestant = Ours | Rival
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m tools.bench", description=__doc__)
+    add = parser.add_argument
+    add("--build", type=Path, default=Path("build"))
+    add("--model", type=Path, default=Path("models/resnet50-lstm.cap"))
+    add(
+        "--references", type=Path, help="photos with captions, to time and score (default: samples)"
+    )
+    add("--big", type=Path, nargs="*", default=[], help="further large photos to time")
+    add("--rounds", type=int, default=5)
+    add("--folder-size", type=int, default=96)
+    add("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    return parser.parse_args()
+
+
+def write_photos(sources: Photos, count: int, folder: Path) -> tuple[list[Path], Path]:
+    """A folder of 640x480 JPEGs, and a 12-megapixel mosaic that has detail at every pixel."""
+    paths = [folder / f"{index}.jpg" for index in range(count)]
+    for path, source in zip(paths, itertools.cycle(sources)):
+        Image.open(source).convert("RGB").resize((640, 480)).save(path, quality=90)
+    mosaic = Image.new("RGB", (4032, 3024))
+    corners = itertools.product(range(0, 4032, 320), range(0, 3024, 240))
+    for corner, source in zip(corners, itertools.cycle(sources)):
+        mosaic.paste(Image.open(source).resize((320, 240)), corner)
+    mosaic.save(folder / "12-megapixels.jpg", quality=90)
+    return paths, folder / "12-megapixels.jpg"
+
+
+def in_turns(measures: dict[str, Callable[[], float]], rounds: int) -> dict[str, float]:
+    """Each measure's median. Turns spread a machine's changing speed over all of them."""
+    taken = defaultdict(list)
+    for _ in range(rounds):
+        for name, measure in measures.items():
+            time.sleep(SETTLE_SECONDS)
+            taken[name].append(measure())
+    return {name: median(values) for name, values in taken.items()}
+
+
+def cold_seconds(contestant: Contestant, photo: Path) -> float:
+    """Until the first caption, not until the process has ended."""
+    command, request = contestant.cold_run(photo)
+    start, pipe = time.perf_counter(), subprocess.PIPE
+    with subprocess.Popen(
+        command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True
+    ) as child:
+        assert child.stdin and child.stdout
+        child.stdin.write(request)
+        child.stdin.close()
+        if not child.stdout.readline():
+            raise RuntimeError(f"{contestant.name} gave no caption")
+        return time.perf_counter() - start
+
+
+def best_setup(contestant: Contestant, photos: Photos) -> str:
+    setups = {name: partial(run, photos) for name, run in contestant.folder_setups().items()}
+    for run in setups.values():
+        run()  # to warm up
+    return min(setups, key=lambda name: timed(setups[name]))
+
+
+def compare(contestants: Sequence[Contestant], photos: Photos, rounds: int) -> Results:
+    setups = {c.name: best_setup(c, photos[: len(photos) // 3]) for c in contestants}
+    runs = {c.name: partial(c.folder_setups()[setups[c.name]], photos) for c in contestants}
+    folder = in_turns({name: partial(timed, run) for name, run in runs.items()}, rounds)
+    few = photos[:LATENCY_PHOTOS]
+    latency = in_turns({c.name: partial(c.latency, few) for c in contestants}, rounds)
+    cold = in_turns({c.name: partial(cold_seconds, c, photos[0]) for c in contestants}, rounds)
+    return {
+        c.name: {
+            "cold": 1000 * cold[c.name],
+            "latency": 1000 * latency[c.name],
+            "throughput": len(photos) / folder[c.name],
+            "memory": peak_megabytes(*c.cold_run(photos[0])),
+            "setup": setups[c.name],
+        }
+        for c in contestants
+    }
+
+
+def print_stages(ours: Ours, photos: Photos, multiply_adds: int) -> None:
+    print(f"\n| Threads | {', ms | '.join(STAGES)}, ms | Encoder, G/s | Of peak | Of plain peak |")
+    print("|---" * 8 + "|")
+    for threads in sorted({1, ours.threads}):
+        rows = ours.stages(photos, threads)
+        cells = [f"{1000 * median(row[stage] for row in rows):.1f}" for stage in STAGES]
+        rate = multiply_adds / median(row["encode"] for row in rows)
+        peaks = [threads * median(row[key] for row in rows) for key in ("peak", "plain_peak")]
+        shares = [f"{rate / peak:.0%} of {peak / 1e9:.0f}" if peak else "unknown" for peak in peaks]
+        print(f"| {threads} | {' | '.join(cells)} | {rate / 1e9:.0f} | {' | '.join(shares)} |")
+    print(f"\nKernels: {rows[0]['kernels']}; {multiply_adds / 1e9:.2f} G multiply-adds a photo.")
+
+
+def print_scaling(ours: Ours, photos: Photos, big: Photos, rounds: int) -> None:
+    runs = {str(count): partial(ours.run_folder, photos, count) for count in (1, ours.threads)}
+    seconds = in_turns({name: partial(timed, run) for name, run in runs.items()}, rounds)
+    share = seconds[str(ours.threads)] / seconds["1"]
+    print(f"{ours.threads} threads do {share:.0%} of what {ours.threads} processes do.")
+    sets = {"small": photos[:LATENCY_PHOTOS], **{photo.name: [photo] * 5 for photo in big}}
+    seconds = in_turns({name: partial(ours.latency, own) for name, own in sets.items()}, rounds)
+    for photo in big:
+        size, ratio = photo.stat().st_size / 1e6, seconds[photo.name] / seconds["small"]
+        print(f"{photo.name} ({size:.1f} MB) takes {ratio:.2f} times a 640x480 JPEG.")
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    folder = arguments.build / "bench"
+    folder.mkdir(exist_ok=True)
+    scored = read_photos(arguments.references) if arguments.references else []
+    sources = [photo.path for photo in scored] or sorted(Path("samples").glob("*.jpg"))
+    photos, mosaic = write_photos(sources, arguments.folder_size, folder)
+    with redirect_stdout(sys.stderr):
+        multiply_adds = convert(arguments.model, sources, folder)
+
+    ours = Ours(arguments.build, arguments.model, arguments.threads)
+    rivals = [Rival(name, folder, arguments.threads) for name in RIVALS]
+    contestants: list[Contestant] = [ours, *rivals]
+    results = compare(contestants, photos, arguments.rounds)
+    for contestant in contestants[:-1] if scored else []:  # PyTorch's two set-ups compute the same
+        results[contestant.name]["CIDEr"] = coco_scores(contestant.captions(sources), scored)[0][
+            "CIDEr"
+        ]
+    for rival in rivals:
+        rival.close()
+    print(comparison_table(results))
+    plot(results, folder / "performance.png")
+    print_stages(ours, photos, multiply_adds)
+    print_scaling(ours, photos, [mosaic, *arguments.big], arguments.rounds)
+    print(f"The plot is {folder / 'performance.png'}.")
+
+
+main()

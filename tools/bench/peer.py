@@ -1,0 +1,111 @@
+"""One peer in a process of its own: peer.py KIND FOLDER THREADS, then a JSON request a line.
+
+Each runtime is imported only where it is used, so that a peer pays for its own start alone.
+"""
+
+import json
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from tools.search import Rules, Step, beam_search
+
+BEAM = 3
+Encode = Callable[[NDArray[np.uint8]], NDArray[np.float32]]
+Begin = Callable[[NDArray[np.float32]], Step]
+
+
+def load_pixels(path: str, side: int) -> NDArray[np.uint8]:
+    with Image.open(path) as image:
+        image.draft("RGB", (side * 3 // 2, side * 3 // 2))  # the reduction that we use too
+        return np.asarray(image.convert("RGB").resize((side, side), Image.Resampling.BICUBIC))
+
+
+def start_pytorch(folder: Path, threads: int, frozen: bool) -> tuple[Encode, Begin]:
+    import torch
+
+    from tools.decoder import search_step
+    from tools.workspace import Workspace
+
+    torch.set_num_threads(threads)
+    torch.set_grad_enabled(False)
+    encoder, decoder = Workspace(folder).load_encoder(), Workspace(folder).load_best()[0]
+    network: Any = encoder
+    if frozen:
+        from tools.bench.convert import EncoderModule
+
+        example = torch.zeros(1, encoder.side, encoder.side, 3, dtype=torch.uint8)
+        traced = torch.jit.trace(EncoderModule(encoder).eval(), example, check_trace=False)
+        network = torch.jit.optimize_for_inference(traced)
+    return (
+        lambda pixels: network(torch.from_numpy(pixels)).numpy(),
+        lambda grids: search_step(decoder, torch.from_numpy(grids)),
+    )
+
+
+def start_onnx(folder: Path, threads: int, precision: str) -> tuple[Encode, Begin]:
+    import onnxruntime
+
+    # One pool for the three sessions, or each would spin while another works.
+    onnxruntime.set_global_thread_pool_sizes(threads, 1)
+    options = onnxruntime.SessionOptions()
+    options.use_per_session_threads = False
+    sessions = {
+        part: onnxruntime.InferenceSession(folder / f"{part}-{precision}.onnx", options)
+        for part in ("encoder", "begin", "step")
+    }
+
+    def run(part: str, *inputs: NDArray[Any]) -> list[NDArray[np.float32]]:
+        return list(sessions[part].run(None, {f"input{i}": v for i, v in enumerate(inputs)}))
+
+    def begin(grids: NDArray[np.float32]) -> Step:
+        cells = grids.reshape(len(grids), -1, grids.shape[-1])
+        keys, *state = run("begin", cells)
+
+        def step(tokens: NDArray[np.int64], parents: NDArray[np.int64]) -> NDArray[np.float32]:
+            scores, *state[:] = run("step", tokens, parents, cells, keys, *state)
+            return scores
+
+        return step
+
+    return lambda pixels: run("encoder", pixels)[0], begin
+
+
+class Peer:
+    def __init__(self, kind: str, folder: Path, threads: int) -> None:
+        settings = json.loads((folder / "settings.json").read_text())
+        self.side, self.rules = settings["side"], Rules(settings["language"])
+        runtime, variant = kind.split("-")
+        if runtime == "pytorch":
+            self.encode, self.begin = start_pytorch(folder, threads, variant == "frozen")
+        else:
+            self.encode, self.begin = start_onnx(folder, threads, variant)
+
+    def caption(self, paths: Sequence[str], encoder_batch: int) -> list[str]:
+        pixels = np.stack([load_pixels(path, self.side) for path in paths])
+        starts = range(0, len(paths), encoder_batch)
+        grids = np.concatenate([self.encode(pixels[i : i + encoder_batch]) for i in starts])
+        found = beam_search(self.begin(grids), self.rules, len(paths), BEAM)
+        return [" ".join(candidates[0]).capitalize() + "." for candidates in found]
+
+
+def main(kind: str, folder: str, threads: str) -> None:
+    peer = Peer(kind, Path(folder), int(threads))
+    for line in sys.stdin:
+        paths, encoder_batch, decoder_batch = json.loads(line)
+        captions, seconds = [], []
+        for first in range(0, len(paths), decoder_batch):
+            start = time.perf_counter()
+            captions += peer.caption(paths[first : first + decoder_batch], encoder_batch)
+            seconds.append(time.perf_counter() - start)
+        print(json.dumps({"captions": captions, "seconds": seconds}), flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -9,7 +9,7 @@ for group in "$@"; do
         libwebp-dev libheif-dev libtiff-dev libutf8proc-dev libxxhash-dev" ;;
     python) wanted="$wanted python3 python3-venv ca-certificates" ;;
     test) wanted="$wanted git pkg-config chromium libimage-exiftool-perl libjpeg-turbo-progs
-        libheif-examples default-jre-headless qemu-user gcc-aarch64-linux-gnu
+        libheif-examples libavif-bin default-jre-headless qemu-user gcc-aarch64-linux-gnu
         libc6-dev-arm64-cross time" ;;
     bench) wanted="$wanted time default-jre-headless" ;;
     lint) wanted="$wanted clang-format clang-tidy" ;;

@@ -73,7 +73,7 @@ caption_image *caption_image_decode(const void *bytes, size_t size, int min_side
                                     caption_error *error);
 caption_image *caption_image_from_rgb(const uint8_t *pixels, int width, int height,
                                       caption_error *error);
-/* Antialiased bicubic, with the same result as Pillow's. */
+/* Antialiased bicubic, across and then down; each pass gives Pillow's bytes. */
 caption_image *caption_image_resize(const caption_image *image, int width, int height,
                                     caption_error *error);
 void caption_image_free(caption_image *image);

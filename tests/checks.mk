@@ -14,7 +14,8 @@ test-programs: $(BUILD)/caption $(TEST_PROGRAMS:%=$(BUILD)/tests/%)
 FLAGS_emulated_vnni = -Itests/kernels/emulated
 
 # The kernels need none of the image libraries, so their check can be cross-compiled.
-$(BUILD)/tests/kernels/%: $(call objects,tests/kernels/%.c tests/kernels/emulated_vnni.c $(KERNEL_SOURCES))
+$(BUILD)/tests/kernels/%: $(call objects,tests/kernels/%.c tests/kernels/emulated_vnni.c \
+                                         $(filter-out %/blas.c %/linear.c,$(KERNEL_SOURCES)))
 	@mkdir -p $(@D) && $(LINK) $^ -lm -ldl -pthread -o $@
 $(BUILD)/tests/fuzz/replay_%: $(call objects,tests/fuzz/%.c tests/fuzz/replay.c) $(ENGINE_OBJECTS)
 	@mkdir -p $(@D) && $(LINK) $^ $(LIBS) -o $@

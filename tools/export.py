@@ -25,11 +25,9 @@ def add_decoder(file: ModelFile, decoder: Decoder, vocabulary: Vocabulary) -> Mo
     }
     file.add_tensor("embedding.weight", (decoder.embedding * EMBEDDING_GAIN).half())
     file.add_tensor("score.weight", decoder.score)
-    layers = {name: (layer.weight, layer.bias) for name, layer in decoder.named_children()}
-    for name, (weight, bias) in {
-        **layers,
-        "output": (decoder.embedding, decoder.output_bias),
-    }.items():
+    layers = {name: tuple(layer.parameters()) for name, layer in decoder.named_children()}
+    layers["output"] = (decoder.embedding, decoder.output_bias)
+    for name, (weight, bias) in layers.items():
         if file.header["encoder"]["precision"] == "int8":
             rounded, scale = round_weights(pad_columns(weight, 4), span=1)
             file.add_int8_layer(name, rounded, span=1, scale=scale, bias=bias)

@@ -111,7 +111,7 @@ def box_loss(examples: Sequence[Example], maps: list[Tensor], rows: int, columns
 def gradients(
     decoder: Decoder, grids: Tensor, examples: Sequence[Example], dropout: Dropout
 ) -> tuple[float, list[Tensor]]:
-    """The words' summed loss, and the whole loss's gradient for each of the decoder's parameters."""
+    """The words' summed loss, and the whole loss's gradient for each parameter."""
     # Longest first, so that the rows still running at each step are the first ones.
     examples = sorted(examples, key=lambda example: -len(example.tokens))
     inputs = pack_sequence([torch.tensor(example.tokens[:-1]) for example in examples])

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from caption import CaptionError, Captioner, Grid
+from caption import Captioner, CaptionError, Grid
 from numpy.typing import NDArray
 from tqdm import tqdm
 

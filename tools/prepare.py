@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from caption import CaptionError, Captioner
+from caption import Captioner, CaptionError
 from torch import Tensor
 
 from tools.backbone import build_encoder, load_weights

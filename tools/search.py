@@ -53,7 +53,7 @@ def extend(
     first_row: int,
     count: int,
 ) -> list[Hypothesis]:
-    totals = scores[first_row : first_row + len(live)] + np.float32([[h.total] for h in live])
+    totals = scores[first_row : first_row + len(live)] + np.array([[h.total] for h in live], "f")
     best: list[Hypothesis] = []
     while len(best) < count:
         row, token = divmod(int(totals.argmax()), totals.shape[1])

@@ -26,7 +26,7 @@ class CaptionActor:
 def main(listing: str, folder: str, workers: str = "2") -> None:
     rows = [{"file": str(Path(line).absolute())} for line in Path(listing).read_text().splitlines()]
     actors = ray.data.ActorPoolStrategy(size=int(workers))
-    captions = ray.data.from_items(rows).map(CaptionActor, compute=actors, num_cpus=1)  # type: ignore[arg-type]
+    captions = ray.data.from_items(rows).map(CaptionActor, compute=actors, num_cpus=1)
     captions.materialize().write_json(folder)
 
 

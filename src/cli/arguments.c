@@ -19,9 +19,9 @@ EMBED(usage_text, "cli/usage.txt");
 typedef struct {
     const char *name;
     char letter;
+    bool may_be_empty;
     bool *on;
     const char **text;
-    bool may_be_empty;
     char **list;
     int *number, low, high;
 } flag;
@@ -204,14 +204,14 @@ void parse_arguments(int count, char **words, arguments *a) {
         {"sidecar-ext", .text = &a->sidecar_extension},
         {"xmp", .on = &a->xmp_sidecars},
         {"sidecar-dir", .text = &a->sidecar_folder},
-        {"prefix", .text = &a->sidecar.prefix, true},
+        {"prefix", .text = &a->sidecar.prefix, .may_be_empty = true},
         {"append", .on = &a->sidecar.append},
         {"overwrite", .on = &a->sidecar.overwrite},
         {"min-confidence", .text = &raw.min_confidence},
         {"model", 'm', .text = &a->model},
         {"beam", 'b', .number = &a->beam, 1, CAPTION_MAX_BEAM},
         {"top", .number = &a->record.top, 1, CAPTION_MAX_BEAM},
-        {"prompt", .text = &a->prompt, true},
+        {"prompt", .text = &a->prompt, .may_be_empty = true},
         {"explain", .text = &a->explain},
         {"region", .text = &a->region},
         {"min-words", .number = &a->min_words, 1, CAPTION_MAX_WORDS},

@@ -68,7 +68,7 @@ static void read_conv(encoder_plan *plan, model_reader *reader, const cJSON *ent
     require(reader,
             conv->second_input > 0 && residual->rows == output->rows &&
                 residual->columns == output->columns && residual->channels == output->channels &&
-                residual->is_float == input->is_float,
+                residual->is_float == input->is_float && output->is_float == input->is_float,
             "the residual of %s does not match its output", name);
     if (!input->is_float)
         conv->layer.residual_scale = read_vector(reader, name, "residual_scale", output->channels);

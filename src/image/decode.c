@@ -62,7 +62,7 @@ const char *caption_image_format(const void *bytes, size_t size) {
 static bool is_readable(const void *start, size_t size, caption_error *error) {
     if (size == 0)
         return BAD_INPUT(error, "the file is empty");
-    if (!caption_image_format(start, size))
+    if (!identify(start, MIN(size, CAPTION_SIGNATURE_BYTES)).read)
         return BAD_INPUT(error,
                          "not an image in JPEG, PNG, GIF, BMP, WebP, HEIC, AVIF or TIFF format");
     return size <= CAPTION_MAX_FILE_BYTES ||
@@ -110,7 +110,7 @@ caption_image *caption_image_decode(const void *bytes, size_t size, int min_side
     format format = identify(bytes, MIN(size, CAPTION_SIGNATURE_BYTES));
     decoding job = {bytes, size, format.name, min_side, .error = error};
     caption_image *image = NULL;
-    if (format.read(&job))
+    if (format.read && format.read(&job))
         image = image_upright(job.image, job.orientation, error);
     else
         free(job.image);

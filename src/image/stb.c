@@ -20,9 +20,7 @@ static void *capped_realloc(void *memory, size_t size) {
 #define STBI_ONLY_BMP
 #define STBI_NO_STDIO
 #define STBI_NO_LINEAR
-#ifndef __clang_analyzer__
 #define STB_IMAGE_IMPLEMENTATION
-#endif
 #include <stb/stb_image.h>
 
 enum { PEAK_BYTES_A_PIXEL = 16, BMP_RLE8 = 1, BMP_RLE4 = 2, BMP_OLDEST_HEADER = 12 };

@@ -7,59 +7,53 @@
 
 enum { TILE_ROWS = 4, QUARTERS = 4 };
 
-INLINE void finish_row(const int8_product *product, int row, size_t channel,
-                       const int32x4_t *sums) {
-    const layer *layer = product->layer;
-    uint8_t *output = row_at(product->output, row);
+INLINE void finish_row(const tile *tile, int row, size_t channel, const int32x4_t *sums) {
+    uint8_t *output = tile->outputs[row];
     uint16x4_t levels[QUARTERS];
     UNROLLED for (size_t q = 0; q < QUARTERS; q++) {
         size_t at = channel + q * 4;
         float32x4_t values =
-            vcvtq_f32_s32(sums[q]) * vld1q_f32(layer->scale + at) + vld1q_f32(layer->bias + at);
-        if (product->residual.base) {
-            int32x2_t bytes = vdup_n_s32(load_group(row_at(product->residual, row) + at));
+            vcvtq_f32_s32(sums[q]) * vld1q_f32(tile->scale + at) + vld1q_f32(tile->bias + at);
+        if (tile->ending == TO_BYTES_WITH_RESIDUAL) {
+            int32x2_t bytes = vdup_n_s32(load_group(tile->residuals[row] + at));
             uint32x4_t wide = vmovl_u16(vget_low_u16(vmovl_u8(vreinterpret_u8_s32(bytes))));
-            values += vcvtq_f32_u32(wide) * vld1q_f32(layer->residual_scale + at);
+            values += vcvtq_f32_u32(wide) * vld1q_f32(tile->residual_scale + at);
         }
-        if (product->float_output)
+        if (tile->ending == TO_FLOATS)
             vst1q_f32((float *)output + at, values);
         levels[q] = vqmovun_s32(vcvtnq_s32_f32(values));
     }
-    if (!product->float_output)
+    if (tile->ending != TO_FLOATS)
         vst1q_u8(output + channel, vcombine_u8(vqmovn_u16(vcombine_u16(levels[0], levels[1])),
                                                vqmovn_u16(vcombine_u16(levels[2], levels[3]))));
 }
 
-INLINE void u8s8_4x16_neondot(const int8_product *product, int rows, int row, int panel) {
-    const int8_t *weights = panel_at(product->layer, panel);
+INLINE void u8s8_4x16_neondot(const tile *tile, const int8_t *weights, size_t channel) {
     const int8x16_t sign = vdupq_n_s8(-128);
-    const uint8_t *inputs[TILE_ROWS];
     int32x4_t sums[TILE_ROWS][QUARTERS] = {0}, lowered[QUARTERS] = {0};
-    UNROLLED for (int r = 0; r < rows; r++) {
-        inputs[r] = row_at(product->input, row + r);
-    }
-    size_t length = product->layer->depth / product->segments;
-    for (size_t segment = 0; segment < (size_t)product->segments; segment++) {
-        size_t start = segment * product->segment_stride;
-        for (size_t at = start; at < start + length; at += GROUP, weights += GROUP_BYTES) {
+    for (size_t segment = 0; segment < tile->segments; segment++) {
+        size_t start = segment * tile->segment_stride;
+        for (size_t at = start; at < start + tile->segment_length;
+             at += GROUP, weights += GROUP_BYTES) {
             int8x16_t group[QUARTERS];
             UNROLLED for (size_t q = 0; q < QUARTERS; q++) {
                 group[q] = vld1q_s8(weights + q * 16);
                 lowered[q] = vdotq_s32(lowered[q], group[q], sign);
             }
-            UNROLLED for (int r = 0; r < rows; r++) {
-                int8x16_t bytes = vreinterpretq_s8_s32(vdupq_n_s32(load_group(inputs[r] + at)));
+            UNROLLED for (int r = 0; r < tile->rows; r++) {
+                int8x16_t bytes =
+                    vreinterpretq_s8_s32(vdupq_n_s32(load_group(tile->inputs[r] + at)));
                 UNROLLED for (int q = 0; q < QUARTERS; q++) {
                     sums[r][q] = vdotq_s32(sums[r][q], group[q], veorq_s8(bytes, sign));
                 }
             }
         }
     }
-    UNROLLED for (int r = 0; r < rows; r++) {
+    UNROLLED for (int r = 0; r < tile->rows; r++) {
         UNROLLED for (int q = 0; q < QUARTERS; q++) {
             sums[r][q] = vsubq_s32(sums[r][q], lowered[q]);
         }
-        finish_row(product, row + r, (size_t)panel * PANEL, sums[r]);
+        finish_row(tile, r, channel, sums[r]);
     }
 }
 

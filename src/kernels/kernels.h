@@ -32,7 +32,7 @@ typedef struct {
     int rows;
     row_set input;
     int segments, segment_stride;
-    row_set residual; /* bytes; the base may be NULL */
+    row_set residual; /* bytes; the base is NULL if there is none, as with float output */
     row_set output;   /* bytes, rounded and clamped, which is also the ReLU; or floats */
     bool float_output;
 } int8_product;

@@ -4,7 +4,19 @@
 
 #include "kernels/vector_body.h"
 
-enum { GROUP = 4, GROUP_BYTES = GROUP * PANEL };
+enum { GROUP = 4, GROUP_BYTES = GROUP * PANEL, MOST_TILE_ROWS = 16 };
+
+typedef enum { TO_BYTES, TO_BYTES_WITH_RESIDUAL, TO_FLOATS } tile_ending;
+
+/* A local copy of all that a tile reads, so that the compiler knows that no store changes it. */
+typedef struct {
+    int rows, span;
+    tile_ending ending;
+    size_t segments, segment_length, segment_stride;
+    const float *scale, *bias, *residual_scale;
+    const uint8_t *inputs[MOST_TILE_ROWS], *residuals[MOST_TILE_ROWS];
+    uint8_t *outputs[MOST_TILE_ROWS];
+} tile;
 
 INLINE uint8_t *row_at(row_set rows, int row) {
     return rows.base + rows.offsets[row];

@@ -1,22 +1,52 @@
 /* Covers a block with tiles. The including file defines TILE_ROWS and MULTIPLY_TILE, which is
- * inlined for each tile height so that its sums stay in registers. */
+ * inlined for each height and ending, so that its sums stay in registers and it never branches. */
 
-INLINE int multiply_tiles(const int8_product *product, int rows, int row, product_block block) {
-    for (; row + rows <= block.end_row; row += rows)
-        for (int panel = block.first_panel; panel < block.end_panel; panel++)
-            MULTIPLY_TILE(product, rows, row, panel);
+INLINE int multiply_tiles(const int8_product *product, tile tile, int rows, int row,
+                          product_block block) {
+    const int8_t *first_weights = panel_at(product->layer, block.first_panel);
+    size_t panel_bytes = (size_t)PANEL * product->layer->depth;
+    tile.rows = rows;
+    for (; row + rows <= block.end_row; row += rows) {
+        UNROLLED for (int r = 0; r < rows; r++) {
+            tile.inputs[r] = row_at(product->input, row + r);
+            tile.outputs[r] = row_at(product->output, row + r);
+            if (tile.ending == TO_BYTES_WITH_RESIDUAL)
+                tile.residuals[r] = row_at(product->residual, row + r);
+        }
+        const int8_t *weights = first_weights;
+        for (size_t panel = block.first_panel; panel < (size_t)block.end_panel; panel++) {
+            MULTIPLY_TILE(&tile, weights, panel * PANEL);
+            weights += panel_bytes;
+        }
+    }
     return row;
 }
 
-static void multiply(const int8_product *shared, product_block block) {
-    /* Private copies, which the compiler knows that no byte store can change. */
-    layer layer = *shared->layer;
-    int8_product product = *shared;
-    product.layer = &layer;
-    int row = multiply_tiles(&product, TILE_ROWS, block.first_row, block);
+INLINE void multiply_block(const int8_product *product, product_block block, tile_ending ending) {
+    const layer *layer = product->layer;
+    tile tile = {.span = layer->span,
+                 .ending = ending,
+                 .segments = product->segments,
+                 .segment_length = layer->depth / product->segments,
+                 .segment_stride = product->segment_stride,
+                 .scale = layer->scale,
+                 .bias = layer->bias,
+                 .residual_scale = layer->residual_scale};
+    int row = multiply_tiles(product, tile, TILE_ROWS, block.first_row, block);
     if (TILE_ROWS > 4)
-        row = multiply_tiles(&product, 4, row, block);
-    row = multiply_tiles(&product, 3, row, block);
-    row = multiply_tiles(&product, 2, row, block);
-    multiply_tiles(&product, 1, row, block);
+        row = multiply_tiles(product, tile, 4, row, block);
+    if (ending == TO_FLOATS) { /* the decoder's few rows, which should share one pass of weights */
+        row = multiply_tiles(product, tile, 3, row, block);
+        row = multiply_tiles(product, tile, 2, row, block);
+    }
+    multiply_tiles(product, tile, 1, row, block);
+}
+
+static void multiply(const int8_product *product, product_block block) {
+    if (product->float_output)
+        multiply_block(product, block, TO_FLOATS);
+    else if (product->residual.base)
+        multiply_block(product, block, TO_BYTES_WITH_RESIDUAL);
+    else
+        multiply_block(product, block, TO_BYTES);
 }

@@ -10,31 +10,39 @@ enum { TILE_ROWS = 4 };
 /* Holds a value in a register and in order; otherwise the compiler regroups the sums and spills. */
 #define PIN(vector) __asm__ volatile("" : "+x"(vector))
 
-INLINE void finish_row(const int8_product *product, int row, size_t channel, const __m256i *sums) {
-    const layer *layer = product->layer;
-    __m256 values[2];
-    UNROLLED for (size_t half = 0; half < 2; half++) {
-        size_t at = channel + half * 8;
-        values[half] = _mm256_cvtepi32_ps(sums[half]) * _mm256_loadu_ps(layer->scale + at) +
-                       _mm256_loadu_ps(layer->bias + at);
-        if (product->residual.base) {
-            __m128i bytes = _mm_loadu_si64(row_at(product->residual, row) + at);
-            values[half] += _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(bytes)) *
-                            _mm256_loadu_ps(layer->residual_scale + at);
-        }
+INLINE __m256 scaled(const tile *tile, int row, size_t at, __m256i sums) {
+    __m256 values = _mm256_cvtepi32_ps(sums) * _mm256_loadu_ps(tile->scale + at) +
+                    _mm256_loadu_ps(tile->bias + at);
+    if (tile->ending != TO_BYTES_WITH_RESIDUAL)
+        return values;
+    __m256i residual = _mm256_cvtepu8_epi32(_mm_loadu_si64(tile->residuals[row] + at));
+    return values + _mm256_cvtepi32_ps(residual) * _mm256_loadu_ps(tile->residual_scale + at);
+}
+
+INLINE __m256i as_words(const tile *tile, int row, size_t channel, const __m256i *sums) {
+    return _mm256_packs_epi32(_mm256_cvtps_epi32(scaled(tile, row, channel, sums[0])),
+                              _mm256_cvtps_epi32(scaled(tile, row, channel + 8, sums[1])));
+}
+
+INLINE void finish_floats(const tile *tile, size_t channel, __m256i sums[][2]) {
+    UNROLLED for (int r = 0; r < tile->rows; r++) {
+        float *output = (float *)tile->outputs[r] + channel;
+        _mm256_storeu_ps(output, scaled(tile, r, channel, sums[r][0]));
+        _mm256_storeu_ps(output + 8, scaled(tile, r, channel + 8, sums[r][1]));
     }
-    uint8_t *output = row_at(product->output, row);
-    if (product->float_output) {
-        _mm256_storeu_ps((float *)output + channel, values[0]);
-        _mm256_storeu_ps((float *)output + channel + 8, values[1]);
-        return;
+}
+
+/* Two rows fill one vector. Packing works within its halves, so a permutation restores the order.
+ */
+INLINE void finish_bytes(const tile *tile, size_t channel, __m256i sums[][2]) {
+    UNROLLED for (int r = 0; r < tile->rows; r += 2) {
+        int next = MIN(r + 1, tile->rows - 1);
+        __m256i bytes = _mm256_packus_epi16(as_words(tile, r, channel, sums[r]),
+                                            as_words(tile, next, channel, sums[next]));
+        bytes = _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+        _mm256_storeu2_m128i((__m128i *)(tile->outputs[next] + channel),
+                             (__m128i *)(tile->outputs[r] + channel), bytes);
     }
-    __m256i words =
-        _mm256_packs_epi32(_mm256_cvtps_epi32(values[0]), _mm256_cvtps_epi32(values[1]));
-    __m128i bytes =
-        _mm_packus_epi16(_mm256_castsi256_si128(words), _mm256_extracti128_si256(words, 1));
-    _mm_storeu_si128((__m128i *)(output + channel),
-                     _mm_shuffle_epi32(bytes, _MM_SHUFFLE(3, 1, 2, 0)));
 }
 
 /* Adds `span` groups of four input bytes to each row's sums. */
@@ -64,35 +72,34 @@ INLINE void add_span(int rows, int span, const uint8_t *const *inputs, size_t at
     }
 }
 
-INLINE void u8s8_4x16_avx2(const int8_product *product, int rows, int span, int row, int panel) {
-    const int8_t *weights = panel_at(product->layer, panel);
-    const uint8_t *inputs[TILE_ROWS];
+INLINE void add_segments(const tile *tile, size_t span, const int8_t *weights, __m256i sums[][2]) {
+    size_t segment = 0, start = 0;
+    do {
+        size_t at = start;
+        do {
+            add_span(tile->rows, (int)span, tile->inputs, at, weights, sums);
+            weights += span * GROUP_BYTES;
+        } while ((at += span * GROUP) < start + tile->segment_length);
+        start += tile->segment_stride;
+    } while (++segment < tile->segments);
+}
+
+INLINE void u8s8_4x16_avx2(const tile *tile, const int8_t *weights, size_t channel) {
     __m256i sums[TILE_ROWS][2];
-    UNROLLED for (int r = 0; r < rows; r++) {
-        inputs[r] = row_at(product->input, row + r);
+    UNROLLED for (int r = 0; r < tile->rows; r++) {
         sums[r][0] = sums[r][1] = _mm256_setzero_si256();
     }
-    size_t length = product->layer->depth / product->segments;
-    for (size_t segment = 0; segment < (size_t)product->segments; segment++) {
-        size_t start = segment * product->segment_stride;
-        for (size_t at = start; at < start + length; at += (size_t)span * GROUP) {
-            add_span(rows, span, inputs, at, weights, sums);
-            weights += (size_t)span * GROUP_BYTES;
-        }
-    }
-    UNROLLED for (int r = 0; r < rows; r++) {
-        finish_row(product, row + r, (size_t)panel * PANEL, sums[r]);
-    }
-}
-
-INLINE void multiply_tile(const int8_product *product, int rows, int row, int panel) {
-    if (product->layer->span == 4)
-        u8s8_4x16_avx2(product, rows, 4, row, panel);
+    if (tile->span == 4)
+        add_segments(tile, 4, weights, sums);
     else
-        u8s8_4x16_avx2(product, rows, 1, row, panel);
+        add_segments(tile, 1, weights, sums);
+    if (tile->ending == TO_FLOATS)
+        finish_floats(tile, channel, sums);
+    else
+        finish_bytes(tile, channel, sums);
 }
 
-#define MULTIPLY_TILE multiply_tile
+#define MULTIPLY_TILE u8s8_4x16_avx2
 #include "kernels/tile_loop.h"
 
 const kernels kernels_avx2 = {

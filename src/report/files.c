@@ -54,23 +54,21 @@ bool replacement_open(replacement *file, const char *path) {
 }
 
 bool replacement_commit(replacement *file, bool durable) {
-    bool written = fflush(file->stream) == 0 && !ferror(file->stream) &&
+    bool written = file->aside && fflush(file->stream) == 0 && !ferror(file->stream) &&
                    (!durable || fsync(fileno(file->stream)) == 0);
     written = fclose(file->stream) == 0 && written && rename(file->aside, file->path) == 0;
     file->stream = NULL;
-    if (!written) {
+    if (!written)
         write_failed(file->path);
-        unlink(file->aside);
-    }
     replacement_discard(file);
     return written;
 }
 
 void replacement_discard(replacement *file) {
-    if (file->stream) {
+    if (file->stream)
         fclose(file->stream);
+    if (file->aside)
         unlink(file->aside);
-    }
     free(file->path);
     free(file->aside);
     *file = (replacement){0};

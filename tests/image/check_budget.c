@@ -14,7 +14,7 @@ static void *claim_repeatedly(void *argument) {
     size_t bytes = *(size_t *)argument;
     for (int i = 0; i < 100; i++) {
         budget_claim(&shared, bytes);
-        size_t total = held += bytes;
+        size_t total = atomic_fetch_add(&held, bytes) + bytes;
         CHECK(total <= LIMIT || total == bytes);
         sched_yield();
         held -= bytes;

@@ -49,7 +49,8 @@ def saved(image, kind, **options):
 
 
 def resized(image):
-    return np.array(image.resize((SIDE, SIDE)), np.float32)
+    """Across first, as we do; left to itself, Pillow may take a tall image down first."""
+    return np.array(image.resize((SIDE, image.height)).resize((SIDE, SIDE)), np.float32)
 
 
 def by_pillow(source):
@@ -66,7 +67,10 @@ def photo():
 def as_heic(image, *flags):
     image.save("source.png")
     run("heif-enc", *flags, "source.png", "-o", "made.heic")
-    return Path("made.heic").read_bytes()
+    content = Path("made.heic").read_bytes()
+    Path("source.png").unlink()
+    Path("made.heic").unlink()
+    return content
 
 
 def png_chunk(name, data):
@@ -105,16 +109,17 @@ def test_every_orientation_comes_out_upright(seen, kind, orientation):
 def test_the_other_lossless_formats_give_the_same_pixels(seen):
     palette = photo().quantize(200)
     image = palette.convert("RGB")
-    heic = as_heic(image, "-L", "--matrix_coefficients=0", "-p", "chroma=444")
-    avif = as_heic(image, "-A", "-L", "--matrix_coefficients=0", "-p", "chroma=444")
-    for content in (
+    image.save("source.png")
+    run("avifenc", "--lossless", "--speed", 10, "source.png", "photo.avif")
+    for source in (
         saved(palette, "GIF"),
         saved(palette, "BMP"),
         saved(palette, "PNG"),
-        heic,
-        avif,
+        "photo.avif",
     ):
-        assert np.array_equal(seen(content), resized(image))
+        assert np.array_equal(seen(source), resized(image))
+    gray = image.convert("L").convert("RGB")  # heif-enc always goes through YCbCr
+    assert np.array_equal(seen(as_heic(gray, "-L")), resized(gray))
 
 
 @pytest.mark.parametrize("kind", ["PNG", "WEBP", "TIFF"])
@@ -252,11 +257,7 @@ def test_the_shared_files_are_read_as_pillow_reads_them(mirror):
     }
     assert len(grids) == len(done.stdout.splitlines()) > 240
     for name, grid in grids.items():
-        if (
-            name.parts[0] == "heic"
-            or Image.open(files / name).mode.startswith("I")
-            or name.name in PILLOW_DIFFERS
-        ):
+        if name.parts[0] == "heic" or Image.open(files / name).mode.startswith("I"):
             continue
         assert np.abs(grid - by_pillow(files / name)).mean() < 3, name
     upright = by_pillow(files / "orientation/Landscape_1.jpg")
@@ -264,6 +265,3 @@ def test_the_shared_files_are_read_as_pillow_reads_them(mirror):
         np.abs(grids[Path(f"orientation/Landscape_{n}.jpg")] - upright).mean() < 5
         for n in range(1, 9)
     )
-
-
-PILLOW_DIFFERS = ()

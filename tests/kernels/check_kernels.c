@@ -96,7 +96,7 @@ static void check_product(const machine *machine, arena *arena) {
     layer.residual_scale = random_floats(arena, layer.outputs, 1);
     product.input =
         spaced_rows(arena, product.rows, 1 + below(50), product.segments * product.segment_stride);
-    if (below(2))
+    if (!product.float_output && below(2))
         product.residual = spaced_rows(arena, product.rows, layer.outputs + 3, 0);
     int size = layer.outputs * (product.float_output ? 4 : 1);
     product.output = spaced_rows(arena, product.rows, size + 4, 0);

@@ -53,7 +53,8 @@ def test_a_two_worker_ray_job_equals_one_run(shipped):
         "".join(f"{p}\n" for p in [*SAMPLES.glob("*.jpg"), Path("broken.jpg").absolute()])
     )
     local_cluster = (
-        "import ray, runpy; ray.init('local', num_cpus=3, include_dashboard=False, _node_ip_address='127.0.0.1');"
+        "import ray, runpy;"
+        "ray.init('local', num_cpus=3, include_dashboard=False, _node_ip_address='127.0.0.1');"
         f"runpy.run_path('{ROOT}/docs/examples/ray_job.py', run_name='__main__')"
     )
     with tempfile.TemporaryDirectory() as short:  # Ray's socket paths have a length limit

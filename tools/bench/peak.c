@@ -20,11 +20,13 @@ double seconds_now(void) {
 #define DOT(sum) "vpdpbusd %%zmm14, %%zmm15, %%zmm" #sum "\n"
 #define SIX(step) step(0) step(1) step(2) step(3) step(4) step(5)
 #define WIDEN_SIX WIDEN(0, 6) WIDEN(1, 7) WIDEN(2, 8) WIDEN(3, 9) WIDEN(4, 10) WIDEN(5, 11)
+// NOLINTBEGIN(bugprone-macro-parentheses): asm takes a bare string
 #define RUN(code)                                                                                  \
     for (int i = 0; i < REPEATS; i++)                                                              \
     __asm__ volatile(code ::                                                                       \
                          : "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", \
                            "xmm9", "xmm10", "xmm11", "xmm12")
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* Returns the multiply-adds of one repeat. */
 static int spin(const char *kernels, int span) {

@@ -1,5 +1,6 @@
 /* The AVX-512 intrinsics that our kernel uses, lane by lane, so that its logic is tested on any
  * CPU: qemu 7 has no AVX-512. */
+// NOLINTBEGIN(bugprone-reserved-identifier)
 #include <math.h>
 #include <stdint.h>
 #include <string.h>
@@ -52,3 +53,4 @@ static inline __m512i _mm512_dpbusd_epi32(__m512i sums, __m512i bytes, __m512i w
             sums[lane] += (uint8_t)(bytes[lane] >> shift) * (int8_t)(weights[lane] >> shift);
     return sums;
 }
+// NOLINTEND(bugprone-reserved-identifier)

@@ -23,7 +23,7 @@ class Conv:
 
     @property
     def size(self) -> int:
-        return self.weight.shape[-1]
+        return int(self.weight.shape[-1])
 
     @property
     def inputs(self) -> list[int]:

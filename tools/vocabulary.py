@@ -1,6 +1,7 @@
 """Words, their tokens, and the sentence rules that go into a model file."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from typing import Any
 
 END, UNKNOWN, FIRST_START = 0, 1, 2
 LONGEST_WORD_BYTES = 100
-WORD = re.compile(r"[^\W_]+(?:['-][^\W_]+)*")
+WORD = re.compile(r"[^ '-]+(?:['-][^ '-]+)*")
 
 CANNOT_END = frozenset(
     """a an the of and or but with in on at to for from by as into onto near next beside between
@@ -28,7 +29,9 @@ DANGLING_EVIDENCE = 100
 
 def split_words(text: str) -> list[str]:
     """The same words as the engine's `next_word` finds."""
-    return WORD.findall(text.lower().replace("\u2019", "'"))
+    text = unicodedata.normalize("NFC", text).lower().replace("\u2019", "'")
+    kept = (c if c in "'-" or unicodedata.category(c)[0] in "LMN" else " " for c in text)
+    return WORD.findall("".join(kept))
 
 
 @dataclass

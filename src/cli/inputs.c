@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { LARGEST_LIST = 1 << 30 };
 
@@ -65,6 +66,13 @@ static void add_argument(collector *collector, const char *path) {
         widen_common_folder(collector, path, is_folder);
 }
 
+/* Blanks at the end of a line belong to the name only if there is such a file. */
+static void drop_stray_blanks(char *path) {
+    for (char *end = strchr(path, '\0');
+         end > path && strchr(" \t", end[-1]) && access(path, F_OK) != 0;)
+        *--end = '\0';
+}
+
 static bool add_listed(collector *collector, const char *source, bool nul_separated) {
     size_t size = 0;
     FILE *stream = strcmp(source, "-") == 0 ? stdin : fopen(source, "re");
@@ -82,7 +90,9 @@ static bool add_listed(collector *collector, const char *source, bool nul_separa
     for (size_t length; path < list + size; path += length + 1) {
         length = strcspn(path, nul_separated ? "" : "\r\n");
         path[length] = '\0';
-        if (path[strspn(path, " \t")])
+        if (!nul_separated)
+            drop_stray_blanks(path);
+        if (*path)
             add_argument(collector, strcmp(path, "-") == 0 ? "./-" : path);
     }
     if (collector->inputs->count == 0 && !collector->inputs->has_empty_folder)

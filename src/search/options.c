@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <utf8proc.h>
 
 enum { DEFAULT_BEAM = 3, LONGEST_TEXT = 1 << 16, WORDS_TO_FINISH = 10 };
 
@@ -64,21 +65,29 @@ caption_status caption_options_set_length(caption_options *options, int min_word
     return CAPTION_OK;
 }
 
-/* Checks a user's text, and makes room for its words. */
-static caption_status prepare_text(caption_options *options, const char *text, char **words,
+/* Checks a user's text, composes its accents as the vocabulary's are, and makes room for its words.
+ */
+static caption_status prepare_text(caption_options *options, const char **text, char **words,
                                    caption_error *error) {
-    if (strlen(text) > LONGEST_TEXT)
+    if (strlen(*text) > LONGEST_TEXT)
         return REFUSE(error, "the text is over the limit of %d bytes", LONGEST_TEXT);
-    if (!is_utf8(text))
+    if (!is_utf8(*text))
         return REFUSE(error, "the text is not UTF-8");
-    *words = arena_alloc(&options->arena, strlen(text) + 1, 2);
-    return *words ? CAPTION_OK : out_of_memory(error);
+    char *composed = (char *)utf8proc_NFC((const uint8_t *)*text);
+    size_t size = composed ? strlen(composed) + 1 : 0;
+    char *copy = composed ? arena_alloc(&options->arena, size, 3) : NULL;
+    if (copy) {
+        *text = memcpy(copy, composed, size);
+        *words = copy + size;
+    }
+    free(composed);
+    return copy ? CAPTION_OK : out_of_memory(error);
 }
 
 static caption_status give_words(caption_options *options, const char *text, bool is_whole_sentence,
                                  caption_error *error) {
-    char *word;
-    caption_status status = prepare_text(options, text, &word, error);
+    char *word = NULL;
+    caption_status status = prepare_text(options, &text, &word, error);
     if (status != CAPTION_OK)
         return status;
     given_words given = {.is_whole_sentence = is_whole_sentence};
@@ -115,8 +124,8 @@ const char *caption_options_unknown_word(const caption_options *options, int ind
 
 caption_status caption_options_ban(caption_options *options, const char *words,
                                    caption_error *error) {
-    char *word;
-    caption_status status = prepare_text(options, words, &word, error);
+    char *word = NULL;
+    caption_status status = prepare_text(options, &words, &word, error);
     if (status != CAPTION_OK)
         return status;
     if (!options->banned)

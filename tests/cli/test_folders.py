@@ -55,7 +55,7 @@ def test_any_name_gives_valid_json_and_one_line_of_text(cli):
 
 def test_a_list_saved_on_windows_is_read(cli):
     add_photos(".", "a b.jpg", "c.jpg")
-    Path("list").write_bytes(b"\xef\xbb\xbfc.jpg\r\n\r\n  \r\na b.jpg\r\n./c.jpg")
+    Path("list").write_bytes(b"\xef\xbb\xbfc.jpg\r\n\r\n  \r\na b.jpg \t\r\n./c.jpg")
     assert files_of(cli.records("--files-from", "list")) == ["c.jpg", "a b.jpg"]
     Path("list").write_text("c.jpg", encoding="utf-16")
     assert "UTF-16" in cli.refusal("--files-from", "list", status=2)

@@ -85,7 +85,7 @@ def test_explaining_a_caption_repeats_its_numbers(cli):
 
 
 def test_explain_names_unknown_words_and_splits_as_training_does(cli):
-    text = "A RED zeppelin, don\u2019t-- 'café' t-shirt_on a"
+    text = "A RED zeppelin, don\u2019t-- 'cafe\u0301' t-shirt_on a"
     done = cli(CAT, "--explain", text)
     assert done.stderr.count("\n") == 1 and '"zeppelin" is outside' in done.stderr
     assert [line.split("\t")[0] for line in done.stdout.splitlines()[1:]] == split_words(text)

@@ -10,40 +10,14 @@ import torch
 from onnxruntime import quantization
 from torch import Tensor, nn
 
+from tools.bench.modules import BeginModule, EncoderModule, StepModule
 from tools.bench.peer import load_pixels
-from tools.decoder import Decoder, State
-from tools.encoder import Conv, Encoder
+from tools.encoder import Conv
 from tools.model_file import ModelFile
 from tools.restore import restore
 from tools.workspace import Workspace
 
 CALIBRATION_PHOTOS = 32
-
-
-class EncoderModule(nn.Module):
-    def __init__(self, encoder: Encoder) -> None:
-        super().__init__()
-        self.encoder = encoder
-
-    def forward(self, pixels: Tensor) -> Tensor:
-        return self.encoder(pixels)
-
-
-class BeginModule(nn.Module):
-    def __init__(self, decoder: Decoder) -> None:
-        super().__init__()
-        self.decoder = decoder
-
-    def forward(self, cells: Tensor) -> tuple[Tensor, ...]:
-        keys, state = self.decoder.begin(cells)
-        return keys, state.context, state.hidden, state.cell
-
-
-class StepModule(BeginModule):
-    def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
-        tokens, parents, cells, keys, *carried = inputs
-        logits, _, state = self.decoder.step(tokens, cells, keys, State(*carried).select(parents))
-        return logits.log_softmax(1), state.context, state.hidden, state.cell
 
 
 class Calibration:
@@ -83,6 +57,7 @@ def quantise(folder: Path, calibration: Calibration) -> None:
             folder / f"{part}-float.onnx",
             folder / f"{part}-int8.onnx",
             op_types_to_quantize=["MatMul"],
+            nodes_to_exclude=["/MatMul"],  # the scores, whose weight is a vector
             per_channel=True,
             reduce_range=True,
         )

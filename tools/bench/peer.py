@@ -30,6 +30,7 @@ def load_pixels(path: str, side: int) -> NDArray[np.uint8]:
 def start_pytorch(folder: Path, threads: int, frozen: bool) -> tuple[Encode, Begin]:
     import torch
 
+    from tools.bench.modules import EncoderModule
     from tools.decoder import search_step
     from tools.workspace import Workspace
 
@@ -38,8 +39,6 @@ def start_pytorch(folder: Path, threads: int, frozen: bool) -> tuple[Encode, Beg
     encoder, decoder = Workspace(folder).load_encoder(), Workspace(folder).load_best()[0]
     network: Any = encoder
     if frozen:
-        from tools.bench.convert import EncoderModule
-
         example = torch.zeros(1, encoder.side, encoder.side, 3, dtype=torch.uint8)
         traced = torch.jit.trace(EncoderModule(encoder).eval(), example, check_trace=False)
         network = torch.jit.optimize_for_inference(traced)

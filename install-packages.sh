@@ -10,7 +10,7 @@ for group in "$@"; do
     python) wanted="$wanted python3 python3-venv ca-certificates" ;;
     test) wanted="$wanted git pkg-config chromium libimage-exiftool-perl libjpeg-turbo-progs
         libheif-examples libavif-bin default-jre-headless qemu-user gcc-aarch64-linux-gnu
-        libc6-dev-arm64-cross time" ;;
+        libc6-dev-arm64-cross time iproute2" ;;
     bench) wanted="$wanted time default-jre-headless" ;;
     lint) wanted="$wanted clang-format clang-tidy" ;;
     fuzz) wanted="$wanted clang libclang-rt-dev" ;;

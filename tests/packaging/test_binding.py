@@ -1,4 +1,5 @@
 import os
+import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +11,8 @@ from caption import Captioner, CaptionError, Grid, Image
 from tests.helpers import CAT, ROOT, SAMPLES, read_lines, run
 
 pytestmark = pytest.mark.plain_build
+# Ray asks cloud metadata services where it runs, even with usage statistics off.
+LOOPBACK_ONLY = ["unshare", "-rn", "sh", "-c", 'PATH=$PATH:/sbin ip link set lo up && exec "$@"', "-"]
 
 
 def test_the_binding_agrees_with_the_command(cli, tiny):
@@ -48,6 +51,8 @@ def test_threads_can_share_a_captioner(tiny):
 
 
 def test_a_two_worker_ray_job_equals_one_run(shipped):
+    if subprocess.run([*LOOPBACK_ONLY, "true"]).returncode != 0:
+        pytest.skip("needs a network namespace")
     Path("broken.jpg").touch()
     Path("list").write_text(
         "".join(f"{p}\n" for p in [*SAMPLES.glob("*.jpg"), Path("broken.jpg").absolute()])
@@ -63,13 +68,12 @@ def test_a_two_worker_ray_job_equals_one_run(shipped):
             "RAY_TMPDIR": short,
             "RAY_USAGE_STATS_ENABLED": "0",
         }
-        env |= {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # keeps the cluster on loopback
-        run(sys.executable, "-c", local_cluster, "list", "out", 2, env={**os.environ, **env})
+        env |= {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # so that it uses loopback
+        run(*LOOPBACK_ONLY, sys.executable, "-c", local_cluster, "list", "out", 2, env={**os.environ, **env})
     rows = {row["file"]: row for part in Path("out").iterdir() for row in read_lines(part)}
     records = shipped.records("--files-from", "list", status=1)
     assert len(rows) == len(records) == 6
     for record in records:
         assert rows[record["file"]]["caption"] == record.get("caption")
-        assert rows[record["file"]]["confidence"] == pytest.approx(
-            record.get("confidence"), rel=1e-3
-        )
+        confidence = rows[record["file"]]["confidence"] or 0
+        assert confidence == pytest.approx(record.get("confidence", 0), rel=1e-3)

@@ -79,5 +79,5 @@ class Vocabulary:
             "dangling": self.encode(self.dangling),
             "min_words": 1,
             "max_words": 20,
-            "length_power": 1.0,
+            "length_power": 0.5,
         }

@@ -43,11 +43,12 @@ void multiply_int8(const machine *machine, const int8_product *product) {
     /* Threads split whichever is larger, and each reads all of the other. */
     if ((size_t)product->rows * row_bytes > (size_t)layer->outputs * layer->depth)
         row_tasks = MAX(row_tasks, wanted_tasks);
-    job.task_rows = round_up(divide_up(product->rows, row_tasks), ROW_STEP);
-    row_tasks = divide_up(product->rows, job.task_rows);
-
     job.task_panels = divide_up(job.panels, divide_up(wanted_tasks, row_tasks));
     job.task_panels = round_up(job.task_panels, PANELS_IN_A_LINE);
     job.panel_tasks = divide_up(job.panels, job.task_panels);
+    /* With many threads, a narrow layer has too few panels to go round. */
+    row_tasks = MAX(row_tasks, divide_up(wanted_tasks / 4, job.panel_tasks));
+    job.task_rows = round_up(divide_up(product->rows, row_tasks), ROW_STEP);
+    row_tasks = divide_up(product->rows, job.task_rows);
     pool_run(machine->pool, run_task, &job, row_tasks * job.panel_tasks);
 }

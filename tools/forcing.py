@@ -1,7 +1,7 @@
 """The decoder's loss and gradients on known captions, arranged to be quick on one core."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -11,18 +11,11 @@ from torch.nn.utils.rnn import pack_sequence
 
 from tools.corpus import Box
 from tools.decoder import Decoder, lstm_update
+from tools.examples import Example
 
 COVERAGE_WEIGHT = 1.0
 BOX_MASS_WEIGHT = 0.3
 BOX_SHAPE_WEIGHT = 0.2
-
-
-@dataclass
-class Example:
-    photo: int  # within the batch
-    tokens: list[int]  # from the start token on
-    boxes: dict[int, list[Box]] = field(default_factory=dict)  # by the position of their word
-    weight: float = 1
 
 
 @dataclass
@@ -144,9 +137,7 @@ def gradients(
 
     mixed = decoder.mix(torch.cat([embedded, dropout(torch.cat(outputs))], dim=1)).tanh()
     logits = functional.linear(dropout(mixed, 0.5), decoder.embedding, decoder.output_bias)
-    losses = functional.cross_entropy(logits, targets, reduction="none")
-    weights = torch.tensor([example.weight for example in examples], dtype=torch.float32)
-    word_loss = losses @ torch.cat([weights[:count] for count in counts])
+    word_loss = functional.cross_entropy(logits, targets, reduction="sum")
     coverage = torch.stack([functional.pad(m, (0, 0, 0, counts[0] - len(m))) for m in maps]).sum(0)
     loss = word_loss + COVERAGE_WEIGHT * len(targets) * (1 - coverage).square().mean()
     loss = loss + box_loss(examples, maps, *grids.shape[1:3])
@@ -160,4 +151,4 @@ def gradients(
     named["lstm.weight"][:, widths.embedding :] = recur.gradient(found[:steps])
     for_look = look.gradient(found[steps : 2 * steps]).tensor_split([widths.attention])
     named["query.weight"], named["gate.weight"] = for_look
-    return losses.sum().item(), list(named.values())
+    return word_loss.item(), list(named.values())

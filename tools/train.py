@@ -13,17 +13,16 @@ from pathlib import Path
 import numpy as np
 import torch
 from caption import Captioner, Grid
+from pycocoevalcap.cider.cider import Cider
 from tqdm import tqdm
 
-from tools.cider import Cider
 from tools.corpus import CorpusError, Photo, read_photos
 from tools.decoder import Decoder, Widths
 from tools.export import add_decoder, export
 from tools.grid_cache import cache_grids
-from tools.lessons import Imitation, SelfCritique, references
 from tools.model_file import ModelFile
 from tools.prepare import prepare_encoder
-from tools.trainer import GridSet, Phase, run_phase
+from tools.trainer import GridSet, run_epochs
 from tools.views import View, balanced_views
 from tools.vocabulary import END, Vocabulary, split_words
 from tools.workspace import TrainingError, Workspace
@@ -43,8 +42,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--other-style", type=Path, nargs="+", default=[], help="lists not to imitate in style")
     add("--common-labels", default="", help="box labels, with commas; photos with none count twice")
     add("--backbone", default="timm/resnet50.a1_in1k", help="a hub name or a safetensors file")
-    add("--epochs", type=int, default=8, help="passes over the captions (default: 8)")
-    add("--self-critical", type=int, default=0, metavar="EPOCHS", help="last passes for CIDEr")
+    add("--epochs", type=int, default=6, help="passes over the captions (default: 6)")
     add("--min-count", type=int, help="rarer words are unknown (default: 1 to 5, by corpus size)")
     add("-j", "--threads", type=int, default=min(8, len(os.sched_getaffinity(0))))
     arguments = parser.parse_args()
@@ -89,14 +87,13 @@ def new_decoder(vocabulary: Vocabulary, captions: Sequence[str], channels: int) 
 
 def validation_cider(model: Path, validation: GridSet) -> float:
     """Through the engine, at its default beam."""
-    engine = Captioner(model)
-    wanted = {index: references(validation.views[index]) for index in validation.readable}
-    cider, scores = Cider(list(wanted.values())), []
-    for index, captions in wanted.items():
+    engine, wanted, given = Captioner(model), {}, {}
+    for index in validation.readable:
         grid = validation.grids[index].astype(np.float32)
-        words = split_words(engine.caption(Grid(grid.shape, grid.tobytes())).text)
-        scores += cider.scores([words], captions)
-    return float(np.mean(scores))
+        caption = engine.caption(Grid(grid.shape, grid.tobytes())).text
+        given[index] = [" ".join(split_words(caption))]
+        wanted[index] = [" ".join(split_words(c)) for c in validation.views[index].photo.captions]
+    return float(Cider().compute_score(wanted, given)[0])
 
 
 def cache_sets(
@@ -133,23 +130,24 @@ def train(arguments: argparse.Namespace) -> None:
     decoder = new_decoder(vocabulary, captions, training.grids.shape[-1])
     sources = [source.name for source in arguments.data + arguments.other_style]
 
-    def keep_if_best(stage: str) -> None:
+    def keep_if_best(epoch: int) -> None:
         candidate = work.folder / "candidate.cap"
         add_decoder(ModelFile.read(work.encoder_file), decoder, vocabulary).write(candidate)
         cider = validation_cider(candidate, validation)
-        tqdm.write(f"{stage}: validation CIDEr {cider:.3f}")
+        tqdm.write(f"epoch {epoch}: validation CIDEr {cider:.3f}")
         if not work.has("best") or cider >= work.load("best")["provenance"]["validation_cider"]:
-            provenance = {"backbone": arguments.backbone, "data": sources, "stage": stage}
+            provenance = {
+                "backbone": arguments.backbone,
+                "data": sources,
+                "stage": f"epoch {epoch}",
+            }
             work.save_best(decoder, vocabulary, {**provenance, "validation_cider": cider})
             export(work, arguments.output)
 
     torch.set_num_threads(1)
-    imitation = Phase("imitation", Imitation(vocabulary), arguments.epochs, 2e-3, 0.3, 64)
-    run_phase(decoder, training, imitation, work, arguments.threads, keep_if_best)
-    if arguments.self_critical > 0:
-        lesson = SelfCritique(vocabulary, decoder, training.views)
-        critique = Phase("self-critical", lesson, arguments.self_critical, 2e-4, 0, 32)
-        run_phase(decoder, training, critique, work, arguments.threads, keep_if_best)
+    run_epochs(
+        decoder, vocabulary, training, arguments.epochs, work, arguments.threads, keep_if_best
+    )
     export(work, arguments.output)
     print(f"Wrote {arguments.output}. Try: caption -m {arguments.output} photo.jpg")
 

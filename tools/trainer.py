@@ -15,12 +15,16 @@ from torch import Tensor
 from tqdm import tqdm
 
 from tools.decoder import Decoder
+from tools.examples import make_examples
 from tools.forcing import Dropout, gradients
-from tools.lessons import Lesson
 from tools.views import View
+from tools.vocabulary import Vocabulary
 from tools.workspace import Workspace
 
 CHECKPOINT_SECONDS = 60
+BATCH_PHOTOS = 64
+LEARNING_RATE = 2e-3
+DROPOUT = 0.3
 WARMUP_SHARE = 0.03
 WEIGHT_DECAY = 0.1
 
@@ -32,22 +36,12 @@ class GridSet:
     readable: list[int]
 
 
-@dataclass
-class Phase:
-    name: str
-    lesson: Lesson
-    epochs: int
-    learning_rate: float
-    dropout: float
-    batch_photos: int
-
-
 def slice_gradients(
-    decoder: Decoder, data: GridSet, phase: Phase, indices: list[int], seed: int
+    decoder: Decoder, vocabulary: Vocabulary, data: GridSet, indices: list[int], seed: int
 ) -> tuple[int, float, list[Tensor]]:
     grids = torch.from_numpy(data.grids[indices]).float()
-    examples = phase.lesson.examples([data.views[index] for index in indices], grids, seed)
-    dropout = Dropout(phase.dropout, torch.Generator().manual_seed(seed))
+    examples = make_examples(vocabulary, [data.views[index] for index in indices], seed)
+    dropout = Dropout(DROPOUT, torch.Generator().manual_seed(seed))
     words = sum(len(example.tokens) - 1 for example in examples)
     return words, *gradients(decoder, grids, examples, dropout)
 
@@ -83,44 +77,45 @@ def update(
     return float(sum(losses) / sum(counts))
 
 
-def run_phase(
+def run_epochs(
     decoder: Decoder,
+    vocabulary: Vocabulary,
     data: GridSet,
-    phase: Phase,
+    epochs: int,
     work: Workspace,
     threads: int,
-    after_epoch: Callable[[str], None],
+    after_epoch: Callable[[int], None],
 ) -> None:
-    """Continue from the phase's checkpoint. Every random choice is seeded by the step's number."""
-    photos = [index for index in data.readable if phase.lesson.suits(data.views[index])]
-    steps_an_epoch = math.ceil(len(photos) / phase.batch_photos)
-    total, optimiser, done = phase.epochs * steps_an_epoch, new_optimiser(decoder), 0
-    if work.has(phase.name):
-        done, weights, moments = work.load(phase.name)
+    """Continue from the checkpoint. Every random choice is seeded by the step's number."""
+    photos, learn = data.readable, partial(slice_gradients, decoder, vocabulary, data)
+    steps_an_epoch = math.ceil(len(photos) / BATCH_PHOTOS)
+    total, optimiser, done = epochs * steps_an_epoch, new_optimiser(decoder), 0
+    if work.has("checkpoint"):
+        done, weights, moments = work.load("checkpoint")
         decoder.load_state_dict(weights)
         optimiser.load_state_dict(moments)
 
     saved_at, order = time.monotonic(), []
     with (
         ThreadPoolExecutor(threads, initializer=partial(torch.set_num_threads, 1)) as pool,
-        tqdm(desc=phase.name, total=total, initial=done, unit="step", smoothing=0.02) as progress,
+        tqdm(desc="training", total=total, initial=done, unit="step", smoothing=0.02) as progress,
     ):
         for step in range(done, total):
             epoch, position = divmod(step, steps_an_epoch)
             if step == done or position == 0:
                 order = random.Random(epoch).sample(photos, len(photos))
-            batch = order[position * phase.batch_photos : (position + 1) * phase.batch_photos]
+            batch = order[position * BATCH_PHOTOS : (position + 1) * BATCH_PHOTOS]
             parts = deal(batch, data.views, threads)
             seeds = range(step * threads, (step + 1) * threads)
-            slices = list(pool.map(partial(slice_gradients, decoder, data, phase), parts, seeds))
+            slices = list(pool.map(learn, parts, seeds))
             ramp = min((step + 1) / (WARMUP_SHARE * total), 1 - step / total)
-            loss = update(decoder, optimiser, slices, phase.learning_rate * ramp)
+            loss = update(decoder, optimiser, slices, LEARNING_RATE * ramp)
             progress.set_postfix_str(f"loss {loss:.2f}", refresh=False)
             progress.update()
 
             ends_epoch = position + 1 == steps_an_epoch
             if ends_epoch:
-                after_epoch(f"{phase.name} epoch {epoch + 1}")
+                after_epoch(epoch + 1)
             if ends_epoch or time.monotonic() - saved_at > CHECKPOINT_SECONDS:
-                work.save(phase.name, (step + 1, decoder.state_dict(), optimiser.state_dict()))
+                work.save("checkpoint", (step + 1, decoder.state_dict(), optimiser.state_dict()))
                 saved_at = time.monotonic()

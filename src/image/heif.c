@@ -13,10 +13,11 @@
     F(heif_get_version_number)                                                                     \
     F(heif_context_alloc)                                                                          \
     F(heif_context_free)                                                                           \
-    F(heif_context_read_from_memory_without_copy) F(heif_context_set_max_decoding_threads)         \
-        F(heif_context_get_primary_image_handle) F(heif_image_handle_release)                      \
-            F(heif_image_handle_get_width) F(heif_image_handle_get_height)                         \
-                F(heif_image_handle_has_alpha_channel) F(heif_image_handle_is_premultiplied_alpha) \
+    F(heif_context_read_from_memory_without_copy)                                                  \
+    F(heif_context_set_max_decoding_threads) F(heif_context_get_primary_image_handle)              \
+        F(heif_image_handle_release) F(heif_image_handle_get_width)                                \
+            F(heif_image_handle_get_height) F(heif_image_handle_has_alpha_channel)                 \
+                F(heif_image_handle_is_premultiplied_alpha)                                        \
                     F(heif_image_handle_get_list_of_thumbnail_IDs)                                 \
                         F(heif_image_handle_get_thumbnail) F(heif_decoding_options_alloc)          \
                             F(heif_decoding_options_free) F(heif_decode_image)                     \

@@ -13,9 +13,9 @@
     F(TIFFOpenOptionsSetMaxSingleMemAlloc)                                                         \
     F(TIFFOpenOptionsSetErrorHandlerExtR)                                                          \
     F(TIFFOpenOptionsSetWarningHandlerExtR)                                                        \
-    F(TIFFClientOpenExt) F(TIFFClose) F(TIFFGetField) F(TIFFGetStrileOffset)                       \
-        F(TIFFGetStrileByteCount) F(TIFFIsTiled) F(TIFFNumberOfTiles) F(TIFFNumberOfStrips)        \
-            F(TIFFReadRGBAImageOriented)
+    F(TIFFClientOpenExt)                                                                           \
+    F(TIFFClose) F(TIFFGetField) F(TIFFGetStrileOffset) F(TIFFGetStrileByteCount) F(TIFFIsTiled)   \
+        F(TIFFNumberOfTiles) F(TIFFNumberOfStrips) F(TIFFReadRGBAImageOriented)
 
 enum { PEAK_BYTES_A_PIXEL = 12 };
 

@@ -6,7 +6,8 @@ enum {
     BLOCK_INPUT_BYTES = 96 << 10,  /* stays in L2 while the panels pass over it */
     BLOCK_WEIGHT_BYTES = 16 << 10, /* stays in L1 while the rows pass over it */
     PANELS_IN_A_LINE = 4,          /* so that two threads never write one cache line */
-    TASKS_A_THREAD = 8,
+    DEEP_LAYER = 1024, /* writes so seldom that sharing a line costs less than waiting */
+    TASKS_A_THREAD = 16,
 };
 
 typedef struct {
@@ -44,7 +45,8 @@ void multiply_int8(const machine *machine, const int8_product *product) {
     if ((size_t)product->rows * row_bytes > (size_t)layer->outputs * layer->depth)
         row_tasks = MAX(row_tasks, wanted_tasks);
     job.task_panels = divide_up(job.panels, divide_up(wanted_tasks, row_tasks));
-    job.task_panels = round_up(job.task_panels, PANELS_IN_A_LINE);
+    if (layer->depth < DEEP_LAYER)
+        job.task_panels = round_up(job.task_panels, PANELS_IN_A_LINE);
     job.panel_tasks = divide_up(job.panels, job.task_panels);
     /* With many threads, a narrow layer has too few panels to go round. */
     row_tasks = MAX(row_tasks, divide_up(wanted_tasks / 4, job.panel_tasks));

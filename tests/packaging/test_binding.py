@@ -12,7 +12,14 @@ from tests.helpers import CAT, ROOT, SAMPLES, read_lines, run
 
 pytestmark = pytest.mark.plain_build
 # Ray asks cloud metadata services where it runs, even with usage statistics off.
-LOOPBACK_ONLY = ["unshare", "-rn", "sh", "-c", 'PATH=$PATH:/sbin ip link set lo up && exec "$@"', "-"]
+LOOPBACK_ONLY = [
+    "unshare",
+    "-rn",
+    "sh",
+    "-c",
+    'PATH=$PATH:/sbin ip link set lo up && exec "$@"',
+    "-",
+]
 
 
 def test_the_binding_agrees_with_the_command(cli, tiny):
@@ -69,7 +76,16 @@ def test_a_two_worker_ray_job_equals_one_run(shipped):
             "RAY_USAGE_STATS_ENABLED": "0",
         }
         env |= {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # so that it uses loopback
-        run(*LOOPBACK_ONLY, sys.executable, "-c", local_cluster, "list", "out", 2, env={**os.environ, **env})
+        run(
+            *LOOPBACK_ONLY,
+            sys.executable,
+            "-c",
+            local_cluster,
+            "list",
+            "out",
+            2,
+            env={**os.environ, **env},
+        )
     rows = {row["file"]: row for part in Path("out").iterdir() for row in read_lines(part)}
     records = shipped.records("--files-from", "list", status=1)
     assert len(rows) == len(records) == 6

@@ -1,14 +1,11 @@
-import random
-
 import pytest
 import torch
-from pycocoevalcap.cider.cider import Cider as CocoCider
 
 from tests.tiny import VOCABULARY, pixels, random_decoder
 from tools import forcing
-from tools.cider import Cider
 from tools.corpus import Box, Photo
 from tools.evaluate import pointing
+from tools.examples import Example
 from tools.parity import relative_error
 from tools.quantise import round_weights
 from tools.restore import restore
@@ -42,9 +39,9 @@ def test_the_quick_gradients_equal_autograd_on_the_reference_decoder():
     decoder = random_decoder(8).requires_grad_()
     grids = torch.randn(2, 3, 4, 8)
     examples = [
-        forcing.Example(1, [2, 5, 6, 0], weight=0.5),
-        forcing.Example(0, [2, 7, 8, 9, 4, 0]),
-        forcing.Example(1, [2, 3, 0], weight=-1),
+        Example(1, [2, 5, 6, 0]),
+        Example(0, [2, 7, 8, 9, 4, 0]),
+        Example(1, [2, 3, 0]),
     ]
     _, actual = forcing.gradients(decoder, grids, examples, forcing.Dropout(0, torch.Generator()))
     loss, words = 0, sum(len(example.tokens) - 1 for example in examples)
@@ -54,7 +51,7 @@ def test_the_quick_gradients_equal_autograd_on_the_reference_decoder():
         for token, following in zip(example.tokens, example.tokens[1:], strict=False):
             logits, maps, state = decoder.step(torch.tensor([token]), cells, keys, state)
             loss, coverage = (
-                loss - example.weight * logits.log_softmax(1)[0, following],
+                loss - logits.log_softmax(1)[0, following],
                 coverage + maps,
             )
         loss += forcing.COVERAGE_WEIGHT * words / len(examples) * (1 - coverage).square().mean()
@@ -63,20 +60,9 @@ def test_the_quick_gradients_equal_autograd_on_the_reference_decoder():
 
 
 def test_box_loss_prefers_attention_in_the_box():
-    examples = [forcing.Example(0, [2, 5, 0], {0: [Box("dog", 0.5, 0, 1, 0.5)]})]
+    examples = [Example(0, [2, 5, 0], {0: [Box("dog", 0.5, 0, 1, 0.5)]})]
     losses = [forcing.box_loss(examples, [row[None]] * 2, 2, 2) for row in torch.eye(4)]
     assert torch.stack(losses).argmin() == 1
-
-
-def test_cider_equals_the_coco_scorer():
-    rng = random.Random(0)
-    photos = [[rng.choices("abcdefg", k=rng.randint(2, 14)) for _ in range(4)] for _ in range(40)]
-    wanted = {i: [" ".join(words) for words in own[1:]] for i, own in enumerate(photos)}
-    _, expected = CocoCider().compute_score(
-        wanted, {i: [" ".join(own[0])] for i, own in enumerate(photos)}
-    )
-    cider = Cider([own[1:] for own in photos])
-    assert [cider.scores(own[:1], own[1:])[0] for own in photos] == pytest.approx(list(expected))
 
 
 def test_pointing_counts_only_words_with_boxes():

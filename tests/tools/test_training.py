@@ -36,7 +36,7 @@ def corpus(in_empty_folder, monkeypatch):
 
 
 def test_training_learns_and_resumes_to_the_same_model():
-    flags = ["--epochs", "25", "--self-critical", "1"]
+    flags = ["--epochs", "25"]
     done = run(*TRAIN, *flags, "--work", "whole", "-o", "whole/model.cap")
     assert "skipping 8.png" in done.stdout and "100%" in done.stderr
     assert [Command("whole/model.cap")(f"{i}.png").stdout for i in (12, 13)] == [
@@ -47,12 +47,12 @@ def test_training_learns_and_resumes_to_the_same_model():
 
     command = [*TRAIN, *flags, "--work", "killed", "-o", "killed/model.cap"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        while not Path("killed/imitation.pt").exists():
+        while not Path("killed/checkpoint.pt").exists():
             assert process.poll() is None
             time.sleep(0.01)
         process.kill()
     np.memmap("killed/training.states", np.uint8, "r+")[:2] = 0  # as if caching had been cut short
-    assert "imitation epoch 1:" not in run(*command).stdout
+    assert "epoch 1:" not in run(*command).stdout
     assert Path("killed/model.cap").read_bytes() == Path("whole/model.cap").read_bytes()
     assert "different epochs" in run(*command, "--epochs", 3, status=1).stderr
 

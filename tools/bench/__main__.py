@@ -15,13 +15,14 @@ from statistics import median
 
 from PIL import Image
 
-from tools.bench.contestants import STAGES, Ours, Photos, Rival, peak_megabytes, timed
+from tools.bench.contestants import Ours, Photos, Rival, peak_megabytes, timed
 from tools.bench.convert import convert
 from tools.bench.report import Results, comparison_table, plot
 from tools.corpus import read_photos
 from tools.evaluate import coco_scores
 
 RIVALS = ("onnx-int8", "onnx-float", "pytorch-frozen", "pytorch-eager")
+STAGES = ("read", "resize", "encode", "decode")
 LATENCY_PHOTOS = 12
 SETTLE_SECONDS = 0.2  # for the last contestant's threads to stop spinning
 Contestant = Ours | Rival
@@ -92,7 +93,7 @@ def compare(contestants: Sequence[Contestant], photos: Photos, rounds: int) -> R
     runs = {c.name: partial(c.folder_setups()[setups[c.name]], photos) for c in contestants}
     folder = in_turns({name: partial(timed, run) for name, run in runs.items()}, rounds)
     few = photos[:LATENCY_PHOTOS]
-    latency = in_turns({c.name: partial(c.latency, few) for c in contestants}, rounds)
+    latency = in_turns({c.name: partial(c.latency, few) for c in contestants}, 2 * rounds)
     cold = in_turns({c.name: partial(cold_seconds, c, photos[0]) for c in contestants}, rounds)
     return {
         c.name: {
@@ -110,7 +111,7 @@ def print_stages(ours: Ours, photos: Photos, multiply_adds: int) -> None:
     print(f"\n| Threads | {', ms | '.join(STAGES)}, ms | Encoder, G/s | Of peak | Of plain peak |")
     print("|---" * 8 + "|")
     for threads in sorted({1, ours.threads}):
-        rows = ours.stages(photos, threads)
+        rows = ours.measure("stages", photos, threads)
         cells = [f"{1000 * median(row[stage] for row in rows):.1f}" for stage in STAGES]
         rate = multiply_adds / median(row["encode"] for row in rows)
         peaks = [threads * median(row[key] for row in rows) for key in ("peak", "plain_peak")]

@@ -15,7 +15,6 @@ from typing import Any
 
 from tools.evaluate import run_engine
 
-STAGES = ("read", "resize", "encode", "decode")
 BATCH = 8
 Photos = Sequence[Path]
 
@@ -48,16 +47,15 @@ class Ours:
     def cold_run(self, photo: Path) -> tuple[list[str], str]:
         return self.command([photo], self.threads), ""
 
-    def stages(self, photos: Photos, threads: int) -> list[dict[str, Any]]:
-        command = [self.build / "caption-bench", self.model, threads, *photos]
-        return [
-            json.loads(line)
-            for line in subprocess.check_output(list(map(str, command))).splitlines()
-        ]
+    def measure(self, what: str, photos: Photos, threads: int) -> list[dict[str, Any]]:
+        """A row for each photo, after one to warm up."""
+        command = [self.build / "caption-bench", what, self.model, threads, photos[0], *photos]
+        lines = subprocess.check_output(list(map(str, command))).splitlines()
+        return [json.loads(line) for line in lines[1:]]
 
     def latency(self, photos: Photos) -> float:
-        rows = self.stages(photos, self.threads)
-        return statistics.median(sum(row[stage] for stage in STAGES) for row in rows)
+        rows = self.measure("latency", photos, self.threads)
+        return float(statistics.median(row["latency"] for row in rows))
 
     def run_folder(self, photos: Photos, processes: int) -> None:
         shares = [photos[i::processes] for i in range(processes)]

@@ -30,7 +30,7 @@ def as_heic(photo: Image.Image, folder: Path) -> Path:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photos", type=Path, help="a list in any format that training reads")
-    parser.add_argument("--count", type=int, default=300)
+    parser.add_argument("--count", type=int, default=200)
     arguments = parser.parse_args()
     photos, engine = read_photos(arguments.photos)[: arguments.count], Captioner(threads=1)
     savers: list[Callable[[Image.Image, Path], Path]] = [as_jpeg, as_heic]

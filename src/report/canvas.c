@@ -3,6 +3,7 @@
 #include "report/embed.h"
 #include "report/files.h"
 
+#include <jpeglib.h>
 #include <math.h>
 #include <string.h>
 #include <utf8proc.h>
@@ -89,14 +90,27 @@ bool write_png(const char *path, const canvas *canvas) {
     return replacement_commit(&file, false);
 }
 
+/* Into memory, where libjpeg can fail only as `must` does; stb's JPEG writer overflows an int. */
 bool write_jpeg(const char *path, const caption_image *image) {
-    replacement file;
-    if (!replacement_open(&file, path))
-        return false;
-    stbi_write_jpg_to_func(write_to_stream, file.stream, caption_image_width(image),
-                           caption_image_height(image), 3, caption_image_pixels(image),
-                           JPEG_QUALITY);
-    return replacement_commit(&file, false);
+    struct jpeg_error_mgr errors;
+    struct jpeg_compress_struct codec = {.err = jpeg_std_error(&errors)};
+    SCOPED unsigned char *bytes = NULL;
+    unsigned long size = 0;
+    jpeg_create_compress(&codec);
+    jpeg_mem_dest(&codec, &bytes, &size);
+    codec.image_width = caption_image_width(image);
+    codec.image_height = caption_image_height(image);
+    codec.input_components = 3;
+    codec.in_color_space = JCS_RGB;
+    jpeg_set_defaults(&codec);
+    jpeg_set_quality(&codec, JPEG_QUALITY, TRUE);
+    jpeg_start_compress(&codec, TRUE);
+    for (JSAMPROW row = (JSAMPROW)caption_image_pixels(image);
+         codec.next_scanline < codec.image_height; row += (size_t)codec.image_width * 3)
+        jpeg_write_scanlines(&codec, &row, 1);
+    jpeg_finish_compress(&codec);
+    jpeg_destroy_compress(&codec);
+    return write_file(path, bytes, size);
 }
 
 caption_image *fit_image(const caption_image *image, int length) {

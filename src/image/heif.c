@@ -7,22 +7,18 @@
 #include <math.h>
 #include <string.h>
 
+// clang-format off
 #define FUNCTIONS(F)                                                                               \
-    F(heif_init)                                                                                   \
-    F(heif_get_version)                                                                            \
-    F(heif_get_version_number)                                                                     \
-    F(heif_context_alloc)                                                                          \
-    F(heif_context_free)                                                                           \
-    F(heif_context_read_from_memory_without_copy)                                                  \
+    F(heif_init) F(heif_get_version) F(heif_get_version_number) F(heif_context_alloc)              \
+    F(heif_context_free) F(heif_context_read_from_memory_without_copy)                             \
     F(heif_context_set_max_decoding_threads) F(heif_context_get_primary_image_handle)              \
-        F(heif_image_handle_release) F(heif_image_handle_get_width)                                \
-            F(heif_image_handle_get_height) F(heif_image_handle_has_alpha_channel)                 \
-                F(heif_image_handle_is_premultiplied_alpha)                                        \
-                    F(heif_image_handle_get_list_of_thumbnail_IDs)                                 \
-                        F(heif_image_handle_get_thumbnail) F(heif_decoding_options_alloc)          \
-                            F(heif_decoding_options_free) F(heif_decode_image)                     \
-                                F(heif_image_release) F(heif_image_get_width)                      \
-                                    F(heif_image_get_height) F(heif_image_get_plane_readonly)
+    F(heif_image_handle_release) F(heif_image_handle_get_width) F(heif_image_handle_get_height)    \
+    F(heif_image_handle_has_alpha_channel) F(heif_image_handle_is_premultiplied_alpha)             \
+    F(heif_image_handle_get_list_of_thumbnail_IDs) F(heif_image_handle_get_thumbnail)              \
+    F(heif_decoding_options_alloc) F(heif_decoding_options_free) F(heif_decode_image)              \
+    F(heif_image_release) F(heif_image_get_width) F(heif_image_get_height)                         \
+    F(heif_image_get_plane_readonly)
+// clang-format on
 
 enum { PEAK_BYTES_A_PIXEL = 10, MOST_THUMBNAILS = 8, READS_IOS_18 = 0x01120000 };
 

@@ -7,15 +7,14 @@
 #include <string.h>
 #include <tiffio.h>
 
+// clang-format off
 #define FUNCTIONS(F)                                                                               \
-    F(TIFFOpenOptionsAlloc)                                                                        \
-    F(TIFFOpenOptionsFree)                                                                         \
-    F(TIFFOpenOptionsSetMaxSingleMemAlloc)                                                         \
-    F(TIFFOpenOptionsSetErrorHandlerExtR)                                                          \
-    F(TIFFOpenOptionsSetWarningHandlerExtR)                                                        \
-    F(TIFFClientOpenExt)                                                                           \
-    F(TIFFClose) F(TIFFGetField) F(TIFFGetStrileOffset) F(TIFFGetStrileByteCount) F(TIFFIsTiled)   \
-        F(TIFFNumberOfTiles) F(TIFFNumberOfStrips) F(TIFFReadRGBAImageOriented)
+    F(TIFFOpenOptionsAlloc) F(TIFFOpenOptionsFree) F(TIFFOpenOptionsSetMaxSingleMemAlloc)          \
+    F(TIFFOpenOptionsSetErrorHandlerExtR) F(TIFFOpenOptionsSetWarningHandlerExtR)                  \
+    F(TIFFClientOpenExt) F(TIFFClose) F(TIFFGetField) F(TIFFGetStrileOffset)                       \
+    F(TIFFGetStrileByteCount) F(TIFFIsTiled) F(TIFFNumberOfTiles) F(TIFFNumberOfStrips)            \
+    F(TIFFReadRGBAImageOriented)
+// clang-format on
 
 enum { PEAK_BYTES_A_PIXEL = 12 };
 

@@ -53,6 +53,7 @@ fuzz: venv
 	@./install-packages.sh fuzz
 	@$(MAKE) $(JOBS) fuzzers BUILD=$(BUILD)-fuzz CC=clang CFLAGS="$(SANITIZE) -fsanitize=fuzzer-no-link"
 	$(VENV)/bin/python -m tests.fuzz.seeds $(BUILD)-fuzz/corpus
+	@mkdir -p tests/fuzz/findings
 	set -e; for reader in $(READERS); do \
 	    $(BUILD)-fuzz/fuzz_$$reader $(BUILD)-fuzz/corpus/$$reader -max_total_time=$(FUZZ_SECONDS) \
 	        -close_fd_mask=2 -artifact_prefix=tests/fuzz/findings/$$reader-; done

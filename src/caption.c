@@ -10,7 +10,7 @@
 struct caption_model {
     model_file file;
     const char *name;
-    encoder_plan plan;
+    const encoder_spec *encoder;
     grid_shape grid;
     language language;
     const decoder_spec *decoder; /* NULL in a model that only makes grids */
@@ -30,20 +30,17 @@ const char *caption_version(void) {
 }
 
 static bool read_model(caption_model *model, caption_error *error) {
-    static const char *const DECODERS[] = {"lstm", NULL};
     model_reader reader = {&model->file, error, false};
     model->name = read_string(&reader, member(model->file.header, "name"), "name");
-    if (!encoder_plan_read(&model->plan, &reader, &model->arena))
-        return false;
-    const plan_tensor *grid = plan_grid(&model->plan);
-    model->grid = (grid_shape){grid->rows, grid->columns, grid->channels};
-    const cJSON *decoder = member(model->file.header, "decoder");
-    if (!decoder)
+    if (!(model->encoder = encoder_read(&reader, &model->arena)))
+        return reader.failed ? false : OUT_OF_MEMORY(error);
+    model->grid = model->encoder->grid.shape;
+    if (!member(model->file.header, "decoder"))
         return true;
-    read_choice(&reader, decoder, "kind", DECODERS);
     if (!language_read(&model->language, &reader, &model->arena))
         return false;
-    model->decoder = lstm_read(&reader, model->grid, model->language.size, &model->arena);
+    model->decoder =
+        decoder_read(&reader, model->encoder->grid, model->language.size, &model->arena);
     return model->arena.failed ? OUT_OF_MEMORY(error) : !reader.failed;
 }
 
@@ -74,7 +71,7 @@ uint64_t caption_model_checksum(const caption_model *model) {
 }
 
 int caption_model_input_side(const caption_model *model) {
-    return MAX(model->plan.tensors[0].rows, model->plan.tensors[0].columns);
+    return MAX(model->encoder->photo.rows, model->encoder->photo.columns);
 }
 
 caption_grid *caption_grid_open(const caption_model *model, const char *path,
@@ -104,11 +101,11 @@ static bool set_up_context(caption_context *context, int threads, caption_error 
         return false;
     if (!(machine->pool = pool_new(threads > 0 ? threads : caption_available_cores())))
         return OUT_OF_MEMORY(error);
-    context->encoder = encoder_new(&model->plan, machine, &context->arena);
+    context->encoder = model->encoder->new_encoder(model->encoder, machine, &context->arena);
     if (model->decoder) {
         decoder *decoder = model->decoder->new_decoder(model->decoder, machine, &context->arena);
-        context->search = beam_search_new(decoder, machine->kernels,
-                                          model->grid.rows * model->grid.columns, &context->arena);
+        context->search =
+            beam_search_new(decoder, machine->kernels, cell_count(model->grid), &context->arena);
     }
     return !context->arena.failed || OUT_OF_MEMORY(error);
 }
@@ -142,12 +139,12 @@ const char *caption_context_kernels(const caption_context *context) {
 caption_grid *caption_encode(caption_context *context, const caption_image *image,
                              caption_error *error) {
     const caption_model *model = context->model;
-    const plan_tensor *input = &model->plan.tensors[0];
+    const photo_format *input = &model->encoder->photo;
     caption_image *resized =
         image_resize(image, input->columns, input->rows, &context->machine, error);
     if (!resized)
         return NULL;
-    const float *values = encoder_run(context->encoder, resized->pixels);
+    const float *values = context->encoder->run(context->encoder, resized->pixels);
     caption_image_free(resized);
     return caption_grid_new(values, model->grid.rows, model->grid.columns, model->grid.channels,
                             error);

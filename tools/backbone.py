@@ -15,17 +15,21 @@ FINE_CHANNELS = 128
 COARSE_CHANNELS = 384
 
 
-def load_weights(backbone: str) -> dict[str, Tensor]:
-    """A ResNet's tensors under torchvision's names, from a hub name or a safetensors file."""
+def load_tensors(backbone: str) -> dict[str, Tensor]:
+    """From a hub name or a safetensors file."""
     path = backbone if Path(backbone).is_file() else hf_hub_download(backbone, "model.safetensors")
-    tensors = load_file(path)
+    return {name: values.float() for name, values in load_file(path).items()}
+
+
+def resnet_weights(backbone: str, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+    """A ResNet's tensors under torchvision's names."""
     landmark = "layer1.0.conv3.weight"
     prefix = next((k.removesuffix(landmark) for k in tensors if k.endswith(landmark)), None)
     if prefix is None:
         raise TrainingError(
-            f"{backbone}: holds no bottleneck ResNet with torchvision's tensor names"
+            f"{backbone}: holds no bottleneck ResNet with torchvision's tensor names, nor DINOv2"
         )
-    return {k.removeprefix(prefix): v.float() for k, v in tensors.items() if k.startswith(prefix)}
+    return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
 
 
 def fold_batch_norm(weights: dict[str, Tensor], conv: str, norm: str) -> tuple[Tensor, Tensor]:

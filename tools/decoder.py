@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
+from tools.grids import unpack_grids
 from tools.search import Step
 
 # The embedding is also the output matrix, which wants smaller values than an input does.
@@ -58,10 +59,10 @@ class Decoder(nn.Module):
     def embed(self, tokens: Tensor) -> Tensor:
         return functional.embedding(tokens, self.embedding) * EMBEDDING_GAIN
 
-    def begin(self, cells: Tensor) -> tuple[Tensor, State]:
+    def begin(self, cells: Tensor, gists: Tensor | None) -> tuple[Tensor, State]:
         """From [photos, cells, channels] to each photo's keys and first state."""
-        mean = cells.mean(1)
-        return self.key(cells), State(mean, *self.start(mean).tanh().chunk(2, dim=1))
+        gists = cells.mean(1) if gists is None else gists
+        return self.key(cells), State(gists, *self.start(gists).tanh().chunk(2, dim=1))
 
     def step(
         self, tokens: Tensor, cells: Tensor, keys: Tensor, state: State
@@ -80,8 +81,8 @@ class Decoder(nn.Module):
 
 def search_step(decoder: Decoder, grids: Tensor) -> Step:
     """The decoder on [photos, rows, columns, channels], as tools.search wants it."""
-    cells = grids.flatten(1, 2)
-    keys, state = decoder.begin(cells)
+    cells, summaries = unpack_grids(grids, decoder.key.in_features)
+    keys, state = decoder.begin(cells, summaries)
 
     def step(tokens: NDArray[np.int64], parents: NDArray[np.int64]) -> NDArray[np.float32]:
         nonlocal state

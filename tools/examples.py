@@ -17,6 +17,7 @@ class Example:
     photo: int  # within the batch
     tokens: list[int]  # from the start token on
     boxes: dict[int, list[Box]] = field(default_factory=dict)  # by the position of their word
+    weight: float = 1.0
 
 
 def make_examples(vocabulary: Vocabulary, views: Sequence[View], seed: int) -> list[Example]:

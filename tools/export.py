@@ -6,17 +6,19 @@ from pathlib import Path
 import torch
 
 from tools.decoder import EMBEDDING_GAIN, Decoder
+from tools.decoders import KINDS, AnyDecoder
 from tools.export_encoder import float_encoder_file
+from tools.export_layers import add_weights
+from tools.export_transformer import add_transformer
+from tools.export_vit import vit_file
 from tools.model_file import ModelFile
-from tools.quantise import pad_columns, round_weights
+from tools.vit import Vit
 from tools.vocabulary import Vocabulary
 from tools.workspace import Workspace
 
 
 @torch.no_grad()
-def add_decoder(file: ModelFile, decoder: Decoder, vocabulary: Vocabulary) -> ModelFile:
-    """In the precision of the file's encoder."""
-    file.header["language"] = vocabulary.language()
+def add_lstm(file: ModelFile, decoder: Decoder) -> None:
     file.header["decoder"] = {
         "kind": "lstm",
         "attention": "additive",
@@ -28,19 +30,26 @@ def add_decoder(file: ModelFile, decoder: Decoder, vocabulary: Vocabulary) -> Mo
     layers = {name: tuple(layer.parameters()) for name, layer in decoder.named_children()}
     layers["output"] = (decoder.embedding, decoder.output_bias)
     for name, (weight, bias) in layers.items():
-        if file.header["encoder"]["precision"] == "int8":
-            rounded, scale = round_weights(pad_columns(weight, 4), span=1)
-            file.add_int8_layer(name, rounded, span=1, scale=scale, bias=bias)
-        else:
-            file.add_float_layer(name, weight, bias)
+        add_weights(file, name, weight, bias)
+
+
+def add_decoder(file: ModelFile, decoder: AnyDecoder, vocabulary: Vocabulary) -> ModelFile:
+    """In the precision of the file's encoder."""
+    file.header["language"] = vocabulary.language()
+    if isinstance(decoder, Decoder):
+        add_lstm(file, decoder)
+    else:
+        add_transformer(file, decoder)
     return file
 
 
 def export(work: Workspace, output: Path, as_float: bool = False) -> None:
     decoder, vocabulary, provenance = work.load_best()
-    file = (
-        float_encoder_file(work.load_encoder()) if as_float else ModelFile.read(work.encoder_file)
-    )
+    if as_float:
+        encoder = work.load_encoder()
+        file = vit_file(encoder) if isinstance(encoder, Vit) else float_encoder_file(encoder)
+    else:
+        file = ModelFile.read(work.encoder_file)
     file.header.update(name=output.stem, provenance=provenance)
     add_decoder(file, decoder, vocabulary).write(output)
 
@@ -50,8 +59,9 @@ def main() -> None:
     parser.add_argument("work", type=Path, help="the training run's folder")
     parser.add_argument("-o", "--output", type=Path, required=True, help="NAME.cap")
     parser.add_argument("--float", action="store_true", help="float32 weights in place of int8")
+    parser.add_argument("--decoder", choices=KINDS, default="lstm", help="which one to export")
     arguments = parser.parse_args()
-    export(Workspace(arguments.work), arguments.output, arguments.float)
+    export(Workspace(arguments.work, arguments.decoder), arguments.output, arguments.float)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
-"""The decoder's loss and gradients on known captions, arranged to be quick on one core."""
+"""The LSTM's loss and gradients on known captions, arranged to be quick on one core."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 import torch
@@ -9,25 +9,12 @@ from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils.rnn import pack_sequence
 
-from tools.corpus import Box
+from tools.box_loss import box_loss
 from tools.decoder import Decoder, lstm_update
 from tools.examples import Example
+from tools.noise import Dropout, read_grids
 
 COVERAGE_WEIGHT = 1.0
-BOX_MASS_WEIGHT = 0.3
-BOX_SHAPE_WEIGHT = 0.2
-
-
-@dataclass
-class Dropout:
-    rate: float
-    generator: torch.Generator
-
-    def __call__(self, values: Tensor, share: float = 1) -> Tensor:
-        rate = self.rate * share
-        if rate == 0:
-            return values
-        return values * ((torch.rand(values.shape, generator=self.generator) >= rate) / (1 - rate))
 
 
 class RecurrentProduct:
@@ -68,41 +55,12 @@ class AdditiveScores(torch.autograd.Function):
         return for_keys, for_keys.sum(1), for_score
 
 
-def box_shapes(boxes: Sequence[Box], rows: int, columns: int) -> tuple[Tensor, Tensor]:
-    """How much of each cell the boxes cover, and a map that peaks at their middles."""
-    edges = torch.tensor([[box.top, box.bottom, box.left, box.right] for box in boxes])
-
-    def along(start: Tensor, end: Tensor, count: int) -> tuple[Tensor, Tensor]:
-        start, end, index = start[:, None] * count, end[:, None] * count, torch.arange(count)
-        cover = (torch.minimum(end, index + 1) - torch.maximum(start, index)).clamp(0, 1)
-        offset = (2 * index + 1 - start - end) / (end - start).clamp_min(2)
-        return cover, cover * torch.exp(-2 * offset**2)
-
-    down, across = along(edges[:, 0], edges[:, 1], rows), along(edges[:, 2], edges[:, 3], columns)
-    cover, bump = (
-        (y[:, :, None] * x[:, None]).amax(0).flatten() for y, x in zip(down, across, strict=True)
-    )
-    return cover, bump / bump.sum().clamp_min(1e-9)
-
-
-def box_loss(examples: Sequence[Example], maps: list[Tensor], rows: int, columns: int) -> Tensor:
-    """Draws the map of a word that names a box into that box, and spreads it over the middle."""
-    starts = torch.tensor([0, *map(len, maps)]).cumsum(0).tolist()
-    named = [
-        (starts[position] + row, *box_shapes(boxes, rows, columns))
-        for row, example in enumerate(examples)
-        for position, boxes in example.boxes.items()
-    ]
-    if not named:
-        return torch.zeros(())
-    indices, covers, bumps = zip(*named, strict=True)
-    chosen = torch.cat(maps)[list(indices)] + 1e-7
-    mass = ((chosen * torch.stack(covers)).sum(1) + 1e-6).log().sum()
-    return -BOX_MASS_WEIGHT * mass - BOX_SHAPE_WEIGHT * (torch.stack(bumps) * chosen.log()).sum()
-
-
 def gradients(
-    decoder: Decoder, grids: Tensor, examples: Sequence[Example], dropout: Dropout
+    decoder: Decoder,
+    grids: Tensor,
+    examples: Sequence[Example],
+    dropout: Dropout,
+    guidance: float = 1,
 ) -> tuple[float, list[Tensor]]:
     """The words' summed loss, and the whole loss's gradient for each parameter."""
     # Longest first, so that the rows still running at each step are the first ones.
@@ -113,8 +71,10 @@ def gradients(
     photos = torch.tensor([example.photo for example in examples])
     widths = decoder.widths
 
-    cells = grids.flatten(1, 2)
-    keys, state = decoder.begin(cells)
+    rows, columns = grids.shape[1:3]
+    seen, gists, _ = read_grids(grids, decoder.key.in_features, dropout)
+    cells = seen[:, : rows * columns]
+    keys, state = decoder.begin(cells, gists)
     cells, keys, state = cells[photos], (2 * keys).index_select(0, photos), state.select(photos)
     embedded = dropout(decoder.embed(inputs.data), 0.5)
     from_words = functional.linear(
@@ -137,10 +97,17 @@ def gradients(
 
     mixed = decoder.mix(torch.cat([embedded, dropout(torch.cat(outputs))], dim=1)).tanh()
     logits = functional.linear(dropout(mixed, 0.5), decoder.embedding, decoder.output_bias)
-    word_loss = functional.cross_entropy(logits, targets, reduction="sum")
+    weights = torch.tensor([example.weight for count in counts for example in examples[:count]])
+    word_loss = functional.cross_entropy(logits, targets, reduction="none") @ weights
     coverage = torch.stack([functional.pad(m, (0, 0, 0, counts[0] - len(m))) for m in maps]).sum(0)
-    loss = word_loss + COVERAGE_WEIGHT * len(targets) * (1 - coverage).square().mean()
-    loss = loss + box_loss(examples, maps, *grids.shape[1:3])
+    starts = [0, *accumulate(counts)]
+    boxed = [
+        (starts[position] + row, boxes)
+        for row, example in enumerate(examples)
+        for position, boxes in example.boxes.items()
+    ]
+    shaping = COVERAGE_WEIGHT * len(targets) * (1 - coverage).square().mean()
+    loss = word_loss + guidance * (shaping + box_loss(torch.cat(maps), boxed, rows, columns))
 
     parameters = list(decoder.parameters())
     found = torch.autograd.grad(

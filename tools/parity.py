@@ -11,10 +11,13 @@ from caption import Captioner
 from torch import Tensor
 
 from tools.corpus import read_photos
-from tools.decoder import Decoder, search_step
+from tools.decoder import Decoder
+from tools.decoders import KINDS, AnyDecoder, any_search_step
 from tools.export import export
 from tools.grid_cache import grid_array
+from tools.grids import unpack_grids
 from tools.search import Rules, beam_search
+from tools.transformer import Decoding, heatmaps
 from tools.views import View, to_image
 from tools.vocabulary import FIRST_START
 from tools.workspace import Workspace
@@ -25,14 +28,18 @@ def relative_error(actual: Tensor, expected: Tensor) -> float:
 
 
 @torch.no_grad()
-def pytorch_trace(decoder: Decoder, grid: Tensor, tokens: list[int]) -> tuple[Tensor, Tensor]:
+def pytorch_trace(decoder: AnyDecoder, grid: Tensor, tokens: list[int]) -> tuple[Tensor, Tensor]:
     """Each step's logits and map, when the decoder is fed these tokens."""
-    cells = grid.flatten(0, 1)[None]
-    keys, state = decoder.begin(cells)
-    steps = []
-    for token in tokens:
-        logits, maps, state = decoder.step(torch.tensor([token]), cells, keys, state)
-        steps.append((logits, maps))
+    steps, singles = [], torch.tensor(tokens)[:, None]
+    if isinstance(decoder, Decoder):
+        cells, summaries = unpack_grids(grid[None], decoder.key.in_features)
+        keys, state = decoder.begin(cells, summaries)
+        for token in singles:
+            logits, maps, state = decoder.step(token, cells, keys, state)
+            steps.append((logits, maps))
+    else:
+        for logits, attention in map(Decoding(decoder, grid[None]).step, singles):
+            steps.append((logits, heatmaps(attention, decoder.heatmap)))
     return torch.cat([logits for logits, _ in steps]), torch.cat([maps for _, maps in steps])
 
 
@@ -54,8 +61,12 @@ def main() -> None:
     parser.add_argument("photos", type=Path, help="a list in any format that training reads")
     parser.add_argument("--count", type=int, default=200)
     parser.add_argument("--trace", type=Path, default=Path("build/tests/decoder/trace"))
+    parser.add_argument("--decoder", choices=KINDS, default="lstm")
     arguments = parser.parse_args()
-    work, photos = Workspace(arguments.work), read_photos(arguments.photos)[: arguments.count]
+    work, photos = (
+        Workspace(arguments.work, arguments.decoder),
+        read_photos(arguments.photos)[: arguments.count],
+    )
     encoder, (decoder, vocabulary, _) = work.load_encoder(), work.load_best()
     errors, same = [], 0
     with tempfile.TemporaryDirectory() as folder:
@@ -65,7 +76,7 @@ def main() -> None:
         for photo in photos:
             pixels = View(photo).pixels(encoder.side)
             ours, theirs = engine.encode(to_image(pixels)), encoder(torch.tensor(pixels[None]))
-            words = beam_search(search_step(decoder, theirs), rules, photos=1, beam=1)[0][0]
+            words = beam_search(any_search_step(decoder, theirs), rules, 1, beam=1)[0][0]
             same += words == [word.text for word in engine.caption(ours, beam=1).words]
             grid, tokens = torch.tensor(grid_array(ours)), [FIRST_START, *vocabulary.encode(words)]
             actual = (grid, *engine_trace(arguments.trace, model, grid, tokens))

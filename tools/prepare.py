@@ -8,12 +8,15 @@ import torch
 from caption import Captioner, CaptionError
 from torch import Tensor
 
-from tools.backbone import build_encoder, load_weights
+from tools.backbone import build_encoder, load_tensors, resnet_weights
 from tools.corpus import Photo
+from tools.dinov2 import build_dinov2, is_dinov2, standardise
 from tools.encoder import Encoder
 from tools.export_encoder import int8_encoder_file
+from tools.export_vit import vit_file
 from tools.grid_cache import grid_array
 from tools.views import View, to_image
+from tools.vit import Vit
 from tools.workspace import TrainingError, Workspace
 
 PROJECTION_PHOTOS = 768
@@ -22,11 +25,11 @@ CHECKED_PHOTOS = 50
 LEAST_COSINE = 0.95
 
 
-def readable_pixels(photos: Sequence[Photo], count: int) -> Tensor:
+def readable_pixels(photos: Sequence[Photo], count: int, side: int) -> Tensor:
     found = []
     for photo in photos:
         try:
-            found.append(View(photo).pixels(Encoder.side))
+            found.append(View(photo).pixels(side))
         except CaptionError as error:
             last_error = error
         if len(found) == count:
@@ -37,7 +40,7 @@ def readable_pixels(photos: Sequence[Photo], count: int) -> Tensor:
 
 
 @torch.no_grad()
-def int8_cosine(encoder: Encoder, engine: Captioner, pixels: Tensor) -> float:
+def int8_cosine(encoder: Encoder | Vit, engine: Captioner, pixels: Tensor) -> float:
     """The mean cosine between the engine's grids and PyTorch's."""
     cosines = []
     for photo in pixels:
@@ -54,10 +57,18 @@ def prepare_encoder(
     print(f"Fitting {backbone} to these photos and to int8; this takes a few minutes.", flush=True)
     shuffled = list(training)
     random.Random(0).shuffle(shuffled)
-    pixels = readable_pixels(shuffled, PROJECTION_PHOTOS)
-    encoder = build_encoder(load_weights(backbone), pixels)
-    int8_encoder_file(encoder, pixels[:CALIBRATION_PHOTOS]).write(work.encoder_file)
-    checked = readable_pixels(validation, CHECKED_PHOTOS)
+    encoder: Encoder | Vit
+    if is_dinov2(tensors := load_tensors(backbone)):
+        encoder = build_dinov2(tensors)
+        pixels = readable_pixels(shuffled, CALIBRATION_PHOTOS, encoder.side)
+        standardise(encoder, pixels)
+        file = vit_file(encoder, pixels)
+    else:
+        pixels = readable_pixels(shuffled, PROJECTION_PHOTOS, Encoder.side)
+        encoder = build_encoder(resnet_weights(backbone, tensors), pixels)
+        file = int8_encoder_file(encoder, pixels[:CALIBRATION_PHOTOS])
+    file.write(work.encoder_file)
+    checked = readable_pixels(validation, CHECKED_PHOTOS, encoder.side)
     cosine = int8_cosine(encoder, Captioner(work.encoder_file), checked)
     print(f"Int8 grids have a cosine of {cosine:.3f} with float ones on {len(checked)} photos.")
     if not cosine >= LEAST_COSINE:

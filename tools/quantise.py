@@ -41,6 +41,8 @@ def round_weights(
     """Whole weights and a scale a row. The inputs' covariance lets errors cancel each other."""
     scale = (lane_loads(weight, span).amax(1) / (LANE_BUDGET - 1)).clamp_min(1e-20)
     wanted = (weight / scale[:, None]).T.contiguous()  # [columns, rows]
+    if covariance is None and span == 1:
+        return wanted.T.round(), scale  # two roundings add at most one to a lane
     feedback = None if covariance is None else error_feedback(covariance)
     rounded = torch.zeros_like(wanted)
     for start in range(0, len(wanted), COLUMN_BLOCK):

@@ -8,6 +8,7 @@ import random
 import sys
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,13 +17,15 @@ from caption import Captioner, Grid
 from pycocoevalcap.cider.cider import Cider
 from tqdm import tqdm
 
+from tools import self_critical
 from tools.corpus import CorpusError, Photo, read_photos
-from tools.decoder import Decoder, Widths
+from tools.decoders import KINDS, AnyDecoder, untrained
+from tools.examples import make_examples
 from tools.export import add_decoder, export
 from tools.grid_cache import cache_grids
 from tools.model_file import ModelFile
 from tools.prepare import prepare_encoder
-from tools.trainer import GridSet, run_epochs
+from tools.trainer import RECIPES, GridSet, Stage, run_stage
 from tools.views import View, balanced_views
 from tools.vocabulary import END, Vocabulary, split_words
 from tools.workspace import TrainingError, Workspace
@@ -42,12 +45,17 @@ def parse_arguments() -> argparse.Namespace:
     add("--other-style", type=Path, nargs="+", default=[], help="lists not to imitate in style")
     add("--common-labels", default="", help="box labels, with commas; photos with none count twice")
     add("--backbone", default="timm/resnet50.a1_in1k", help="a hub name or a safetensors file")
+    add("--decoder", choices=KINDS, default="lstm")
+    add("--optimiser", choices=RECIPES, default="adamw", help="muon suits a large corpus")
+    add("--self-critical", type=int, default=0, metavar="EPOCHS", help="last passes, for CIDEr")
     add("--epochs", type=int, default=6, help="passes over the captions (default: 6)")
     add("--min-count", type=int, help="rarer words are unknown (default: 1 to 5, by corpus size)")
     add("-j", "--threads", type=int, default=min(8, len(os.sched_getaffinity(0))))
     arguments = parser.parse_args()
     if min(arguments.epochs, arguments.threads) < 1:
         parser.error("--epochs and --threads must be at least 1")
+    if arguments.self_critical < 0:
+        parser.error("--self-critical cannot be negative")
     return arguments
 
 
@@ -76,9 +84,11 @@ def digest(items: Sequence[object]) -> str:
     return hashlib.sha256(repr(items).encode()).hexdigest()
 
 
-def new_decoder(vocabulary: Vocabulary, captions: Sequence[str], channels: int) -> Decoder:
+def new_decoder(
+    kind: str, vocabulary: Vocabulary, captions: Sequence[str], grid_width: int
+) -> AnyDecoder:
     torch.manual_seed(0)
-    decoder = Decoder(len(vocabulary.words), channels, Widths())
+    decoder = untrained(kind, len(vocabulary.words), grid_width)
     counts = Counter(t for text in captions for t in [*vocabulary.encode(split_words(text)), END])
     frequencies = torch.tensor([counts[token] + 1.0 for token in range(len(vocabulary.words))])
     decoder.output_bias.data = frequencies.log() - frequencies.log().mean()
@@ -116,7 +126,7 @@ def cache_sets(
 
 
 def train(arguments: argparse.Namespace) -> None:
-    work = Workspace(arguments.work)
+    work = Workspace(arguments.work, arguments.decoder)
     lists, held = read_splits(arguments)
     if absent := [photo.path for photos in lists for photo in photos if not photo.path.exists()]:
         raise TrainingError(f"{absent[0]}: is one of {len(absent)} missing photos; see --images")
@@ -125,29 +135,50 @@ def train(arguments: argparse.Namespace) -> None:
     captions = [text for photos in lists for photo in photos for text in photo.captions]
     min_count = arguments.min_count or min(5, 1 + len(captions) // 10_000)
     settings = {"captions": digest(captions), "epochs": arguments.epochs, "min_count": min_count}
-    work.claim("decoder", settings)
+    # Runs that name no optimiser have AdamW.
+    work.claim("decoder", settings | ({"muon": True} if arguments.optimiser == "muon" else {}))
     vocabulary = Vocabulary.build(captions, 1 + len(arguments.other_style), min_count)
-    decoder = new_decoder(vocabulary, captions, training.grids.shape[-1])
+    encoder = ModelFile.read(work.encoder_file).header["encoder"]
+    width = encoder.get("width", training.grids.shape[-1])
+    decoder = new_decoder(arguments.decoder, vocabulary, captions, width)
     sources = [source.name for source in arguments.data + arguments.other_style]
 
-    def keep_if_best(epoch: int) -> None:
-        candidate = work.folder / "candidate.cap"
+    def write_candidate() -> Path:
+        candidate = work.path("candidate", ".cap")
         add_decoder(ModelFile.read(work.encoder_file), decoder, vocabulary).write(candidate)
-        cider = validation_cider(candidate, validation)
-        tqdm.write(f"epoch {epoch}: validation CIDEr {cider:.3f}")
+        return candidate
+
+    def keep_if_best(label: str, epoch: int) -> None:
+        cider = validation_cider(write_candidate(), validation)
+        tqdm.write(f"{label} {epoch}: validation CIDEr {cider:.3f}")
         if not work.has("best") or cider >= work.load("best")["provenance"]["validation_cider"]:
-            provenance = {
-                "backbone": arguments.backbone,
-                "data": sources,
-                "stage": f"epoch {epoch}",
-            }
-            work.save_best(decoder, vocabulary, {**provenance, "validation_cider": cider})
+            origin = {"backbone": arguments.backbone, "data": sources, "stage": f"{label} {epoch}"}
+            work.save_best(decoder, vocabulary, {**origin, "validation_cider": cider})
             export(work, arguments.output)
 
     torch.set_num_threads(1)
-    run_epochs(
-        decoder, vocabulary, training, arguments.epochs, work, arguments.threads, keep_if_best
+    imitation = Stage(
+        "checkpoint",
+        RECIPES[arguments.optimiser],
+        training.readable,
+        arguments.epochs,
+        lambda photos, seed: make_examples(vocabulary, [training.views[i] for i in photos], seed),
+        partial(keep_if_best, "epoch"),
     )
+    run_stage(decoder, imitation, training, work, arguments.threads)
+    if arguments.self_critical:
+        work.claim("critic", {"self_critical": arguments.self_critical})
+        critic = self_critical.Critic(vocabulary, training, write_candidate)
+        refinement = Stage(
+            "critic",
+            self_critical.RECIPE,
+            list(critic.references),
+            arguments.self_critical,
+            critic.examples,
+            partial(keep_if_best, "self-critical epoch"),
+            critic.before_step,
+        )
+        run_stage(decoder, refinement, training, work, arguments.threads)
     export(work, arguments.output)
     print(f"Wrote {arguments.output}. Try: caption -m {arguments.output} photo.jpg")
 

@@ -7,9 +7,10 @@ from typing import Any
 
 import torch
 
-from tools.decoder import Decoder, Widths
+from tools.decoders import AnyDecoder, from_saved, to_saved
 from tools.encoder import Conv, Encoder, Join, MaxPool
 from tools.files import replacing
+from tools.vit import StackShape, Vit
 from tools.vocabulary import Vocabulary
 
 OPERATIONS = {kind.__name__: kind for kind in (Conv, Join, MaxPool)}
@@ -22,6 +23,12 @@ class TrainingError(Exception):
 @dataclass
 class Workspace:
     folder: Path
+    decoder: str = "lstm"
+
+    def path(self, name: str, suffix: str) -> Path:
+        """Both kinds of decoder can train on one folder's grids, each with files of its own."""
+        shared = name in ("encoder", "grids") or self.decoder == "lstm"
+        return self.folder / f"{name if shared else f'{self.decoder}-{name}'}{suffix}"
 
     @property
     def encoder_file(self) -> Path:
@@ -29,41 +36,47 @@ class Workspace:
 
     def claim(self, stage: str, settings: dict[str, Any]) -> None:
         """Refuse to continue a stage that was begun with other settings."""
-        path = self.folder / f"{stage}.json"
+        path = self.path(stage, ".json")
         if not path.exists():
             with replacing(path) as file:
                 file.write(json.dumps(settings, indent=1).encode())
         earlier = json.loads(path.read_text())
-        if changed := [key for key, value in settings.items() if earlier.get(key) != value]:
+        if changed := [key for key in earlier | settings if earlier.get(key) != settings.get(key)]:
             raise TrainingError(
                 f"{self.folder}: was begun with different {', '.join(changed)}; "
                 "choose another --work folder"
             )
 
     def has(self, name: str) -> bool:
-        return (self.folder / f"{name}.pt").exists()
+        return self.path(name, ".pt").exists()
 
     def save(self, name: str, content: object) -> None:
-        with replacing(self.folder / f"{name}.pt") as file:
+        with replacing(self.path(name, ".pt")) as file:
             torch.save(content, file)
 
     def load(self, name: str) -> Any:
-        return torch.load(self.folder / f"{name}.pt")
+        return torch.load(self.path(name, ".pt"))
 
-    def save_encoder(self, encoder: Encoder) -> None:
-        self.save("encoder", [(type(op).__name__, vars(op)) for op in encoder.operations])
+    def save_encoder(self, encoder: Encoder | Vit) -> None:
+        if isinstance(encoder, Vit):
+            described = {"shape": asdict(encoder.shape), "settings": encoder.settings()}
+            self.save("encoder", {**described, "weights": encoder.state_dict()})
+        else:
+            self.save("encoder", [(type(op).__name__, vars(op)) for op in encoder.operations])
 
-    def load_encoder(self) -> Encoder:
-        return Encoder([OPERATIONS[kind](**fields) for kind, fields in self.load("encoder")])
+    def load_encoder(self) -> Encoder | Vit:
+        saved = self.load("encoder")
+        if isinstance(saved, list):
+            return Encoder([OPERATIONS[kind](**fields) for kind, fields in saved])
+        vit = Vit(StackShape(**saved["shape"]), **saved["settings"])
+        vit.load_state_dict(saved["weights"])
+        return vit.requires_grad_(False)
 
-    def save_best(self, decoder: Decoder, vocabulary: Vocabulary, provenance: object) -> None:
-        best = {"weights": decoder.state_dict(), "widths": asdict(decoder.widths)}
-        self.save("best", {**best, "vocabulary": asdict(vocabulary), "provenance": provenance})
+    def save_best(self, decoder: AnyDecoder, vocabulary: Vocabulary, provenance: object) -> None:
+        described = {"vocabulary": asdict(vocabulary), "provenance": provenance}
+        self.save("best", {**to_saved(decoder), **described})
 
-    def load_best(self) -> tuple[Decoder, Vocabulary, Any]:
+    def load_best(self) -> tuple[AnyDecoder, Vocabulary, Any]:
         best = self.load("best")
-        vocabulary = Vocabulary(**best["vocabulary"])
-        channels = best["weights"]["key.weight"].shape[1]
-        decoder = Decoder(len(vocabulary.words), channels, Widths(**best["widths"]))
-        decoder.load_state_dict(best["weights"])
-        return decoder.requires_grad_(False), vocabulary, best["provenance"]
+        decoder = from_saved(best).requires_grad_(False)
+        return decoder, Vocabulary(**best["vocabulary"]), best["provenance"]

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { FIRST_LONG_ONLY = 256, DEFAULT_BEAM = 3, DEFAULT_HEATMAP = 512, LARGEST_HEATMAP = 4096 };
+enum { FIRST_LONG_ONLY = 256, DEFAULT_HEATMAP = 512, LARGEST_HEATMAP = 4096 };
 
 EMBED(usage_text, "cli/usage.txt");
 
@@ -229,7 +229,7 @@ void parse_arguments(int count, char **words, arguments *a) {
     }
     a->paths = words + optind;
     a->path_count = count - optind;
-    a->beam = a->beam > 0 ? a->beam : MAX(DEFAULT_BEAM, a->record.top);
+    a->beam = a->beam > 0 ? a->beam : MAX(CAPTION_DEFAULT_BEAM, a->record.top);
     a->output = a->output && strcmp(a->output, "-") == 0 ? NULL : a->output;
     if (raw.json && raw.format && strcmp(raw.format, "json") != 0)
         REFUSE("give either --json or --format");

@@ -191,7 +191,7 @@ static bool has_work(const arguments *a, const inputs *inputs) {
         table_begin(&empty);
         table_end(&empty);
     }
-    bool has_results = a->html || (a->output && access(a->output, F_OK) == 0);
+    bool has_results = a->html || (a->output && output_is_file(a) && access(a->output, F_OK) == 0);
     if (inputs->count > 0 && !inputs->any_exists && has_results)
         return complain(inputs->all[0].path, "No such file or directory; no output was changed");
     return inputs->count > 0;

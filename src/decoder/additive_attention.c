@@ -3,9 +3,9 @@
 #include <string.h>
 
 void additive_keys(const additive_attention *rule, const linear_workspace *workspace,
-                   const float *grid, float *keys) {
+                   const float *grid, size_t cell_stride, float *keys) {
     size_t width = rule->key.layer.outputs, stride = linear_stride(&rule->key);
-    linear_apply(&rule->key, workspace, grid, rule->key.inputs, rule->cells, keys);
+    linear_apply(&rule->key, workspace, grid, cell_stride, rule->cells, keys);
     for (int cell = 1; width < stride && cell < rule->cells; cell++)
         memmove(keys + cell * width, keys + cell * stride, width * sizeof *keys);
     workspace->machine->kernels->exp_doubled(keys, rule->cells * (int)width);

@@ -12,7 +12,7 @@ typedef struct {
 
 /* Once for each photo: keys is [cells][linear_stride(key)]. */
 void additive_keys(const additive_attention *rule, const linear_workspace *workspace,
-                   const float *grid, float *keys);
+                   const float *grid, size_t cell_stride, float *keys);
 /* One row's scores, before the softmax. `query` is U state, and is used up. */
 void additive_score(const additive_attention *rule, const kernels *kernels, const float *keys,
                     float *query, float *scores);

@@ -6,7 +6,7 @@
 #include "encoder/grid.h"
 #include "model/reader.h"
 
-enum { DECODER_PHOTOS = 8, DECODER_ROWS = CAPTION_MAX_BEAM };
+enum { DECODER_PHOTOS = 8, DECODER_ROWS = CAPTION_MAX_BEAM, DECODER_STEPS = 128 };
 
 /* Valid until the decoder's next step. Search may change the logits. */
 typedef struct {
@@ -20,6 +20,7 @@ struct decoder {
     /* Starts row number `photo` on a grid. `cell_bias` is added to attention's scores, and may be
      * NULL. Both must last until the photo is done. */
     void (*begin)(decoder *decoder, int photo, const float *grid, const float *cell_bias);
+    /* All photos begin before the first of at most DECODER_STEPS steps. */
     decoder_output (*step)(decoder *decoder, const int *tokens, int rows);
     /* Row i continues from what was row parents[i]. */
     void (*reorder)(decoder *decoder, const int *parents, int rows);
@@ -28,13 +29,22 @@ struct decoder {
 /* The weights of a decoder, which begin with this. */
 typedef struct decoder_spec decoder_spec;
 struct decoder_spec {
-    grid_shape grid;
+    grid_layout grid;
     int vocabulary_size;
     /* NULL when memory runs out. */
     decoder *(*new_decoder)(const decoder_spec *spec, const machine *machine, arena *arena);
 };
 
-const decoder_spec *lstm_read(model_reader *reader, grid_shape grid, int vocabulary_size,
-                              arena *arena);
+/* Usable unless the reader or the arena has failed. */
+typedef const decoder_spec *decoder_reader(model_reader *reader, grid_layout grid,
+                                           int vocabulary_size, arena *arena);
+decoder_reader decoder_read, lstm_read, transformer_read;
+
+/* The photo in one vector: its summary, or else the mean of the cells that may be looked at.
+ * `shares` is room for a value a cell. */
+void find_gist(const kernels *kernels, grid_layout layout, const float *grid,
+               const float *cell_bias, float *shares, float *gist);
+void mix_cells(const kernels *kernels, grid_layout layout, const float *grid, float *shares,
+               float *sum);
 
 #endif

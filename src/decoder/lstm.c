@@ -2,10 +2,9 @@
  * map belongs to the word that it produces; the context then feeds the next step. */
 #include "decoder/additive_attention.h"
 #include "decoder/decoder.h"
+#include "model/layers.h"
 
 #include <string.h>
-
-enum { MOST_CELLS = 4096, WIDEST = 8192 };
 
 typedef struct {
     decoder_spec base;
@@ -13,7 +12,7 @@ typedef struct {
     const uint16_t *embedding; /* [vocabulary][embedding_width] */
     linear start, lstm, gate, mix, output;
     additive_attention attention;
-    int deepest, widest;
+    linear_extent extent;
 } lstm_spec;
 
 typedef struct {
@@ -55,18 +54,14 @@ static void begin(decoder *base, int row, const float *grid, const float *cell_b
     lstm_decoder *self = (lstm_decoder *)base;
     const lstm_spec *spec = self->spec;
     const kernels *kernels = self->workspace.machine->kernels;
-    int cells = spec->attention.cells;
     self->photos[row].grid = grid;
     self->photos[row].cell_bias = cell_bias;
     self->photo_of_row[row] = row;
-    additive_keys(&spec->attention, &self->workspace, grid, self->photos[row].keys);
+    additive_keys(&spec->attention, &self->workspace, grid, spec->base.grid.shape.channels,
+                  self->photos[row].keys);
 
-    /* The first context is the mean of the cells that may be looked at. */
     state state = state_of(self, row);
-    for (int cell = 0; cell < cells; cell++)
-        self->maps[cell] = cell_bias ? cell_bias[cell] : 0;
-    kernels->softmax(self->maps, cells);
-    kernels->weighted_sum(self->maps, grid, cells, spec->context_width, state.context);
+    find_gist(kernels, spec->base.grid, grid, cell_bias, self->maps, state.context);
     linear_apply(&spec->start, &self->workspace, state.context, spec->context_width, 1,
                  self->gates);
     kernels->tanh(self->gates, 2 * spec->hidden_width);
@@ -102,7 +97,7 @@ static void attend_row(void *job, int row, int thread) {
     for (int cell = 0; photo->cell_bias && cell < cells; cell++)
         map[cell] += photo->cell_bias[cell];
     kernels->softmax(map, cells);
-    kernels->weighted_sum(map, photo->grid, cells, spec->context_width, context);
+    mix_cells(kernels, spec->base.grid, photo->grid, map, context);
     kernels->gate(context, self->gates + row * linear_stride(&spec->gate), spec->context_width);
 }
 
@@ -145,10 +140,6 @@ static void reorder(decoder *base, const int *parents, int rows) {
     memcpy(self->photo_of_row, photos, rows * sizeof *photos);
 }
 
-static float *new_rows(arena *arena, size_t rows, size_t width) {
-    return arena_alloc(arena, rows * width, sizeof(float));
-}
-
 static decoder *new_decoder(const decoder_spec *base, const machine *machine, arena *arena) {
     const lstm_spec *spec = (const lstm_spec *)base;
     lstm_decoder *self = arena_alloc(arena, 1, sizeof *self);
@@ -158,8 +149,7 @@ static decoder *new_decoder(const decoder_spec *base, const machine *machine, ar
     *self = (lstm_decoder){
         .base = {begin, step, reorder},
         .spec = spec,
-        .workspace = linear_workspace_new(machine, MAX(cells, DECODER_ROWS), spec->deepest,
-                                          spec->widest, arena),
+        .workspace = linear_workspace_new(machine, MAX(cells, DECODER_ROWS), spec->extent, arena),
         .states = new_rows(arena, DECODER_ROWS, state_width(spec)),
         .spare_states = new_rows(arena, DECODER_ROWS, state_width(spec)),
         .gates = new_rows(arena, DECODER_ROWS,
@@ -174,17 +164,7 @@ static decoder *new_decoder(const decoder_spec *base, const machine *machine, ar
     return arena->failed ? NULL : &self->base;
 }
 
-static linear read_linear(lstm_spec *spec, model_reader *reader, const char *name, int inputs,
-                          int outputs, arena *arena) {
-    layer layer = read_layer(reader, name, 1, inputs);
-    if (!require(reader, layer.outputs == outputs, "%s must have %d outputs", name, outputs))
-        return (linear){0};
-    spec->deepest = MAX(spec->deepest, layer.depth);
-    spec->widest = MAX(spec->widest, layer.outputs);
-    return linear_prepare(layer, inputs, arena);
-}
-
-const decoder_spec *lstm_read(model_reader *reader, grid_shape grid, int vocabulary_size,
+const decoder_spec *lstm_read(model_reader *reader, grid_layout grid, int vocabulary_size,
                               arena *arena) {
     static const char *const RULES[] = {"additive", NULL};
     const cJSON *section = member(reader->file->header, "decoder");
@@ -193,21 +173,22 @@ const decoder_spec *lstm_read(model_reader *reader, grid_shape grid, int vocabul
         return NULL;
     spec->base = (decoder_spec){grid, vocabulary_size, new_decoder};
     read_choice(reader, section, "attention", RULES);
-    int width = read_int(reader, section, "attention_width", 1, WIDEST);
-    int hidden = spec->hidden_width = read_int(reader, section, "hidden_width", 1, WIDEST);
-    int context = spec->context_width = grid.channels;
+    int width = read_int(reader, section, "attention_width", 1, MAX_WIDTH);
+    int hidden = spec->hidden_width = read_int(reader, section, "hidden_width", 1, MAX_WIDTH);
+    int context = spec->context_width = grid.width;
     spec->embedding = read_half_table(reader, "embedding", vocabulary_size, &spec->embedding_width);
     int embedding = spec->embedding_width, joined = embedding + context + hidden;
-    spec->attention.cells = grid.rows * grid.columns;
-    require(reader, spec->attention.cells <= MOST_CELLS, "the grid has over %d cells", MOST_CELLS);
+    spec->attention.cells = cell_count(grid.shape);
 
-    spec->start = read_linear(spec, reader, "start", context, 2 * hidden, arena);
-    spec->lstm = read_linear(spec, reader, "lstm", joined, 4 * hidden, arena);
-    spec->attention.key = read_linear(spec, reader, "key", context, width, arena);
-    spec->attention.query = read_linear(spec, reader, "query", hidden, width, arena);
+    layer_reader layers = {reader, arena, .prefix = ""};
+    spec->start = read_linear(&layers, "start", context, 2 * hidden);
+    spec->lstm = read_linear(&layers, "lstm", joined, 4 * hidden);
+    spec->attention.key = read_linear(&layers, "key", context, width);
+    spec->attention.query = read_linear(&layers, "query", hidden, width);
     spec->attention.score = read_vector(reader, "score", "weight", width);
-    spec->gate = read_linear(spec, reader, "gate", hidden, context, arena);
-    spec->mix = read_linear(spec, reader, "mix", joined, embedding, arena);
-    spec->output = read_linear(spec, reader, "output", embedding, vocabulary_size, arena);
+    spec->gate = read_linear(&layers, "gate", hidden, context);
+    spec->mix = read_linear(&layers, "mix", joined, embedding);
+    spec->output = read_linear(&layers, "output", embedding, vocabulary_size);
+    spec->extent = layers.extent;
     return &spec->base;
 }

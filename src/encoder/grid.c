@@ -6,6 +6,28 @@
 
 enum { LARGEST_VALUE = 1000000, MOST_VALUES = 1 << 28 };
 
+grid_layout grid_with_summary(int rows, int columns, int width) {
+    return (grid_layout){{rows, columns, width + divide_up(width, rows * columns)}, width};
+}
+
+static size_t summary_place(grid_layout layout, size_t index) {
+    size_t slice = layout.shape.channels - layout.width;
+    return index / slice * layout.shape.channels + layout.width + index % slice;
+}
+
+void grid_pack(grid_layout layout, const float *summary, const float *cells, float *grid) {
+    for (size_t cell = 0; cell < (size_t)layout.shape.rows * layout.shape.columns; cell++)
+        memcpy(grid + cell * layout.shape.channels, cells + cell * layout.width,
+               layout.width * sizeof *grid);
+    for (int i = 0; i < layout.width; i++)
+        grid[summary_place(layout, i)] = summary[i];
+}
+
+void grid_summary(grid_layout layout, const float *grid, float *summary) {
+    for (int i = 0; i < layout.width; i++)
+        summary[i] = grid[summary_place(layout, i)];
+}
+
 caption_grid *grid_alloc(grid_shape shape, caption_error *error) {
     caption_grid *grid = malloc(sizeof *grid + grid_length(shape) * sizeof(float));
     if (grid)

@@ -4,25 +4,11 @@
 
 enum {
     MAX_OPERATIONS = 1024,
-    MAX_SIDE = 2048,
     MAX_WINDOW = 15,
     MAX_BUFFER_BYTES = 1 << 30, /* of all tensors together, which keeps offsets in 32 bits */
     /* A window's rows are padded with zero weights, whose input bytes must still exist. */
     WINDOW_OVERHANG = 16,
 };
-
-static void read_image(encoder_plan *plan, model_reader *reader, bool is_float) {
-    const cJSON *image = member(reader->file->header, "image");
-    plan->tensors[0] = (plan_tensor){.channels = 3, .is_float = is_float};
-    plan->tensors[0].rows = read_int(reader, image, "height", 1, MAX_SIDE);
-    plan->tensors[0].columns = read_int(reader, image, "width", 1, MAX_SIDE);
-    for (int c = 0; c < 3; c++) {
-        const cJSON *mean = cJSON_GetArrayItem(member(image, "mean"), c);
-        const cJSON *deviation = cJSON_GetArrayItem(member(image, "deviation"), c);
-        plan->mean[c] = read_float(reader, mean, "mean", 0, 255);
-        plan->deviation[c] = read_float(reader, deviation, "deviation", 0.001f, 1000);
-    }
-}
 
 static plan_tensor *read_input(encoder_plan *plan, model_reader *reader, const cJSON *entry,
                                const char *key, int index, int *number) {
@@ -145,7 +131,9 @@ bool encoder_plan_read(encoder_plan *plan, model_reader *reader, arena *arena) {
     if (arena->failed)
         return OUT_OF_MEMORY(reader->error);
 
-    read_image(plan, reader, read_choice(reader, section, "precision", PRECISIONS) == 1);
+    plan->tensors[0] =
+        (plan_tensor){plan->base.photo.rows, plan->base.photo.columns, .channels = 3};
+    plan->tensors[0].is_float = read_choice(reader, section, "precision", PRECISIONS) == 1;
     int index = 0;
     cJSON_ArrayForEach(entry, entries) {
         if (!reader->failed)

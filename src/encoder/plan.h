@@ -2,7 +2,7 @@
 #ifndef ENCODER_PLAN_H
 #define ENCODER_PLAN_H
 
-#include "model/reader.h"
+#include "encoder/encoder.h"
 
 /* Channels last, inside a border of zeros so that windows need no edge cases. */
 typedef struct {
@@ -29,13 +29,14 @@ typedef struct {
 
 /* Tensor 0 is the photo, operation i writes tensor i + 1, and the last tensor is the grid. */
 typedef struct {
-    float mean[3], deviation[3];
+    encoder_spec base;
     int operation_count, buffer_count;
     plan_operation *operations;
     plan_tensor *tensors;
     size_t *buffer_sizes;
 } encoder_plan;
 
+/* `base.photo` is already set. */
 bool encoder_plan_read(encoder_plan *plan, model_reader *reader, arena *arena);
 
 static inline const plan_tensor *plan_grid(const encoder_plan *plan) {

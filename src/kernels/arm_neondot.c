@@ -60,5 +60,8 @@ INLINE void u8s8_4x16_neondot(const tile *tile, const int8_t *weights, size_t ch
 #define MULTIPLY_TILE u8s8_4x16_neondot
 #include "kernels/tile_loop.h"
 
-const kernels kernels_neondot = {
-    .name = "neondot", .multiply_int8 = multiply, VECTOR_KERNELS, PIXEL_KERNELS};
+const kernels kernels_neondot = {.name = "neondot",
+                                 .multiply_int8 = multiply,
+                                 VECTOR_KERNELS,
+                                 TRANSFORMER_KERNELS,
+                                 PIXEL_KERNELS};

@@ -19,6 +19,17 @@ typedef struct {
     const float *bias, *scale, *residual_scale; /* int8 layers pad these to whole panels */
 } layer;
 
+typedef struct {
+    int width;
+    float epsilon;
+    const float *gain, *bias;
+} layer_norm;
+
+typedef struct {
+    float *values;
+    size_t stride; /* from row to row */
+} matrix;
+
 /* Rows of a matrix that lie anywhere in a buffer, such as the pixels inside a border. */
 typedef struct {
     uint8_t *base;
@@ -51,6 +62,8 @@ typedef struct {
     void (*multiply_int8)(const int8_product *product, product_block block);
 
     byte_coding (*quantise)(const float *values, int count, uint8_t *bytes);
+    /* Turns one row's bare sums of bytes times whole weights into the layer's outputs. */
+    void (*rescale)(float *sums, byte_coding coding, const layer *layer, const float *weight_sums);
     void (*max_bytes)(uint8_t *best, const uint8_t *bytes, int count);
     void (*tanh)(float *values, int count);
     /* values *= sigmoid(gates) */
@@ -62,11 +75,19 @@ typedef struct {
                             int cells, int width, float *scores);
     /* Prepares keys and queries for additive_scores. */
     void (*exp_doubled)(float *values, int count);
-    /* sum = weights . rows, where rows is [count][width]. */
-    void (*weighted_sum)(const float *weights, const float *rows, int count, int width, float *sum);
     /* log(sum(exp(values))) */
     float (*log_sum_exp)(const float *values, int count);
     void (*softmax)(float *values, int count);
+
+    void (*add)(float *values, const float *others, int count);
+    float (*dot)(const float *a, const float *b, int count);
+    /* These two take whole panels. The output may be the input. */
+    void (*normalise)(const layer_norm *norm, const float *input, int rows, float *output);
+    void (*gelu)(float *values, int count);
+    /* sums[outputs][width] = weights[outputs][count] . rows[count][width], with rows `stride`
+     * apart. A sum's bits do not depend on how many are asked for. */
+    void (*mix_rows)(matrix weights, int outputs, const float *rows, size_t stride, int count,
+                     int width, matrix sums);
 
     /* One row of RGB pixels: pixel x mixes `taps` pixels from first[x], and reads a byte more. */
     void (*resample_across)(const uint8_t *source, const int32_t *first, const int32_t *weights,

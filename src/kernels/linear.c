@@ -12,12 +12,12 @@ typedef struct {
     float *output;
 } float_job;
 
-linear_workspace linear_workspace_new(const machine *machine, int rows, int depth, int outputs,
+linear_workspace linear_workspace_new(const machine *machine, int rows, linear_extent extent,
                                       arena *arena) {
-    outputs = round_up(outputs, PANEL);
+    int outputs = round_up(extent.outputs, PANEL);
     linear_workspace workspace = {
         .machine = machine,
-        .bytes = arena_alloc(arena, rows, depth),
+        .bytes = arena_alloc(arena, rows, extent.depth),
         .codings = arena_alloc(arena, rows, sizeof(byte_coding)),
         .input_offsets = arena_alloc(arena, rows, sizeof(int32_t)),
         .output_offsets = arena_alloc(arena, rows, sizeof(int32_t)),
@@ -54,8 +54,8 @@ linear linear_prepare(layer layer, int inputs, arena *owner) {
         return result;
     machine calling_thread = {kernels_supported(0), NULL};
     arena scratch = {0};
-    linear_workspace workspace =
-        linear_workspace_new(&calling_thread, 1, layer.depth, layer.outputs, &scratch);
+    linear_workspace workspace = linear_workspace_new(
+        &calling_thread, 1, (linear_extent){layer.depth, layer.outputs}, &scratch);
     float *sums = arena_alloc(owner, linear_stride(&result), sizeof *sums);
     owner->failed |= scratch.failed;
     if (!owner->failed) {
@@ -94,11 +94,6 @@ void linear_apply(const linear *linear, const linear_workspace *workspace, const
         memset(bytes + linear->inputs, 0, layer->depth - linear->inputs);
     }
     multiply_bytes(linear, workspace, rows, output);
-    for (int row = 0; row < rows; row++, output += linear_stride(linear)) {
-        byte_coding coding = workspace->codings[row];
-        for (int i = 0; i < layer->outputs; i++)
-            output[i] =
-                (output[i] - coding.zero * linear->weight_sums[i]) * coding.step * layer->scale[i] +
-                layer->bias[i];
-    }
+    for (int row = 0; row < rows; row++, output += linear_stride(linear))
+        machine->kernels->rescale(output, workspace->codings[row], layer, linear->weight_sums);
 }

@@ -10,6 +10,11 @@ typedef struct {
     const float *weight_sums; /* int8: of each output's whole weights, to cancel an input's zero */
 } linear;
 
+/* The largest of the layers that share a workspace. */
+typedef struct {
+    int depth, outputs;
+} linear_extent;
+
 /* Room for the rows of one product, and the machine to run it on. */
 typedef struct {
     const machine *machine;
@@ -20,8 +25,12 @@ typedef struct {
 } linear_workspace;
 
 linear linear_prepare(layer layer, int inputs, arena *arena);
-linear_workspace linear_workspace_new(const machine *machine, int rows, int depth, int outputs,
+linear_workspace linear_workspace_new(const machine *machine, int rows, linear_extent extent,
                                       arena *arena);
+
+static inline float *new_rows(arena *arena, size_t rows, size_t width) {
+    return arena_alloc(arena, rows * width, sizeof(float));
+}
 
 /* Rows of output are this many floats apart. */
 static inline size_t linear_stride(const linear *linear) {

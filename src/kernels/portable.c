@@ -55,5 +55,8 @@ static void multiply(const int8_product *product, product_block block) {
             u8s8_16x16_portable(product, row, MIN(TILE_ROWS, block.end_row - row), panel);
 }
 
-const kernels kernels_portable = {
-    .name = "portable", .multiply_int8 = multiply, VECTOR_KERNELS, PIXEL_KERNELS};
+const kernels kernels_portable = {.name = "portable",
+                                  .multiply_int8 = multiply,
+                                  VECTOR_KERNELS,
+                                  TRANSFORMER_KERNELS,
+                                  PIXEL_KERNELS};

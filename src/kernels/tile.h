@@ -2,7 +2,7 @@
 #ifndef TILE_H
 #define TILE_H
 
-#include "kernels/vector_body.h"
+#include "kernels/transformer_body.h"
 
 enum { GROUP = 4, GROUP_BYTES = GROUP * PANEL, MOST_TILE_ROWS = 16 };
 

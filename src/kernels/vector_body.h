@@ -11,7 +11,7 @@
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")
 
-enum { LANES = 8 };
+enum { LANES = 8, QUANTISE_CHUNK = 256 };
 typedef float floats __attribute__((vector_size(LANES * sizeof(float))));
 typedef int32_t ints __attribute__((vector_size(LANES * sizeof(int32_t))));
 
@@ -25,7 +25,7 @@ INLINE floats splat(float value) {
 /* Loads up to eight values, with `filler` in the lanes past `left`. */
 INLINE floats load(const float *values, int left, float filler) {
     floats lanes;
-    if (left >= LANES) {
+    if (__builtin_expect(left >= LANES, 1)) {
         memcpy(&lanes, values, sizeof lanes);
         return lanes;
     }
@@ -37,7 +37,7 @@ INLINE floats load(const float *values, int left, float filler) {
 }
 
 INLINE void store(float *values, int left, floats lanes) {
-    if (left >= LANES) {
+    if (__builtin_expect(left >= LANES, 1)) {
         memcpy(values, &lanes, sizeof lanes);
         return;
     }
@@ -46,7 +46,16 @@ INLINE void store(float *values, int left, floats lanes) {
     memcpy(values, few, left * sizeof *values);
 }
 
-/* Both give `b` where `a` is not a number. */
+/* Both give `b` where `a` is not a number, as x86's instructions do. */
+#ifdef __AVX__
+INLINE floats larger(floats a, floats b) {
+    return __builtin_ia32_maxps256(a, b);
+}
+
+INLINE floats smaller(floats a, floats b) {
+    return __builtin_ia32_minps256(a, b);
+}
+#else
 INLINE floats larger(floats a, floats b) {
     ints mask = a > b;
     return (floats)((mask & (ints)a) | (~mask & (ints)b));
@@ -56,6 +65,7 @@ INLINE floats smaller(floats a, floats b) {
     ints mask = a < b;
     return (floats)((mask & (ints)a) | (~mask & (ints)b));
 }
+#endif
 
 INLINE floats clamp(floats x, float low, float high) {
     return smaller(larger(x, splat(low)), splat(high));
@@ -131,28 +141,6 @@ static void additive_scores(const float *exp_keys, const float *exp_query, const
     }
 }
 
-INLINE void weighted_columns(const float *weights, const float *rows, int count, int width,
-                             int vectors, int left, float *sum) {
-    floats sums[8] = {0};
-    for (int row = 0; row < count; row++, rows += width) {
-        UNROLLED for (size_t v = 0; v < (size_t)vectors; v++) {
-            sums[v] += load(rows + v * LANES, left, 0) * weights[row];
-        }
-    }
-    UNROLLED for (size_t v = 0; v < (size_t)vectors; v++) {
-        store(sum + v * LANES, left, sums[v]);
-    }
-}
-
-static void weighted_sum(const float *weights, const float *rows, int count, int width,
-                         float *sum) {
-    int i = 0;
-    for (; i + 8 * LANES <= width; i += 8 * LANES)
-        weighted_columns(weights, rows + i, count, width, 8, LANES, sum + i);
-    for (; i < width; i += LANES)
-        weighted_columns(weights, rows + i, count, width, 1, width - i, sum + i);
-}
-
 INLINE float largest_lane(floats x) {
     float best = x[0];
     for (int i = 1; i < LANES; i++)
@@ -200,18 +188,29 @@ static byte_coding quantise(const float *values, int count, uint8_t *bytes) {
     byte_coding coding = {.step = (largest_lane(high) + below) / 255 + 1e-30f};
     coding.zero = (below / coding.step + ROUNDER) - ROUNDER;
     float gain = 1 / coding.step;
-    for (int i = 0; i < count; i += LANES) {
-        floats levels = clamp(load(values + i, count - i, 0) * gain + coding.zero, 0, 255);
-        ints whole = (ints)(levels + ROUNDER); /* the number is now the lowest byte */
-        for (int lane = 0; lane < MIN(LANES, count - i); lane++)
-            bytes[i + lane] = (uint8_t)whole[lane];
+    int32_t whole[QUANTISE_CHUNK];
+    for (int start = 0; start < count; start += QUANTISE_CHUNK) {
+        int length = MIN(QUANTISE_CHUNK, count - start);
+        for (int i = 0; i < length; i += LANES) {
+            floats levels = load(values + start + i, length - i, 0) * gain + coding.zero;
+            levels = clamp(levels, 0, 255) + ROUNDER; /* the number is now the lowest byte */
+            memcpy(whole + i, &levels, sizeof levels);
+        }
+        for (int i = 0; i < length; i++)
+            bytes[start + i] = (uint8_t)whole[i];
     }
     return coding;
 }
 
+static void rescale(float *sums, byte_coding coding, const layer *layer, const float *weight_sums) {
+    const float *scale = layer->scale, *bias = layer->bias;
+    for (int i = 0, count = layer->outputs; i < count; i++)
+        sums[i] = (sums[i] - coding.zero * weight_sums[i]) * coding.step * scale[i] + bias[i];
+}
+
 #define VECTOR_KERNELS                                                                             \
     .quantise = quantise, .tanh = tanh_values, .gate = gate, .lstm = lstm,                         \
-    .additive_scores = additive_scores, .exp_doubled = exp_doubled, .weighted_sum = weighted_sum,  \
+    .additive_scores = additive_scores, .exp_doubled = exp_doubled, .rescale = rescale,            \
     .log_sum_exp = log_sum_exp, .softmax = softmax
 
 #endif

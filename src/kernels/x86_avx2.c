@@ -103,4 +103,4 @@ INLINE void u8s8_4x16_avx2(const tile *tile, const int8_t *weights, size_t chann
 #include "kernels/tile_loop.h"
 
 const kernels kernels_avx2 = {
-    .name = "avx2", .multiply_int8 = multiply, VECTOR_KERNELS, PIXEL_KERNELS};
+    .name = "avx2", .multiply_int8 = multiply, VECTOR_KERNELS, TRANSFORMER_KERNELS, PIXEL_KERNELS};

@@ -49,5 +49,8 @@ INLINE void u8s8_12x16_avx512vnni(const tile *tile, const int8_t *weights, size_
 #define MULTIPLY_TILE u8s8_12x16_avx512vnni
 #include "kernels/tile_loop.h"
 
-const kernels kernels_avx512vnni = {
-    .name = "avx512vnni", .multiply_int8 = multiply, VECTOR_KERNELS, PIXEL_KERNELS};
+const kernels kernels_avx512vnni = {.name = "avx512vnni",
+                                    .multiply_int8 = multiply,
+                                    VECTOR_KERNELS,
+                                    TRANSFORMER_KERNELS,
+                                    PIXEL_KERNELS};

@@ -106,6 +106,13 @@ const uint16_t *read_half_table(model_reader *reader, const char *name, int rows
     return table.data;
 }
 
+const float *read_float_table(model_reader *reader, const char *name, int rows, int columns) {
+    tensor table = read_tensor(reader, name, "weight");
+    require(reader, table.type == FLOAT32 && table.rows == rows && table.columns == columns,
+            "%s must be %d rows of %d float32 values", name, rows, columns);
+    return table.data;
+}
+
 const float *read_vector(model_reader *reader, const char *name, const char *role, int length) {
     tensor vector = read_tensor(reader, name, role);
     require(reader, vector.type == FLOAT32 && vector.rows == length && vector.columns == 1,

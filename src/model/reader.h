@@ -30,6 +30,7 @@ int read_choice(model_reader *reader, const cJSON *object, const char *key,
 
 /* A table of float16 values with the given number of rows. */
 const uint16_t *read_half_table(model_reader *reader, const char *name, int rows, int *columns);
+const float *read_float_table(model_reader *reader, const char *name, int rows, int columns);
 const float *read_vector(model_reader *reader, const char *name, const char *role, int length);
 /* A float or int8 layer. A row of its input is `segments` runs of `length` values each. */
 layer read_layer(model_reader *reader, const char *name, int segments, int length);

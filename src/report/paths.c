@@ -1,6 +1,5 @@
 #include "report/paths.h"
 
-#include <ctype.h>
 #include <string.h>
 #include <unistd.h>
 #define XXH_INLINE_ALL

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { NO_NODE = -1, MOST_NODES = (CAPTION_MAX_WORDS + 1) * DECODER_ROWS, SCAN_CHUNK = 32 };
+enum { NO_NODE = -1, MOST_NODES = DECODER_STEPS * DECODER_ROWS, SCAN_CHUNK = 32 };
 
 /* One token of one partial caption. Captions that start alike share their first nodes. */
 typedef struct {

@@ -3,8 +3,6 @@
 #include <string.h>
 #include <utf8proc.h>
 
-enum { LONGEST_WORD = 100 };
-
 static void mark_tokens(language *language, model_reader *reader, const cJSON *section,
                         const char *key, uint8_t trait) {
     const cJSON *item;
@@ -14,11 +12,22 @@ static void mark_tokens(language *language, model_reader *reader, const cJSON *s
     }
 }
 
+static void mark_piece(language *language, int token) {
+    const char *text = language->words[token];
+    if (strncmp(text, "##", 2) == 0 && text[2]) {
+        language->words[token] += 2;
+        language->traits[token] = PIECE;
+    } else if (strlen(text) == 1 && strchr("-',", *text)) {
+        language->traits[token] = *text == ',' ? COMMA : JOINER;
+    }
+}
+
 bool language_read(language *language, model_reader *reader, arena *arena) {
-    static const char *const UNITS[] = {"words", NULL};
+    static const char *const UNITS[] = {"words", "word_pieces", NULL};
     const cJSON *section = member(reader->file->header, "language");
     const cJSON *vocabulary = member(section, "vocabulary"), *item;
-    read_choice(reader, section, "tokens", UNITS);
+    language->has_pieces = read_choice(reader, section, "tokens", UNITS) == 1;
+    language->allows_loops = cJSON_IsTrue(member(section, "allow_loops"));
     int size = language->size = cJSON_GetArraySize(vocabulary), token = 0;
     if (!require(reader, size >= 4 && size <= MAX_OUTPUTS, "the vocabulary has %d entries", size))
         return false;
@@ -30,6 +39,8 @@ bool language_read(language *language, model_reader *reader, arena *arena) {
         const char *word = language->words[token++] = read_string(reader, item, "a word");
         require(reader, is_utf8(word) && strlen(word) <= LONGEST_WORD,
                 "a word must be UTF-8 of at most %d bytes", LONGEST_WORD);
+        if (language->has_pieces)
+            mark_piece(language, token - 1);
     }
     language->start = read_int(reader, section, "start", 0, size - 1);
     language->end = read_int(reader, section, "end", 0, size - 1);
@@ -50,7 +61,8 @@ bool language_read(language *language, model_reader *reader, arena *arena) {
 
 int language_find(const language *language, const char *word) {
     for (int token = 0; token < language->size; token++)
-        if (!(language->traits[token] & NOT_A_WORD) && strcmp(language->words[token], word) == 0)
+        if (!(language->traits[token] & (NOT_A_WORD | PIECE)) &&
+            strcmp(language->words[token], word) == 0)
             return token;
     return language->unknown;
 }
@@ -98,11 +110,7 @@ const char *next_word(const char *text, char *word) {
     return text;
 }
 
-void write_sentence(const char *const *words, int count, char *sentence) {
-    const char *first = words[0];
-    sentence = put(utf8proc_totitle(take(&first)), sentence);
-    sentence = stpcpy(sentence, first);
-    for (int i = 1; i < count; i++)
-        sentence = stpcpy(stpcpy(sentence, " "), words[i]);
-    stpcpy(sentence, ".");
+void write_sentence(const char *words, char *sentence) {
+    sentence = put(utf8proc_totitle(take(&words)), sentence);
+    stpcpy(stpcpy(sentence, words), ".");
 }

@@ -8,12 +8,18 @@ enum {
     NOT_A_WORD = 1,    /* never chosen by the search */
     FUNCTION_WORD = 2, /* may repeat, and is no keyword */
     DANGLING = 4,      /* cannot be a sentence's last word */
+    PIECE = 8,         /* continues a word; its text lacks the vocabulary's "##" */
+    JOINER = 16,       /* a hyphen or apostrophe among pieces */
+    COMMA = 32,        /* goes into the sentence, but into no word */
 };
+
+enum { LONGEST_WORD = 100 };
 
 typedef struct {
     int size;
     const char **words;
     uint8_t *traits;
+    bool has_pieces, allows_loops;
     int start, end, unknown;
     int min_words, max_words;
     float length_power; /* a caption's log probability is divided by its length to this power */
@@ -27,7 +33,7 @@ int language_find(const language *language, const char *word);
  * when no word is left. `word` has room for twice the text's bytes and one more. */
 const char *next_word(const char *text, char *word);
 bool is_utf8(const char *text);
-/* Joins words into a sentence. `sentence` has room for the words, a byte each, and eight more. */
-void write_sentence(const char *const *words, int count, char *sentence);
+/* Gives words a capital and a full stop. `sentence` has room for eight bytes more. */
+void write_sentence(const char *words, char *sentence);
 
 #endif

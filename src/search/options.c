@@ -1,11 +1,13 @@
 #include "search/options.h"
 
+#include "search/pieces.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <utf8proc.h>
 
-enum { DEFAULT_BEAM = 3, LONGEST_TEXT = 1 << 16, WORDS_TO_FINISH = 10 };
+enum { LONGEST_TEXT = 1 << 16, WORDS_TO_FINISH = 10 };
 
 #define REFUSE(error, ...) (error_set(error, CAPTION_BAD_OPTION, __VA_ARGS__), CAPTION_BAD_OPTION)
 
@@ -15,15 +17,15 @@ static caption_status out_of_memory(caption_error *error) {
 }
 
 caption_options default_options(const language *language, grid_shape grid) {
-    return (caption_options){.language = language, .grid = grid, .beam = DEFAULT_BEAM};
+    return (caption_options){.language = language, .grid = grid, .beam = CAPTION_DEFAULT_BEAM};
 }
 
 int options_max_words(const caption_options *options) {
     if (options->given.is_whole_sentence)
-        return options->given.count;
+        return options->given.word_count;
     if (options->max_words > 0)
         return options->max_words;
-    int required = MAX(options->min_words, options->given.count);
+    int required = MAX(options->min_words, options->given.word_count);
     int room = required > 0 ? MIN(required + WORDS_TO_FINISH, CAPTION_MAX_WORDS) : 0;
     return MAX(options->language->max_words, room);
 }
@@ -47,8 +49,9 @@ caption_status caption_options_set_beam(caption_options *options, int beam, capt
 }
 
 static caption_status check_room(const given_words *given, int max_words, caption_error *error) {
-    if (max_words > 0 && given->count > max_words)
-        return REFUSE(error, "the %d words given exceed the limit of %d", given->count, max_words);
+    if (max_words > 0 && given->word_count > max_words)
+        return REFUSE(error, "the %d words given exceed the limit of %d", given->word_count,
+                      max_words);
     return CAPTION_OK;
 }
 
@@ -92,10 +95,16 @@ static caption_status give_words(caption_options *options, const char *text, boo
         return status;
     given_words given = {.is_whole_sentence = is_whole_sentence};
     for (; (text = next_word(text, word)); word += strlen(word) + 1) {
-        if (given.count == CAPTION_MAX_WORDS)
+        if (given.word_count++ == CAPTION_MAX_WORDS)
             return REFUSE(error, "the text is over the limit of %d words", CAPTION_MAX_WORDS);
+        int room = MOST_TOKENS - given.count;
+        int count = split_word(options->language, word, given.tokens + given.count, room);
+        if (count == 0)
+            return out_of_memory(error);
+        if (count > room)
+            return REFUSE(error, "the text is over the limit of %d word pieces", MOST_TOKENS);
         given.words[given.count] = word;
-        given.tokens[given.count++] = language_find(options->language, word);
+        given.count += count;
     }
     if (is_whole_sentence && given.count == 0)
         return REFUSE(error, "the sentence has no words");
@@ -132,8 +141,16 @@ caption_status caption_options_ban(caption_options *options, const char *words,
         options->banned = arena_alloc(&options->arena, options->language->size, sizeof(bool));
     if (!options->banned)
         return out_of_memory(error);
-    while ((words = next_word(words, word)))
+    for (; (words = next_word(words, word)); word += strlen(word) + 1) {
         options->banned[language_find(options->language, word)] = true;
+        if (!options->language->has_pieces)
+            continue;
+        banned_word *ban = arena_alloc(&options->arena, 1, sizeof *ban);
+        if (!ban)
+            return out_of_memory(error);
+        *ban = (banned_word){word, options->banned_words};
+        options->banned_words = ban;
+    }
     return CAPTION_OK;
 }
 

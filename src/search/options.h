@@ -1,16 +1,23 @@
 #ifndef OPTIONS_H
 #define OPTIONS_H
 
-#include "encoder/grid.h"
+#include "decoder/decoder.h"
 #include "search/language.h"
+
+enum { MOST_TOKENS = DECODER_STEPS - 1 };
 
 /* Words that a caption must start with. One outside the vocabulary keeps its own spelling. */
 typedef struct {
-    int count;
-    int tokens[CAPTION_MAX_WORDS];
-    const char *words[CAPTION_MAX_WORDS];
+    int count, word_count;
+    int tokens[MOST_TOKENS];
+    const char *words[MOST_TOKENS]; /* at each word's first token, and NULL at its others */
     bool is_whole_sentence;
 } given_words;
+
+typedef struct banned_word {
+    const char *text;
+    const struct banned_word *next;
+} banned_word;
 
 struct caption_options {
     const language *language;
@@ -18,8 +25,9 @@ struct caption_options {
     int beam;
     int min_words, max_words; /* 0 for the model's own */
     given_words given;
-    bool *banned;     /* [vocabulary], or NULL */
-    float *cell_bias; /* [cells], or NULL */
+    bool *banned;                    /* [vocabulary], or NULL */
+    const banned_word *banned_words; /* which pieces could spell */
+    float *cell_bias;                /* [cells], or NULL */
     arena arena;
 };
 

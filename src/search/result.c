@@ -1,5 +1,7 @@
 #include "search/result.h"
 
+#include "search/rules.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,38 +31,64 @@ static void find_focus(caption_word *word, grid_shape grid) {
     word->focus_y = ((float)at.quot + 0.5f) / (float)grid.rows;
 }
 
-bool result_add(caption_result *result, const caption_options *options, const token_path *path) {
+static const char *text_at(const caption_options *options, const token_path *path, int at) {
+    if (at >= options->given.count)
+        return options->language->words[path->tokens[at]];
+    return options->given.words[at] ? options->given.words[at] : "";
+}
+
+/* Merges the tokens from `first` to `end`: their texts are joined, their probabilities multiplied
+ * and their maps averaged. Returns the word's log probability. */
+static double merge_word(const caption_options *options, const token_path *path, int first, int end,
+                         char *text, float *map, caption_word *word) {
     const language *language = options->language;
-    const char *texts[CAPTION_MAX_WORDS];
-    size_t text_bytes = 8, cells = (size_t)options->grid.rows * options->grid.columns;
-    for (int i = 0; i < path->length; i++) {
-        texts[i] =
-            i < options->given.count ? options->given.words[i] : language->words[path->tokens[i]];
-        text_bytes += strlen(texts[i]) + 1;
+    *word = (caption_word){
+        .text = text,
+        .attention = map,
+        .is_unknown = path->tokens[first] == language->unknown,
+        .is_keyword = end - first > 1 || !(language->traits[path->tokens[first]] & FUNCTION_WORD),
+    };
+    double log_probability = 0;
+    for (int at = first; at < end; at++) {
+        text = stpcpy(text, text_at(options, path, at));
+        log_probability += path->log_probabilities[at];
+        for (int cell = 0; cell < cell_count(options->grid); cell++)
+            map[cell] += path->maps[at][cell] / (float)(end - first);
     }
+    word->probability = (float)exp(log_probability);
+    find_focus(word, options->grid);
+    return log_probability;
+}
+
+bool result_add(caption_result *result, const caption_options *options, const token_path *path) {
+    size_t text_bytes = 8, cells = cell_count(options->grid);
+    for (int i = 0; i < path->length; i++)
+        text_bytes += strlen(text_at(options, path, i)) + 1;
     caption_word *words = arena_alloc(&result->arena, path->length, sizeof *words);
     float *maps = arena_alloc(&result->arena, path->length * cells, sizeof *maps);
-    char *text = arena_alloc(&result->arena, text_bytes, 2); /* the sentence, then its words */
+    char *text = arena_alloc(&result->arena, text_bytes, 3);
     if (result->arena.failed)
         return false;
 
-    write_sentence(texts, path->length, text);
-    char *word_text = text + text_bytes;
+    char *word_text = text + text_bytes, *joined = word_text + text_bytes, *joined_end = joined;
     double log_sum = 0;
-    for (int i = 0; i < path->length; i++) {
-        words[i] = (caption_word){
-            .text = word_text,
-            .probability = (float)exp((double)path->log_probabilities[i]),
-            .attention = memcpy(maps + i * cells, path->maps[i], cells * sizeof *maps),
-            .is_unknown = path->tokens[i] == language->unknown,
-            .is_keyword = !(language->traits[path->tokens[i]] & FUNCTION_WORD),
-        };
-        word_text = stpcpy(word_text, texts[i]) + 1;
-        find_focus(&words[i], options->grid);
-        log_sum += path->log_probabilities[i];
+    int count = 0;
+    for (int first = 0, end; first < path->length; first = end, count++) {
+        for (end = first + 1;
+             end < path->length && !starts_word(options, path->tokens, end, path->tokens[end]);)
+            end++;
+        bool has_comma =
+            end - first > 1 && options->language->traits[path->tokens[end - 1]] & COMMA;
+        log_sum += merge_word(options, path, first, end - has_comma, word_text,
+                              maps + count * cells, &words[count]);
+        joined_end = stpcpy(joined_end, word_text);
+        if (end < path->length)
+            joined_end = stpcpy(joined_end, has_comma ? ", " : " ");
+        word_text += strlen(word_text) + 1;
     }
-    caption_sentence public = {text, (float)exp(log_sum / path->length), path->length,
-                               options->grid.rows, options->grid.columns};
+    write_sentence(joined, text);
+    caption_sentence public = {text, (float)exp(log_sum / count), count, options->grid.rows,
+                               options->grid.columns};
     result->sentences[result->count++] = (sentence){public, words};
     return true;
 }

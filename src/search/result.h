@@ -6,9 +6,9 @@
 
 typedef struct {
     int length;
-    int tokens[CAPTION_MAX_WORDS];
-    float log_probabilities[CAPTION_MAX_WORDS];
-    const float *maps[CAPTION_MAX_WORDS];
+    int tokens[MOST_TOKENS];
+    float log_probabilities[MOST_TOKENS];
+    const float *maps[MOST_TOKENS];
 } token_path;
 
 caption_result *result_new(void);

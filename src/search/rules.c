@@ -1,5 +1,9 @@
 #include "search/rules.h"
 
+#include "search/pieces.h"
+
+#include <string.h>
+
 /* A loop is a word twice running, three words again, or two words again that end on a content
  * word: "a cat and a cat". */
 static bool would_loop(const language *language, const int *tokens, int length, int token) {
@@ -13,15 +17,50 @@ static bool would_loop(const language *language, const int *tokens, int length, 
     return false;
 }
 
+bool starts_word(const caption_options *options, const int *tokens, int at, int token) {
+    const given_words *given = &options->given;
+    if (at < given->count)
+        return given->words[at] != NULL;
+    return at == 0 || !continues_word(options->language, tokens[at - 1], token);
+}
+
+/* Whether the tokens from `first`, and then `token`, spell a banned word. */
+static bool spells_banned(const caption_options *options, const int *tokens, int first, int length,
+                          int token) {
+    for (const banned_word *ban = options->banned_words; ban; ban = ban->next) {
+        const char *rest = ban->text;
+        for (int i = first; rest && i <= length; i++) {
+            const char *piece = options->language->words[i < length ? tokens[i] : token];
+            rest = strncmp(rest, piece, strlen(piece)) == 0 ? rest + strlen(piece) : NULL;
+        }
+        if (rest && !*rest)
+            return true;
+    }
+    return false;
+}
+
 bool may_follow(const caption_options *options, const int *tokens, int length, int token) {
     const language *language = options->language;
-    int max_words = options_max_words(options);
-    if (length == max_words)
-        return token == language->end;
+    uint8_t traits = language->traits[token];
+    uint8_t last_traits = length > 0 ? language->traits[tokens[length - 1]] : 0;
+    int max_words = options_max_words(options), words = 0, word_start = 0;
+    for (int i = 0; i < length; i++)
+        if (starts_word(options, tokens, i, tokens[i])) {
+            words++;
+            word_start = i;
+        }
+    int missing = options_min_words(options) - words;
     if (token == language->end)
-        return length >= options_min_words(options) &&
-               !(language->traits[tokens[length - 1]] & DANGLING);
-    uint8_t forbidden = NOT_A_WORD | (length + 1 == max_words ? DANGLING : 0);
-    return !(language->traits[token] & forbidden) && !(options->banned && options->banned[token]) &&
-           !would_loop(language, tokens, length, token);
+        return words == max_words || (missing <= 0 && !(last_traits & DANGLING));
+    if (traits & NOT_A_WORD || length == MOST_TOKENS || options->given.is_whole_sentence ||
+        (!language->allows_loops && would_loop(language, tokens, length, token)))
+        return false;
+    if (starts_word(options, tokens, length, token))
+        return words < max_words && !(traits & (PIECE | JOINER | COMMA)) &&
+               !(words + 1 == max_words && traits & DANGLING) &&
+               !(options->banned && options->banned[token]);
+    /* A given word stays as it is, and pieces leave room for the words that must still come. */
+    return (length > options->given.count || traits & COMMA) && !(last_traits & COMMA) &&
+           length + missing < MOST_TOKENS &&
+           !spells_banned(options, tokens, word_start, length, token);
 }

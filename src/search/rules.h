@@ -5,5 +5,7 @@
 #include "search/options.h"
 
 bool may_follow(const caption_options *options, const int *tokens, int length, int token);
+/* Whether `token`, in place `at` after `tokens`, is the first of a word. */
+bool starts_word(const caption_options *options, const int *tokens, int at, int token);
 
 #endif

@@ -1,20 +1,19 @@
 /* trace MODEL TOKEN... < grid > floats: each step's logits and map, for comparing with PyTorch. */
 #include "../check.h"
 #include "decoder/decoder.h"
-#include "encoder/plan.h"
+#include "encoder/encoder.h"
 #include "search/language.h"
 
 int main(int count, char **words) {
     model_file file = {0};
     model_reader reader = {.file = &file};
-    encoder_plan plan = {0};
     language language;
     arena arena = {0};
     CHECK(count > 2 && model_file_open(&file, words[1], NULL));
-    CHECK(encoder_plan_read(&plan, &reader, &arena) && language_read(&language, &reader, &arena));
-    grid_shape shape = {plan_grid(&plan)->rows, plan_grid(&plan)->columns,
-                        plan_grid(&plan)->channels};
-    const decoder_spec *spec = lstm_read(&reader, shape, language.size, &arena);
+    const encoder_spec *encoder = encoder_read(&reader, &arena);
+    CHECK(encoder && language_read(&language, &reader, &arena));
+    grid_shape shape = encoder->grid.shape;
+    const decoder_spec *spec = decoder_read(&reader, encoder->grid, language.size, &arena);
     CHECK(!reader.failed);
 
     machine machine = {kernels_choose(NULL), NULL};

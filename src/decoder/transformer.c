@@ -1,0 +1,265 @@
+/* A Transformer decoder (Vaswani et al. 2017). A token's keys and values are written once, to a
+ * slot of the cache, and a row lists the slots of its past, so reordering moves only those lists.
+ */
+#include "decoder/transformer_spec.h"
+#include "kernels/attention.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct {
+    float *heads; /* [blocks][heads] memories of the cells and then any summary */
+    float *bias;  /* [memory entries] */
+    float *gist;  /* [width] */
+    bool has_bias;
+} photo;
+
+typedef struct {
+    int photo;
+    int16_t slots[DECODER_STEPS];
+} history;
+
+typedef struct {
+    decoder base;
+    const transformer_spec *spec;
+    const kernels *kernels;
+    linear_workspace workspace;
+    int cells, entries, head_width;
+    photo photos[DECODER_PHOTOS];
+    history histories[DECODER_ROWS];
+    int rows, block, position, used_slots;
+    /* Run i, which ends where the next starts, is of rows that look at one photo. */
+    int run_count, run_starts[DECODER_ROWS + 1];
+    float *cache;    /* [slots][blocks][key | value] */
+    float *residual; /* [rows][width] */
+    float *narrow;   /* [rows][width] */
+    float *mixed;    /* [rows][width]: what attention found */
+    float *wide;     /* [rows][qkv or the hidden width] */
+    float *weights;  /* [heads][rows][memory entries] */
+    float *summary;  /* [grid width] */
+    float *maps;     /* [rows][cells] */
+    float *logits;   /* [rows][vocabulary] */
+} transformer;
+
+static head_memory head_of(const transformer *self, const photo *photo, int block, int head) {
+    return head_at(photo->heads, block * self->spec->shape.heads + head, self->entries,
+                   self->head_width);
+}
+
+static void memorise(transformer *self, const photo *photo, const float *features, int first,
+                     int count) {
+    const transformer_spec *spec = self->spec;
+    size_t width = spec->shape.width;
+    for (int block = 0; block < spec->shape.blocks; block++) {
+        linear_apply(&spec->blocks[block].memory, &self->workspace, features,
+                     spec->base.grid.shape.channels, count, self->wide);
+        const float *keys = self->wide;
+        for (int head = 0; head < spec->shape.heads; head++, keys += self->head_width)
+            head_store(head_of(self, photo, block, head), first, count, keys, keys + width,
+                       2 * width);
+    }
+}
+
+static void begin(decoder *base, int row, const float *grid, const float *cell_bias) {
+    transformer *self = (transformer *)base;
+    const transformer_spec *spec = self->spec;
+    grid_layout layout = spec->base.grid;
+    photo *photo = &self->photos[row];
+    self->histories[row].photo = row;
+    self->position = self->used_slots = 0;
+    for (int cell = 0; cell < self->cells; cell += DECODER_ROWS)
+        memorise(self, photo, grid + (size_t)cell * layout.shape.channels, cell,
+                 MIN(DECODER_ROWS, self->cells - cell));
+    if (has_summary(layout)) {
+        grid_summary(layout, grid, self->summary);
+        memorise(self, photo, self->summary, self->cells, 1);
+        photo->bias[self->cells] = -INFINITY; /* it tells of the whole photo, not of a region */
+    }
+    if ((photo->has_bias = cell_bias != NULL))
+        memcpy(photo->bias, cell_bias, self->cells * sizeof *cell_bias);
+    if (spec->has_gist) {
+        find_gist(self->kernels, layout, grid, cell_bias, self->maps, self->summary);
+        linear_apply(&spec->gist, &self->workspace, self->summary, layout.width, 1, photo->gist);
+    }
+}
+
+static void apply(const transformer *self, const linear *linear, const float *input,
+                  float *output) {
+    linear_apply(linear, &self->workspace, input, linear->inputs, self->rows, output);
+}
+
+/* What a part of a block reads, and how its result joins the residual. */
+static const float *enter(const transformer *self, const layer_norm *norm) {
+    if (!self->spec->norm_first)
+        return self->residual;
+    self->kernels->normalise(norm, self->residual, self->rows, self->narrow);
+    return self->narrow;
+}
+
+static void leave(const transformer *self, const linear *last, const float *input,
+                  const layer_norm *norm) {
+    apply(self, last, input, self->narrow);
+    self->kernels->add(self->residual, self->narrow, self->rows * norm->width);
+    if (!self->spec->norm_first)
+        self->kernels->normalise(norm, self->residual, self->rows, self->residual);
+}
+
+static float *cached(const transformer *self, int slot) {
+    const stack_shape *shape = &self->spec->shape;
+    return self->cache + ((size_t)slot * shape->blocks + self->block) * 2 * shape->width;
+}
+
+static void recall_row(void *job, int row, int thread) {
+    (void)thread;
+    const transformer *self = job;
+    const int16_t *slots = self->histories[row].slots;
+    size_t width = self->spec->shape.width, head_width = self->head_width;
+    const float *qkv = self->wide + 3 * width * row;
+    float *mixed = memset(self->mixed + row * width, 0, width * sizeof *mixed);
+    memcpy(cached(self, slots[self->position]), qkv + width, 2 * width * sizeof *qkv);
+    for (size_t at = 0; at < width; at += head_width) {
+        float weights[DECODER_STEPS];
+        for (int past = 0; past <= self->position; past++)
+            weights[past] =
+                self->kernels->dot(qkv + at, cached(self, slots[past]) + at, self->head_width);
+        self->kernels->softmax(weights, self->position + 1);
+        for (int past = 0; past <= self->position; past++) {
+            const float *value = cached(self, slots[past]) + width;
+            for (size_t i = at; i < at + head_width; i++)
+                mixed[i] += weights[past] * value[i];
+        }
+    }
+}
+
+static float *weights_of(const transformer *self, int head, int row) {
+    return self->weights + ((size_t)head * DECODER_ROWS + row) * head_stride(self->entries);
+}
+
+static void look_run(void *job, int task, int thread) {
+    (void)thread;
+    const transformer *self = job;
+    const stack_shape *shape = &self->spec->shape;
+    int head = task % shape->heads, run = task / shape->heads, row = self->run_starts[run];
+    const photo *photo = &self->photos[self->histories[row].photo];
+    matrix own = {self->mixed + (size_t)row * shape->width + (size_t)head * self->head_width,
+                  shape->width};
+    head_attend(self->kernels, head_of(self, photo, self->block, head), own,
+                self->run_starts[run + 1] - row, photo->has_bias ? photo->bias : NULL,
+                weights_of(self, head, row), own);
+}
+
+static void run_block(transformer *self, const transformer_block *block) {
+    const stack_shape *shape = &self->spec->shape;
+    pool *pool = self->workspace.machine->pool;
+    apply(self, &block->qkv, enter(self, &block->attention_norm), self->wide);
+    pool_run(pool, recall_row, self, self->rows);
+    leave(self, &block->project, self->mixed, &block->attention_norm);
+
+    apply(self, &block->query, enter(self, &block->look_norm), self->mixed);
+    pool_run(pool, look_run, self, self->run_count * shape->heads);
+    leave(self, &block->look, self->mixed, &block->look_norm);
+    for (int head = 0; head < shape->heads; head++)
+        for (int row = 0; block->heatmap_heads >> head & 1 && row < self->rows; row++)
+            self->kernels->add(self->maps + (size_t)row * self->cells, weights_of(self, head, row),
+                               self->cells);
+
+    apply(self, &block->widen, enter(self, &block->mlp_norm), self->wide);
+    self->kernels->gelu(self->wide, self->rows * shape->hidden_width);
+    leave(self, &block->narrow, self->wide, &block->mlp_norm);
+}
+
+static void read_tokens(transformer *self, const int *tokens) {
+    const transformer_spec *spec = self->spec;
+    size_t width = spec->shape.width;
+    const float *position = spec->positions + self->position * width;
+    self->run_count = 0;
+    for (int row = 0; row < self->rows; row++) {
+        history *own = &self->histories[row];
+        own->slots[self->position] = (int16_t)self->used_slots++;
+        if (row == 0 || own->photo != own[-1].photo)
+            self->run_starts[self->run_count++] = row;
+        const uint16_t *halves = spec->embedding + tokens[row] * width;
+        const float *gist = self->photos[own->photo].gist;
+        for (size_t i = 0; i < width; i++)
+            self->residual[row * width + i] = half_to_float(halves[i]) + position[i] + gist[i];
+    }
+    self->run_starts[self->run_count] = self->rows;
+    if (!spec->norm_first)
+        self->kernels->normalise(&spec->outer_norm, self->residual, self->rows, self->residual);
+}
+
+static void predict(const transformer *self) {
+    const transformer_spec *spec = self->spec;
+    const float *states = enter(self, &spec->outer_norm);
+    if (spec->has_transform) {
+        apply(self, &spec->transform, states, self->mixed);
+        self->kernels->gelu(self->mixed, self->rows * spec->shape.width);
+        self->kernels->normalise(&spec->transform_norm, self->mixed, self->rows, self->mixed);
+        states = self->mixed;
+    }
+    apply(self, &spec->output, states, self->logits);
+}
+
+/* Heads that looked only at the summary leave an even map. */
+static void make_shares(float *map, int cells) {
+    float sum = 0;
+    for (int cell = 0; cell < cells; cell++)
+        sum += map[cell];
+    for (int cell = 0; cell < cells; cell++)
+        map[cell] = sum > 0 ? map[cell] / sum : 1 / (float)cells;
+}
+
+static decoder_output step(decoder *base, const int *tokens, int rows) {
+    transformer *self = (transformer *)base;
+    const transformer_spec *spec = self->spec;
+    self->rows = rows;
+    memset(self->maps, 0, sizeof(float) * rows * self->cells);
+    read_tokens(self, tokens);
+    for (self->block = 0; self->block < spec->shape.blocks; self->block++)
+        run_block(self, &spec->blocks[self->block]);
+    predict(self);
+    for (size_t row = 0; row < (size_t)rows; row++)
+        make_shares(self->maps + row * self->cells, self->cells);
+    self->position++;
+    return (decoder_output){self->logits, linear_stride(&spec->output), self->maps};
+}
+
+static void reorder(decoder *base, const int *parents, int rows) {
+    transformer *self = (transformer *)base;
+    history moved[DECODER_ROWS];
+    for (int row = 0; row < rows; row++)
+        moved[row] = self->histories[parents[row]];
+    memcpy(self->histories, moved, rows * sizeof *moved);
+}
+
+decoder *transformer_new(const decoder_spec *base, const machine *machine, arena *arena) {
+    const transformer_spec *spec = (const transformer_spec *)base;
+    transformer *self = arena_alloc(arena, 1, sizeof *self);
+    if (!self)
+        return NULL;
+    const stack_shape *shape = &spec->shape;
+    int cells = cell_count(base->grid.shape), entries = cells + has_summary(base->grid);
+    size_t width = shape->width;
+    *self = (transformer){
+        .base = {begin, step, reorder},
+        .spec = spec,
+        .kernels = machine->kernels,
+        .workspace = linear_workspace_new(machine, DECODER_ROWS, spec->extent, arena),
+        .cells = cells,
+        .entries = entries,
+        .head_width = shape->width / shape->heads,
+        .cache = new_rows(arena, (size_t)DECODER_STEPS * DECODER_ROWS, 2 * width * shape->blocks),
+        .residual = new_rows(arena, DECODER_ROWS, width),
+        .narrow = new_rows(arena, DECODER_ROWS, width),
+        .mixed = new_rows(arena, DECODER_ROWS, width),
+        .wide = new_rows(arena, DECODER_ROWS, MAX(3 * shape->width, shape->hidden_width)),
+        .weights = new_rows(arena, (size_t)shape->heads * DECODER_ROWS, head_stride(entries)),
+        .summary = new_rows(arena, 1, base->grid.width),
+        .maps = new_rows(arena, DECODER_ROWS, cells),
+        .logits = new_rows(arena, DECODER_ROWS, linear_stride(&spec->output)),
+    };
+    for (int i = 0; i < DECODER_PHOTOS; i++)
+        self->photos[i] = (photo){new_rows(arena, shape->blocks, head_size(entries, shape->width)),
+                                  new_rows(arena, 1, entries), new_rows(arena, 1, width), false};
+    return arena->failed ? NULL : &self->base;
+}

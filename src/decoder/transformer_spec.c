@@ -1,0 +1,62 @@
+#include "decoder/transformer_spec.h"
+
+#include <stdio.h>
+
+static void read_block(transformer_block *block, layer_reader *layers, const stack_shape *shape,
+                       int grid_width) {
+    int width = shape->width;
+    block->attention_norm = read_norm(layers, "attention_norm", shape);
+    block->qkv = read_linear(layers, "qkv", width, 3 * width);
+    block->project = read_linear(layers, "project", width, width);
+    block->look_norm = read_norm(layers, "look_norm", shape);
+    block->memory = read_linear(layers, "memory", grid_width, 2 * width);
+    block->query = read_linear(layers, "query", width, width);
+    block->look = read_linear(layers, "look", width, width);
+    block->mlp_norm = read_norm(layers, "mlp_norm", shape);
+    block->widen = read_linear(layers, "widen", width, shape->hidden_width);
+    block->narrow = read_linear(layers, "narrow", shape->hidden_width, width);
+}
+
+static void read_heatmap_heads(transformer_spec *spec, model_reader *reader, const cJSON *heads) {
+    const cJSON *item;
+    require(reader, cJSON_GetArraySize(heads) > 0, "the heatmap needs at least one head");
+    cJSON_ArrayForEach(item, heads) {
+        int block = read_int(reader, item, "block", 0, spec->shape.blocks - 1);
+        int head = read_int(reader, item, "head", 0, spec->shape.heads - 1);
+        spec->blocks[block].heatmap_heads |= UINT64_C(1) << head;
+    }
+}
+
+const decoder_spec *transformer_read(model_reader *reader, grid_layout grid, int vocabulary_size,
+                                     arena *arena) {
+    const cJSON *section = member(reader->file->header, "decoder");
+    transformer_spec *spec = arena_alloc(arena, 1, sizeof *spec);
+    if (!spec)
+        return NULL;
+    spec->base = (decoder_spec){grid, vocabulary_size, transformer_new};
+    spec->shape = read_stack_shape(reader, section);
+    spec->norm_first = cJSON_IsTrue(member(section, "norm_first"));
+    spec->has_gist = cJSON_IsTrue(member(section, "gist"));
+    spec->has_transform = cJSON_IsTrue(member(section, "transform"));
+    read_heatmap_heads(spec, reader, member(section, "heatmap"));
+    int width = spec->shape.width, embedding_width;
+    spec->embedding = read_half_table(reader, "embedding", vocabulary_size, &embedding_width);
+    require(reader, embedding_width == width, "embedding must have %d columns", width);
+    spec->positions = read_float_table(reader, "positions", DECODER_STEPS, width);
+
+    layer_reader layers = {reader, arena, .prefix = ""};
+    if (spec->has_gist)
+        spec->gist = read_linear(&layers, "gist", grid.width, width);
+    if (spec->has_transform) {
+        spec->transform = read_linear(&layers, "transform", width, width);
+        spec->transform_norm = read_norm(&layers, "transform_norm", &spec->shape);
+    }
+    spec->outer_norm = read_norm(&layers, "outer_norm", &spec->shape);
+    spec->output = read_linear(&layers, "output", width, vocabulary_size);
+    for (int i = 0; i < spec->shape.blocks; i++) {
+        snprintf(layers.prefix, sizeof layers.prefix, "blocks.%d.", i);
+        read_block(&spec->blocks[i], &layers, &spec->shape, grid.width);
+    }
+    spec->extent = layers.extent;
+    return &spec->base;
+}

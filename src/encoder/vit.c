@@ -1,0 +1,225 @@
+/* A Vision Transformer (Dosovitskiy et al. 2021). Only attention mixes tokens, so between two
+ * attentions a thread takes a band of tokens through every layer while they are in its cache. */
+#include "encoder/encoder.h"
+#include "kernels/attention.h"
+#include "model/layers.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* Bands do not depend on the thread count, so neither do a float model's bits. */
+enum { BAND_ROWS = 24, MOST_BAND_ROWS = 2 * BAND_ROWS, BAND_STEP = 4, LARGEST_PATCH = 64 };
+
+typedef struct {
+    layer_norm attention_norm, mlp_norm;
+    linear qkv, project, widen, narrow;
+} vit_block;
+
+typedef struct {
+    encoder_spec base;
+    stack_shape shape;
+    int patch, tokens, bands;
+    linear embed;
+    const float *positions; /* [tokens][width]; the first has the class token added in */
+    vit_block blocks[MAX_BLOCKS];
+    layer_norm last_norm;
+    linear_extent extent;
+} vit_spec;
+
+/* What one thread works in. */
+typedef struct {
+    linear_workspace workspace;
+    float *narrow;  /* [band][width] */
+    float *wide;    /* [band][the widest input or output] */
+    float *weights; /* [band][tokens] */
+} bench;
+
+typedef struct {
+    encoder base;
+    const vit_spec *spec;
+    pool *pool;
+    machine one_thread;
+    bench *benches;
+    const uint8_t *pixels;
+    int block;       /* whose attention comes next */
+    float *residual; /* [tokens][width] */
+    float *mixed;    /* [tokens][width]: queries, then what they found */
+    float *heads;
+    float *grid;
+} vit_encoder;
+
+typedef struct {
+    const vit_encoder *vit;
+    const bench *bench;
+    int first, rows;
+    float *residual, *mixed;
+} band;
+
+static band band_at(const vit_encoder *self, int index, int thread) {
+    const vit_spec *spec = self->spec;
+    int steps = spec->tokens / BAND_STEP, first = index * steps / spec->bands * BAND_STEP;
+    int end =
+        index + 1 < spec->bands ? (index + 1) * steps / spec->bands * BAND_STEP : spec->tokens;
+    size_t at = (size_t)first * spec->shape.width;
+    return (band){self,        &self->benches[thread], first,
+                  end - first, self->residual + at,    self->mixed + at};
+}
+
+static head_memory head_of(const vit_encoder *self, int head) {
+    const vit_spec *spec = self->spec;
+    return head_at(self->heads, head, spec->tokens, spec->shape.width / spec->shape.heads);
+}
+
+static void apply(band band, const linear *linear, const float *input, float *output) {
+    linear_apply(linear, &band.bench->workspace, input, linear->inputs, band.rows, output);
+}
+
+static void cut_patch(const vit_encoder *self, int cell, float *values) {
+    const photo_format *photo = &self->spec->base.photo;
+    size_t patch = self->spec->patch, columns = self->spec->base.grid.shape.columns;
+    size_t corner = cell / columns * patch * photo->columns + cell % columns * patch;
+    for (size_t y = 0; y < patch; y++)
+        normalise_pixels(photo, self->pixels + (corner + y * photo->columns) * 3, (int)patch,
+                         values + y * patch * 3);
+}
+
+static void embed_patches(band band) {
+    const vit_spec *spec = band.vit->spec;
+    size_t inputs = spec->embed.inputs, width = spec->shape.width;
+    int first_patch = band.first == 0;
+    memset(band.bench->wide, 0, inputs * sizeof(float));
+    for (int row = first_patch; row < band.rows; row++)
+        cut_patch(band.vit, band.first + row - 1, band.bench->wide + row * inputs);
+    apply(band, &spec->embed, band.bench->wide, band.residual);
+    memset(band.residual, 0, first_patch * width * sizeof(float)); /* the class token has none */
+    band.vit->one_thread.kernels->add(band.residual, spec->positions + band.first * width,
+                                      band.rows * (int)width);
+}
+
+static void start_block(band band, const vit_block *block) {
+    const stack_shape *shape = &band.vit->spec->shape;
+    const bench *bench = band.bench;
+    size_t width = shape->width;
+    band.vit->one_thread.kernels->normalise(&block->attention_norm, band.residual, band.rows,
+                                            bench->narrow);
+    apply(band, &block->qkv, bench->narrow, bench->wide);
+    for (size_t row = 0; row < (size_t)band.rows; row++)
+        memcpy(band.mixed + row * width, bench->wide + row * 3 * width, width * sizeof(float));
+    for (int index = 0; index < shape->heads; index++) {
+        head_memory head = head_of(band.vit, index);
+        const float *keys = bench->wide + width + (size_t)index * head.width;
+        head_store(head, band.first, band.rows, keys, keys + width, 3 * width);
+    }
+}
+
+static void finish_block(band band, const vit_block *block) {
+    const kernels *kernels = band.vit->one_thread.kernels;
+    const stack_shape *shape = &band.vit->spec->shape;
+    const bench *bench = band.bench;
+    apply(band, &block->project, band.mixed, bench->narrow);
+    kernels->add(band.residual, bench->narrow, band.rows * shape->width);
+    kernels->normalise(&block->mlp_norm, band.residual, band.rows, bench->narrow);
+    apply(band, &block->widen, bench->narrow, bench->wide);
+    kernels->gelu(bench->wide, band.rows * shape->hidden_width);
+    apply(band, &block->narrow, bench->wide, bench->narrow);
+    kernels->add(band.residual, bench->narrow, band.rows * shape->width);
+}
+
+static void advance_band(void *job, int index, int thread) {
+    const vit_encoder *self = job;
+    const vit_spec *spec = self->spec;
+    band band = band_at(self, index, thread);
+    if (self->block == 0)
+        embed_patches(band);
+    else
+        finish_block(band, &spec->blocks[self->block - 1]);
+    if (self->block < spec->shape.blocks)
+        start_block(band, &spec->blocks[self->block]);
+    else
+        self->one_thread.kernels->normalise(&spec->last_norm, band.residual, band.rows, band.mixed);
+}
+
+static void attend_band(void *job, int task, int thread) {
+    const vit_encoder *self = job;
+    int index = task / self->spec->bands;
+    band band = band_at(self, task % self->spec->bands, thread);
+    head_memory head = head_of(self, index);
+    matrix own = {band.mixed + (size_t)index * head.width, self->spec->shape.width};
+    head_attend(self->one_thread.kernels, head, own, band.rows, NULL, band.bench->weights, own);
+}
+
+static const float *run(encoder *base, const uint8_t *pixels) {
+    vit_encoder *self = (vit_encoder *)base;
+    const vit_spec *spec = self->spec;
+    self->pixels = pixels;
+    for (self->block = 0; self->block < spec->shape.blocks; self->block++) {
+        pool_run(self->pool, advance_band, self, spec->bands);
+        pool_run(self->pool, attend_band, self, spec->bands * spec->shape.heads);
+    }
+    pool_run(self->pool, advance_band, self, spec->bands);
+    grid_pack(spec->base.grid, self->mixed, self->mixed + spec->shape.width, self->grid);
+    return self->grid;
+}
+
+static encoder *new_encoder(const encoder_spec *base, const machine *machine, arena *arena) {
+    const vit_spec *spec = (const vit_spec *)base;
+    const stack_shape *shape = &spec->shape;
+    vit_encoder *self = arena_alloc(arena, 1, sizeof *self);
+    if (!self)
+        return NULL;
+    *self = (vit_encoder){
+        .base = {run},
+        .spec = spec,
+        .pool = machine->pool,
+        .one_thread = {machine->kernels, NULL},
+        .benches = arena_alloc(arena, pool_size(machine->pool), sizeof(bench)),
+        .residual = new_rows(arena, spec->tokens, shape->width),
+        .mixed = new_rows(arena, spec->tokens, shape->width),
+        .heads = new_rows(arena, 1, head_size(spec->tokens, shape->width)),
+        .grid = new_rows(arena, 1, grid_length(base->grid.shape)),
+    };
+    for (int i = 0; self->benches && i < pool_size(machine->pool); i++)
+        self->benches[i] = (bench){
+            linear_workspace_new(&self->one_thread, MOST_BAND_ROWS, spec->extent, arena),
+            new_rows(arena, MOST_BAND_ROWS, shape->width),
+            new_rows(arena, MOST_BAND_ROWS, MAX(spec->extent.depth, spec->extent.outputs)),
+            new_rows(arena, MOST_BAND_ROWS, head_stride(spec->tokens)),
+        };
+    return arena->failed ? NULL : &self->base;
+}
+
+static void read_block(vit_block *block, layer_reader *layers, const stack_shape *shape) {
+    block->attention_norm = read_norm(layers, "attention_norm", shape);
+    block->qkv = read_linear(layers, "qkv", shape->width, 3 * shape->width);
+    block->project = read_linear(layers, "project", shape->width, shape->width);
+    block->mlp_norm = read_norm(layers, "mlp_norm", shape);
+    block->widen = read_linear(layers, "widen", shape->width, shape->hidden_width);
+    block->narrow = read_linear(layers, "narrow", shape->hidden_width, shape->width);
+}
+
+const encoder_spec *vit_read(model_reader *reader, photo_format photo, arena *arena) {
+    const cJSON *section = member(reader->file->header, "encoder");
+    stack_shape shape = read_stack_shape(reader, section);
+    int patch = read_int(reader, section, "patch", 1, LARGEST_PATCH);
+    int rows = photo.rows / patch, columns = photo.columns / patch;
+    vit_spec *spec = arena_alloc(arena, 1, sizeof *spec);
+    if (!spec || !require(reader, rows * columns >= 1 && rows * columns <= MAX_CELLS,
+                          "the photo must hold 1 to %d patches", MAX_CELLS))
+        return NULL;
+    spec->base = (encoder_spec){photo, grid_with_summary(rows, columns, shape.width), new_encoder};
+    spec->shape = shape;
+    spec->patch = patch;
+    spec->tokens = 1 + rows * columns;
+    spec->bands = MAX(1, spec->tokens / BAND_ROWS);
+    spec->positions = read_float_table(reader, "vit.positions", spec->tokens, shape.width);
+
+    layer_reader layers = {reader, arena, .prefix = "vit."};
+    spec->embed = read_linear(&layers, "embed", patch * patch * 3, shape.width);
+    spec->last_norm = read_norm(&layers, "last_norm", &shape);
+    for (int i = 0; i < shape.blocks; i++) {
+        snprintf(layers.prefix, sizeof layers.prefix, "vit.blocks.%d.", i);
+        read_block(&spec->blocks[i], &layers, &shape);
+    }
+    spec->extent = layers.extent;
+    return reader->failed || arena->failed ? NULL : &spec->base;
+}

@@ -1,0 +1,45 @@
+"""Muon (Jordan et al. 2024), scaled to share AdamW's learning rate (Liu et al. 2025).
+
+PyTorch's own works in bfloat16, which most CPUs only emulate.
+"""
+
+from collections.abc import Iterable
+from concurrent.futures import Executor
+
+import torch
+from torch import Tensor
+
+MOMENTUM = 0.95
+ITERATIONS = 4
+ADAM_SIZE = 0.2  # the usual root mean square of an Adam update
+
+
+def orthogonalised(matrix: Tensor) -> Tensor:
+    """Newton-Schulz steps that take all the larger singular values near one."""
+    if matrix.shape[0] > matrix.shape[1]:
+        return orthogonalised(matrix.T).T
+    matrix = matrix / (matrix.norm() + 1e-12)
+    for _ in range(ITERATIONS):
+        gram = matrix @ matrix.T
+        mix = torch.addmm(gram, gram, gram, beta=-4.7750, alpha=2.0315)
+        matrix = torch.addmm(matrix, mix, matrix, beta=3.4445)
+    return matrix
+
+
+class Muon(torch.optim.Optimizer):
+    def __init__(self, matrices: Iterable[Tensor], weight_decay: float, pool: Executor) -> None:
+        super().__init__(matrices, {"lr": 0.0, "weight_decay": weight_decay})
+        self.pool = pool
+
+    @torch.no_grad()
+    def move(self, matrix: Tensor) -> None:
+        assert matrix.grad is not None
+        (group,) = self.param_groups
+        velocity = self.state[matrix].setdefault("velocity", torch.zeros_like(matrix))
+        velocity.lerp_(matrix.grad, 1 - MOMENTUM)
+        change = orthogonalised(matrix.grad.lerp(velocity, MOMENTUM))
+        matrix.mul_(1 - group["lr"] * group["weight_decay"])
+        matrix.sub_(change, alpha=group["lr"] * ADAM_SIZE * max(matrix.shape) ** 0.5)
+
+    def step(self, closure: None = None) -> None:  # type: ignore[override]
+        list(self.pool.map(self.move, self.param_groups[0]["params"]))

@@ -1,0 +1,61 @@
+"""Self-critical training (Rennie et al. 2017) on a beam's candidates (Cornia et al. 2020).
+
+The engine proposes them, so all keep its sentence rules, and no fragment can earn a reward.
+"""
+
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+from caption import Captioner, Grid
+
+from tools.cider import Cider
+from tools.examples import Example
+from tools.nouns import named_boxes
+from tools.trainer import GridSet, Recipe
+from tools.vocabulary import END, FIRST_START, Vocabulary, split_words
+
+RECIPE = Recipe(batch_photos=64, learning_rate=1e-4, weight_decay=0, dropout=0, guidance=0.01)
+CANDIDATES = 5
+STEPS_AN_EXPORT = 8
+
+
+class Critic:
+    def __init__(
+        self, vocabulary: Vocabulary, data: GridSet, write_model: Callable[[], Path]
+    ) -> None:
+        self.vocabulary, self.data, self.write_model = vocabulary, data, write_model
+        self.references = {
+            index: [split_words(text) for text in data.views[index].photo.captions]
+            for index in data.readable
+            if data.views[index].photo.style == 0
+        }
+        self.cider = Cider(list(self.references.values()))
+        self.model: Path | None = None
+        self.engines: dict[int, Captioner] = {}
+
+    def before_step(self, step: int) -> None:
+        if step % STEPS_AN_EXPORT == 0 or not self.model:
+            self.model, self.engines = self.write_model(), {}
+
+    def candidates(self, index: int) -> list[list[str]]:
+        if (thread := threading.get_ident()) not in self.engines:
+            self.engines[thread] = Captioner(self.model, threads=1)
+        grid = self.data.grids[index].astype(np.float32)
+        best = self.engines[thread].caption(Grid(grid.shape, grid.tobytes()), beam=CANDIDATES)
+        return [[word.text for word in caption.words] for caption in (best, *best.alternatives)]
+
+    def examples(self, indices: list[int], seed: int) -> list[Example]:
+        """Each candidate, weighted by how far its CIDEr lies above those of the others."""
+        examples = []
+        for photo, index in enumerate(indices):
+            candidates, references = self.candidates(index), self.references[index]
+            rewards = self.cider.scores(candidates, references)
+            trust = (len(references) / 5) ** 0.5  # one reference is a noisy judge
+            for words, reward in zip(candidates, rewards, strict=True):
+                tokens = [FIRST_START, *self.vocabulary.encode(words), END]
+                boxes = named_boxes(words, self.data.views[index].boxes())
+                examples.append(Example(photo, tokens, boxes, trust * (reward - fmean(rewards))))
+        return examples

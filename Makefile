@@ -30,22 +30,24 @@ sources = $(wildcard $(1:%=src/%/*.c))
 objects = $(1:%.c=$(BUILD)/obj/%.o)
 KERNEL_SOURCES = $(filter-out $(KERNELS_x86_64) $(KERNELS_aarch64),$(call sources,base kernels)) \
                  $(KERNELS_$(ARCH))
-LIBRARY_SOURCES = src/caption.c $(call sources,model image encoder decoder search) $(KERNEL_SOURCES)
+LIBRARY_SOURCES = $(wildcard src/*.c) $(call sources,model image encoder decoder search) $(KERNEL_SOURCES)
 LIBRARY_OBJECTS = $(call objects,$(LIBRARY_SOURCES))
+PROGRAMS = caption caption-score caption-translate
+COMMON_OBJECTS = $(call objects,$(call sources,report) src/cli/flags.c) $(LIBRARY_OBJECTS)
 PROGRAM_OBJECTS = $(call objects,$(call sources,report cli))
 
 .PHONY: all library setup demo venv install uninstall dist clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(BUILD)/caption library
+all: $(PROGRAMS:%=$(BUILD)/%) library
 library: $(BUILD)/libcaption.a $(BUILD)/libcaption.so
 
 setup:
 	@./install-packages.sh build
 
 demo: setup
-	@$(MAKE) $(JOBS) $(BUILD)/caption
+	@$(MAKE) $(JOBS) $(PROGRAMS:%=$(BUILD)/%)
 	$(BUILD)/caption samples/ --heatmaps demo/heatmaps --html demo/viewer
 	@echo "Look at demo/heatmaps/*/sheet.png, or open demo/viewer/index.html."
 
@@ -65,6 +67,8 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/flags
 $(call objects,src/model/locate.c): $(BUILD)/prefix
 $(call objects,src/report/canvas.c src/report/viewer.c): $(wildcard src/report/assets/*)
 $(call objects,src/cli/arguments.c): src/cli/usage.txt
+$(call objects,src/cli/score/main.c src/cli/translate/main.c): $(wildcard src/cli/*/usage.txt)
+$(call objects,src/score/pointing.c): src/score/synonyms.txt
 
 # One object whose hidden names are made local, so that none can clash with a client's.
 $(BUILD)/libcaption.a: $(LIBRARY_OBJECTS)
@@ -77,6 +81,9 @@ $(BUILD)/libcaption.so: $(LIBRARY_OBJECTS)
 	@ln -sf libcaption.so $(BUILD)/$(SONAME)
 
 $(BUILD)/caption: $(PROGRAM_OBJECTS) $(LIBRARY_OBJECTS)
+$(BUILD)/caption-score: $(call objects,$(call sources,score cli/score)) $(COMMON_OBJECTS)
+$(BUILD)/caption-translate: $(call objects,$(call sources,cli/translate)) $(COMMON_OBJECTS)
+$(PROGRAMS:%=$(BUILD)/%):
 	@$(LINK) $^ $(LIBS) -o $@
 
 # Python for training, tests and benchmarks, with this checkout's binding on its path.
@@ -93,21 +100,21 @@ ROOT = $(DESTDIR)$(PREFIX)
 MODELS = $(wildcard models/*.cap models/*.md)
 
 install: all
-	install -D $(BUILD)/caption "$(ROOT)/bin/caption"
+	install -D -t "$(ROOT)/bin" $(PROGRAMS:%=$(BUILD)/%)
 	install -D $(BUILD)/libcaption.so "$(ROOT)/lib/$(SONAME)"
 	ln -sf $(SONAME) "$(ROOT)/lib/libcaption.so"
 	install -D -m 644 -t "$(ROOT)/lib" $(BUILD)/libcaption.a
 	install -D -m 644 -t "$(ROOT)/include" src/caption.h
 	install -D -m 644 -t "$(ROOT)/share/caption/models" $(MODELS)
 	install -D -m 644 -t "$(ROOT)/share/caption" LICENSE src/report/assets/labels.LICENSE
-	install -D -m 644 -t "$(ROOT)/share/man/man1" docs/caption.1
+	install -D -m 644 -t "$(ROOT)/share/man/man1" $(PROGRAMS:%=docs/%.1)
 	sed -e 's|@PREFIX@|$(PREFIX)|; s|@VERSION@|$(VERSION)|; s|@LIBS@|$(LIBS)|' src/caption.pc.in | \
 	    install -D -m 644 /dev/stdin "$(ROOT)/lib/pkgconfig/caption.pc"
 	@$(if $(DESTDIR),true,ldconfig 2>/dev/null || true)
 
 uninstall:
-	rm -f $(foreach file,bin/caption lib/$(SONAME) lib/libcaption.so lib/libcaption.a \
-	    lib/pkgconfig/caption.pc include/caption.h share/man/man1/caption.1 \
+	rm -f $(foreach file,$(PROGRAMS:%=bin/%) lib/$(SONAME) lib/libcaption.so lib/libcaption.a \
+	    lib/pkgconfig/caption.pc include/caption.h $(PROGRAMS:%=share/man/man1/%.1) \
 	    $(addprefix share/caption/,$(MODELS) LICENSE labels.LICENSE),"$(ROOT)/$(file)")
 	@rmdir "$(ROOT)/share/caption/models" "$(ROOT)/share/caption" 2>/dev/null || true
 

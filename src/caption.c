@@ -1,46 +1,38 @@
 /* Puts the parts together behind the public header: models and contexts. */
-#include "encoder/encoder.h"
+#include "handles.h"
 #include "image/image.h"
-#include "search/beam.h"
 
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
-struct caption_model {
-    model_file file;
-    const char *name;
-    const encoder_spec *encoder;
-    grid_shape grid;
-    language language;
-    const decoder_spec *decoder; /* NULL in a model that only makes grids */
-    arena arena;
-};
-
-struct caption_context {
-    const caption_model *model;
-    machine machine;
-    encoder *encoder;
-    beam_search *search;
-    arena arena;
-};
-
 const char *caption_version(void) {
     return CAPTION_VERSION;
+}
+
+/* NULL if the reader or the arena has failed. */
+static const grid_layout *read_encoder(caption_model *model, model_reader *reader) {
+    if (!reads_text(&model->file)) {
+        model->encoder = encoder_read(reader, &model->arena);
+        return model->encoder ? &model->encoder->grid : NULL;
+    }
+    if (language_read(&model->source, reader, "source_language", &model->arena))
+        model->text_encoder = text_encoder_read(reader, model->source.size, &model->arena);
+    return model->text_encoder ? &model->text_encoder->grid : NULL;
 }
 
 static bool read_model(caption_model *model, caption_error *error) {
     model_reader reader = {&model->file, error, false};
     model->name = read_string(&reader, member(model->file.header, "name"), "name");
-    if (!(model->encoder = encoder_read(&reader, &model->arena)))
+    const grid_layout *layout = read_encoder(model, &reader);
+    if (!layout)
         return reader.failed ? false : OUT_OF_MEMORY(error);
-    model->grid = model->encoder->grid.shape;
-    if (!member(model->file.header, "decoder"))
+    model->grid = layout->shape;
+    if (model->encoder && !member(model->file.header, "decoder"))
         return true;
-    if (!language_read(&model->language, &reader, &model->arena))
+    if (!language_read(&model->language, &reader, "language", &model->arena))
         return false;
-    model->decoder =
-        decoder_read(&reader, model->encoder->grid, model->language.size, &model->arena);
+    model->decoder = decoder_read(&reader, *layout, model->language.size, &model->arena);
     return model->arena.failed ? OUT_OF_MEMORY(error) : !reader.failed;
 }
 
@@ -48,8 +40,10 @@ caption_model *caption_model_open(const char *name_or_path, caption_error *error
     char path[PATH_MAX];
     caption_model *model = calloc(1, sizeof *model);
     if ((model || OUT_OF_MEMORY(error)) && model_locate(name_or_path, path, error) &&
-        model_file_open(&model->file, path, error) && read_model(model, error))
+        model_file_open(&model->file, path, error) && read_model(model, error)) {
+        model->is_default = !name_or_path;
         return model;
+    }
     caption_model_free(model);
     return NULL;
 }
@@ -71,20 +65,26 @@ uint64_t caption_model_checksum(const caption_model *model) {
 }
 
 int caption_model_input_side(const caption_model *model) {
-    return MAX(model->encoder->photo.rows, model->encoder->photo.columns);
+    return model->encoder ? MAX(model->encoder->photo.rows, model->encoder->photo.columns) : 0;
 }
 
 caption_grid *caption_grid_open(const caption_model *model, const char *path,
                                 caption_error *error) {
-    return npy_open(path, model->grid, error);
+    caption_grid *former = model->is_default ? npy_open(path, FORMER_GRID, NULL) : NULL;
+    return former ? former : npy_open(path, model->grid, error);
 }
 
-static bool has_decoder(const caption_model *model, caption_error *error) {
-    return model->decoder || BAD_MODEL(error, "the model has no decoder: it can only make grids");
+static bool reads_photos(const caption_model *model, caption_error *error) {
+    return model->encoder || BAD_MODEL(error, "the model translates text, and cannot caption");
+}
+
+static bool can_caption(const caption_model *model, caption_error *error) {
+    return reads_photos(model, error) &&
+           (model->decoder || BAD_MODEL(error, "the model has no decoder: it can only make grids"));
 }
 
 caption_options *caption_options_new(const caption_model *model, caption_error *error) {
-    if (!has_decoder(model, error))
+    if (!can_caption(model, error))
         return NULL;
     caption_options *options = malloc(sizeof *options);
     if (options || OUT_OF_MEMORY(error))
@@ -101,7 +101,10 @@ static bool set_up_context(caption_context *context, int threads, caption_error 
         return false;
     if (!(machine->pool = pool_new(threads > 0 ? threads : caption_available_cores())))
         return OUT_OF_MEMORY(error);
-    context->encoder = model->encoder->new_encoder(model->encoder, machine, &context->arena);
+    if (model->text_encoder)
+        context->text_encoder = text_encoder_new(model->text_encoder, machine, &context->arena);
+    else
+        context->encoder = model->encoder->new_encoder(model->encoder, machine, &context->arena);
     if (model->decoder) {
         decoder *decoder = model->decoder->new_decoder(model->decoder, machine, &context->arena);
         context->search =
@@ -127,6 +130,8 @@ caption_context *caption_context_new(const caption_model *model, int threads,
 void caption_context_free(caption_context *context) {
     if (!context)
         return;
+    caption_context_free(context->former);
+    caption_model_free(context->former_model);
     pool_free(context->machine.pool);
     arena_free(&context->arena);
     free(context);
@@ -139,9 +144,11 @@ const char *caption_context_kernels(const caption_context *context) {
 caption_grid *caption_encode(caption_context *context, const caption_image *image,
                              caption_error *error) {
     const caption_model *model = context->model;
+    if (!reads_photos(model, error))
+        return NULL;
     const photo_format *input = &model->encoder->photo;
-    caption_image *resized =
-        image_resize(image, input->columns, input->rows, &context->machine, error);
+    caption_image *resized = image_resize(image, input->columns, input->rows, input->is_bilinear,
+                                          &context->machine, error);
     if (!resized)
         return NULL;
     const float *values = context->encoder->run(context->encoder, resized->pixels);
@@ -150,19 +157,42 @@ caption_grid *caption_encode(caption_context *context, const caption_image *imag
                             error);
 }
 
+static bool is_former(const caption_model *model, const caption_grid *grid) {
+    return model->is_default && memcmp(&grid->shape, &FORMER_GRID, sizeof FORMER_GRID) == 0;
+}
+
+const char *caption_grid_model(const caption_grid *grid, const caption_model *model) {
+    return is_former(model, grid) ? CAPTION_FORMER_DEFAULT : model->name;
+}
+
+static bool search_grids(caption_context *context, const caption_grid *const *grids, int count,
+                         const caption_options *options, caption_result **results,
+                         caption_error *error) {
+    for (int first = 0, end = 0; first < count; first = ++end) {
+        while (end < count && !is_former(context->model, grids[end]))
+            end++;
+        if (!beam_search_run(context->search, grids + first, end - first, options, results + first,
+                             error) ||
+            (end < count &&
+             !(results[end] = decode_with_former(context, grids[end], options, error))))
+            return false;
+    }
+    return true;
+}
+
 static bool suits_model(const caption_model *model, const caption_grid *const *grids, int count,
                         const caption_options *options, caption_error *error) {
     if (options->language != &model->language)
         return FAIL(error, CAPTION_BAD_OPTION, "the options were made for another model");
     for (int i = 0; i < count; i++) {
         grid_shape given = grids[i]->shape, needed = model->grid;
-        if (memcmp(&given, &needed, sizeof given) != 0)
+        if (memcmp(&given, &needed, sizeof given) != 0 && !is_former(model, grids[i]))
             return BAD_INPUT(error,
                              "the grid's shape is (%d, %d, %d), but this model needs (%d, %d, %d)",
                              given.rows, given.columns, given.channels, needed.rows, needed.columns,
                              needed.channels);
     }
-    return has_decoder(model, error);
+    return can_caption(model, error);
 }
 
 caption_status caption_decode_batch(caption_context *context, const caption_grid *const *grids,
@@ -176,7 +206,7 @@ caption_status caption_decode_batch(caption_context *context, const caption_grid
     for (int i = 0; i < count; i++)
         results[i] = NULL;
     if (suits_model(context->model, grids, count, options, error) &&
-        beam_search_run(context->search, grids, count, options, results, error))
+        search_grids(context, grids, count, options, results, error))
         return CAPTION_OK;
     for (int i = 0; i < count; i++) {
         caption_result_free(results[i]);

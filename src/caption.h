@@ -18,6 +18,8 @@ extern "C" {
 #pragma GCC visibility push(default)
 
 #define CAPTION_VERSION "0.1.0"
+/* Grids of this model's shape are also decoded by the model that is opened without a name. */
+#define CAPTION_FORMER_DEFAULT "resnet50-lstm"
 
 enum {
     CAPTION_MAX_PIXELS = 250000000,
@@ -59,11 +61,16 @@ int caption_available_cores(void);
 
 /* Takes a file, the name of an installed model, or NULL for the default one. */
 caption_model *caption_model_open(const char *name_or_path, caption_error *error);
+const char *caption_default_model(void);
+/* Calls `visit` for each installed model, with the file that its name leads to. */
+typedef void caption_model_visitor(const char *name, const char *path, void *data);
+void caption_list_models(caption_model_visitor *visit, void *data);
 void caption_model_free(caption_model *model);
 const char *caption_model_name(const caption_model *model);
 /* Tells two model files of one name apart. */
 uint64_t caption_model_checksum(const caption_model *model);
-/* The longer side of the network's input: the `min_side` to open images with. */
+/* The longer side of the network's input: the `min_side` to open images with. It is 0 for a
+ * model that translates. */
 int caption_model_input_side(const caption_model *model);
 
 /* ---- Images: upright, RGB, a byte a channel, rows from the top with no gaps ---- */
@@ -95,6 +102,8 @@ int caption_grid_rows(const caption_grid *grid);
 int caption_grid_columns(const caption_grid *grid);
 int caption_grid_channels(const caption_grid *grid);
 const float *caption_grid_values(const caption_grid *grid);
+/* The name of the model that decodes the grid: this one's, or CAPTION_FORMER_DEFAULT. */
+const char *caption_grid_model(const caption_grid *grid, const caption_model *model);
 
 /* ---- Options, for the model that they were made for, which must outlive them ---- */
 
@@ -139,10 +148,22 @@ caption_status caption_decode_batch(caption_context *context, const caption_grid
                                     int count, const caption_options *options,
                                     caption_result **results, caption_error *error);
 
+/* ---- Translating, with a context of a model that does, such as "en-de" ---- */
+
+/* One sentence of at most CAPTION_MAX_WORDS words. A word's map is its alignment: one row, with a
+ * column for each source word. */
+caption_result *caption_translate(caption_context *context, const char *text, int beam,
+                                  caption_error *error);
+/* The source's words in lower case, and NULL past the last. */
+const char *caption_result_source_word(const caption_result *result, int index);
+/* Translates each of a photo's captions. The new words' maps are again of the photo. */
+caption_result *caption_translate_result(caption_context *context, const caption_result *captions,
+                                         caption_error *error);
+
 /* ---- Results. The library owns these two structures and may add members at their ends. ---- */
 
 typedef struct {
-    const char *text; /* lower case */
+    const char *text; /* lower case, but for a translation's nouns */
     float probability;
     float focus_x, focus_y; /* the attention's peak, from 0 to 1 */
     const float *attention; /* [rows][columns], summing to one */

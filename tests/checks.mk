@@ -9,7 +9,7 @@ TEST_PROGRAMS = kernels/check_kernels kernels/print_core_limit image/check_budge
                 search/check_api $(READERS:%=fuzz/replay_%)
 ENGINE_OBJECTS = $(filter-out %/main.o,$(PROGRAM_OBJECTS)) $(LIBRARY_OBJECTS)
 
-test-programs: $(BUILD)/caption $(TEST_PROGRAMS:%=$(BUILD)/tests/%)
+test-programs: $(PROGRAMS:%=$(BUILD)/%) $(TEST_PROGRAMS:%=$(BUILD)/tests/%)
 
 FLAGS_emulated_vnni = -Itests/kernels/emulated
 

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.helpers import SHIPPED, Command
-from tests.tiny import Tiny
+from tests.helpers import DEFAULT, SHIPPED, Command
+from tests.tiny import Tiny, TinyTransformer
 
 
 @pytest.fixture(scope="session")
@@ -9,14 +9,19 @@ def tiny(tmp_path_factory):
     return Tiny(tmp_path_factory.mktemp("models"))
 
 
+@pytest.fixture(scope="session")
+def tiny_vit(tmp_path_factory):
+    return TinyTransformer(tmp_path_factory.mktemp("models"))
+
+
 @pytest.fixture
 def cli(tiny):
     return Command(tiny.int8)
 
 
-@pytest.fixture
-def shipped():
-    return Command(SHIPPED)
+@pytest.fixture(params=[SHIPPED, DEFAULT], ids=["cnn", "default"])
+def shipped(request):
+    return Command(request.param)
 
 
 @pytest.fixture(autouse=True)

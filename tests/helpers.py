@@ -1,10 +1,12 @@
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 
 ROOT = Path(__file__).parent.parent
@@ -13,6 +15,7 @@ PROGRAM = BUILD / "caption"
 SAMPLES = ROOT / "samples"
 CAT = SAMPLES / "cat.jpg"
 SHIPPED = ROOT / "models/resnet50-lstm.cap"
+DEFAULT = ROOT / "models/dinov2-transformer.cap"
 SHARED = ROOT.parent / "shared"
 
 needs_shared = pytest.mark.skipif(not SHARED.exists(), reason="reads ../shared, which is absent")
@@ -49,6 +52,17 @@ class Command:
         assert done.stdout == ""
         (line,) = done.stderr.splitlines()
         return line
+
+
+def run_tool(module, *arguments, env=(), **options):
+    env = {**os.environ, "PYTHONPATH": f"{ROOT}:{ROOT}/src/python", **dict(env)}
+    return run(sys.executable, "-m", f"tools.{module}", *arguments, env=env, **options)
+
+
+def engine_grid(model, image, *flags):
+    image.save("photo.png")
+    Command(model)("photo.png", "--save-features", "grids", *flags)
+    return torch.from_numpy(np.load("grids/photo.png.npy"))
 
 
 def picture(seed, size=(48, 36)):

@@ -8,6 +8,11 @@ from tools.backbone import build_encoder
 from tools.decoder import Decoder, Widths
 from tools.export import add_decoder
 from tools.export_encoder import float_encoder_file, int8_encoder_file
+from tools.export_vit import vit_file
+from tools.transformer import Transformer, Wiring
+from tools.translation.model import Translator
+from tools.translation.subwords import SPECIAL
+from tools.vit import StackShape, Vit
 from tools.vocabulary import Vocabulary
 
 TEXT = "a dog cat bus man red sits runs on the with and grass table café über don't t-shirt sky two"
@@ -41,16 +46,49 @@ def pixels(seeds, side=224):
     return torch.from_numpy(np.stack([picture(seed, (side, side)) for seed in seeds]))
 
 
-def random_decoder(channels):
+def random_decoder(channels, attention=None):
     """With widths that fill no vector, and weights large enough for photos to differ."""
     torch.manual_seed(1)
-    decoder = Decoder(
-        len(VOCABULARY.words), channels, Widths(embedding=13, hidden=21, attention=10)
-    )
+    hidden = channels if attention and attention.rule == "dot" else 21
+    decoder = Decoder(len(VOCABULARY.words), channels, Widths(13, hidden, 10), attention)
     for parameter in decoder.requires_grad_(False).parameters():
         parameter *= 3
     decoder.embedding *= 2
     return decoder
+
+
+def random_transformer(grid_width, wiring=None):
+    torch.manual_seed(2)
+    shape = StackShape(blocks=2, width=48, heads=4, hidden_width=80)
+    decoder = Transformer(len(VOCABULARY.words), grid_width, shape, wiring or Wiring())
+    for parameter in decoder.requires_grad_(False).parameters():
+        parameter.mul_(2).add_(torch.randn_like(parameter) / 20)
+    decoder.heatmap = [(0, 3), (1, 1)]
+    return decoder
+
+
+def random_vit(side=56, patch=8):
+    torch.manual_seed(3)
+    shape = StackShape(blocks=2, width=64, heads=4, hidden_width=96)
+    return Vit(shape, side, patch, (120, 110, 100), (60, 50, 70)).requires_grad_(False)
+
+
+def random_translator():
+    torch.manual_seed(4)
+    source = [*SPECIAL, *"a man ride ##s horse cafe t - ' shirt ##h ##orse s".split()]
+    target = [*SPECIAL, *"ein Mann Pferd ##e über Straße größ ##er läuft Männer".split()]
+    model = Translator(source, target, Widths(13, 22, 10)).requires_grad_(False)
+    for parameter in model.parameters():
+        parameter *= 3
+    return model
+
+
+class TinyTransformer:
+    def __init__(self, folder):
+        self.encoder, self.decoder = random_vit(), random_transformer(64)
+        self.float, self.int8 = folder / "float.cap", folder / "int8.cap"
+        for path, calibration in ((self.float, None), (self.int8, pixels(range(32), 56))):
+            add_decoder(vit_file(self.encoder, calibration), self.decoder, VOCABULARY).write(path)
 
 
 class Tiny:

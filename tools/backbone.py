@@ -68,9 +68,8 @@ def principal_projection(name: str, source: int, cells: Tensor, channels: int) -
     return Conv(name, source, weight[:, :, None, None], -weight @ cells.mean(0), relu=False)
 
 
-@torch.no_grad()
-def build_encoder(weights: dict[str, Tensor], pixels: Tensor) -> Encoder:
-    """The stride-16 stage joined with the last one, each narrowed to suit the given photos."""
+def resnet_trunk(weights: dict[str, Tensor]) -> tuple[Encoder, list[int]]:
+    """With the numbers of the tensors that end its stages."""
     encoder = Encoder([])
     tensor = encoder.add(Conv("stem", 0, *fold_batch_norm(weights, "conv1", "bn1"), stride=2))
     tensor = encoder.add(MaxPool(tensor, size=3, stride=2))
@@ -82,7 +81,13 @@ def build_encoder(weights: dict[str, Tensor], pixels: Tensor) -> Encoder:
             tensor = add_block(encoder, weights, f"layer{stage}.{block}", tensor, stride)
             block += 1
         stage_ends.append(tensor)
+    return encoder, stage_ends
 
+
+@torch.no_grad()
+def build_encoder(weights: dict[str, Tensor], pixels: Tensor) -> Encoder:
+    """The stride-16 stage joined with the last one, each narrowed to suit the given photos."""
+    encoder, stage_ends = resnet_trunk(weights)
     fine, coarse = stage_ends[-2:]
     cells: dict[int, list[Tensor]] = {fine: [], coarse: []}
     for batch in pixels.split(4):

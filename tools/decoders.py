@@ -6,7 +6,7 @@ from typing import Any
 
 from torch import Tensor
 
-from tools.decoder import Decoder, Widths, search_step
+from tools.decoder import Attention, Decoder, Widths, search_step
 from tools.examples import Example
 from tools.forcing import gradients
 from tools.noise import Dropout
@@ -16,18 +16,28 @@ from tools.transformer_forcing import transformer_gradients
 from tools.vit import StackShape
 
 AnyDecoder = Decoder | Transformer
-KINDS = ("lstm", "transformer")
+RECURRENT_KINDS = {
+    "lstm": Attention(),  # additive, from the new state
+    "additive": Attention("additive", first=True),
+    "hard": Attention("hard", first=True),
+    "dot": Attention("dot"),
+    "general": Attention("general"),
+    "none": Attention("none"),
+}
+KINDS = (*RECURRENT_KINDS, "transformer")
 
 
 def untrained(kind: str, vocabulary_size: int, grid_width: int) -> AnyDecoder:
-    if kind == "lstm":
-        return Decoder(vocabulary_size, grid_width, Widths())
+    if kind in RECURRENT_KINDS:
+        widths = Widths(hidden=grid_width) if kind == "dot" else Widths()
+        return Decoder(vocabulary_size, grid_width, widths, RECURRENT_KINDS[kind])
     return Transformer(vocabulary_size, grid_width, SMALL, Wiring())
 
 
 def to_saved(decoder: AnyDecoder) -> dict[str, Any]:
     if isinstance(decoder, Decoder):
-        return {"weights": decoder.state_dict(), "widths": asdict(decoder.widths)}
+        described = {"widths": asdict(decoder.widths), "attention": asdict(decoder.attention)}
+        return {"weights": decoder.state_dict(), **described}
     return {"weights": decoder.state_dict(), "shape": asdict(decoder.shape)}
 
 
@@ -36,7 +46,8 @@ def from_saved(saved: dict[str, Any]) -> AnyDecoder:
     weights = saved["weights"]
     size = len(weights["embedding"])
     if "widths" in saved:
-        decoder = Decoder(size, weights["key.weight"].shape[1], Widths(**saved["widths"]))
+        widths, attention = Widths(**saved["widths"]), Attention(**saved.get("attention", {}))
+        decoder = Decoder(size, weights["start.weight"].shape[1], widths, attention)
     else:
         shape = StackShape(**saved["shape"])
         decoder = Transformer(size, weights["gist.weight"].shape[1], shape, Wiring())

@@ -17,7 +17,7 @@ from pycocoevalcap.rouge.rouge import Rouge
 from pycocoevalcap.tokenizer.ptbtokenizer import PTBTokenizer
 
 from tools.corpus import Photo, Record, read_photos
-from tools.nouns import named_boxes
+from tools.nouns import mentioned_labels, named_boxes
 
 
 def run_engine(program: Path, paths: Sequence[Path], flags: Sequence[str]) -> list[Record]:
@@ -61,6 +61,17 @@ def pointing(records: Sequence[Record], photos: Sequence[Photo]) -> dict[str, fl
     }
 
 
+def invention(records: Sequence[Record], photos: Sequence[Photo]) -> dict[str, float]:
+    """Among photos with boxes, how many captions name a labelled thing that has none there."""
+    labels, invents = {box.label for photo in photos for box in photo.boxes}, []
+    for record, photo in zip(records, photos, strict=True):
+        if present := {box.label for box in photo.boxes}:
+            words = [word["word"] for word in record["words"]]
+            mentions = (mentioned_labels(words, at, labels) for at in range(len(words)))
+            invents.append(any(named and not named & present for named in mentions))
+    return {"names_absent_object": float(np.mean(invents))} if invents else {}
+
+
 def evaluate(records: Sequence[Record], photos: Sequence[Photo]) -> dict[str, Any]:
     scores, each = coco_scores([record["caption"] for record in records], photos)
     confidences = np.array([record["confidence"] for record in records])
@@ -69,7 +80,8 @@ def evaluate(records: Sequence[Record], photos: Sequence[Photo]) -> dict[str, An
         for part in np.array_split(confidences.argsort(), min(4, len(records)))
     ]
     error = each.std() / np.sqrt(len(each))
-    return {**scores, "CIDEr_error": error, **pointing(records, photos), "quartiles": quartiles}
+    boxed = {**pointing(records, photos), **invention(records, photos)}
+    return {**scores, "CIDEr_error": error, **boxed, "quartiles": quartiles}
 
 
 def main() -> None:

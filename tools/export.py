@@ -21,12 +21,14 @@ from tools.workspace import Workspace
 def add_lstm(file: ModelFile, decoder: Decoder) -> None:
     file.header["decoder"] = {
         "kind": "lstm",
-        "attention": "additive",
+        "attention": decoder.attention.rule,
+        "attends_first": decoder.attention.first,
         "hidden_width": decoder.widths.hidden,
         "attention_width": decoder.widths.attention,
     }
     file.add_tensor("embedding.weight", (decoder.embedding * EMBEDDING_GAIN).half())
-    file.add_tensor("score.weight", decoder.score)
+    if decoder.is_additive:
+        file.add_tensor("score.weight", decoder.score)
     layers = {name: tuple(layer.parameters()) for name, layer in decoder.named_children()}
     layers["output"] = (decoder.embedding, decoder.output_bias)
     for name, (weight, bias) in layers.items():

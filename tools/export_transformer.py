@@ -30,4 +30,4 @@ def add_transformer(file: ModelFile, original: Transformer) -> None:
             add_linear(file, name, layer)
         elif isinstance(layer, nn.LayerNorm):
             add_norm(file, name, layer)
-    add_weights(file, "output", decoder.embedding, decoder.output_bias)
+    add_weights(file, "output", decoder.output_weight, decoder.output_bias)

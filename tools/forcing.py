@@ -1,20 +1,22 @@
 """The LSTM's loss and gradients on known captions, arranged to be quick on one core."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pack_sequence
 
 from tools.box_loss import box_loss
-from tools.decoder import Decoder, lstm_update
+from tools.decoder import Decoder, State, lstm_update
 from tools.examples import Example
 from tools.noise import Dropout, read_grids
 
 COVERAGE_WEIGHT = 1.0
+LOOKING = ("query", "gate")  # the layers that read the state at each step, as one product
 
 
 class RecurrentProduct:
@@ -55,6 +57,130 @@ class AdditiveScores(torch.autograd.Function):
         return for_keys, for_keys.sum(1), for_score
 
 
+class Unrolled:
+    """The decoder run over the examples, whose `photo` is an index into `cells`."""
+
+    def __init__(
+        self,
+        decoder: Decoder,
+        cells: Tensor,
+        gists: Tensor,
+        examples: Sequence[Example],
+        dropout: Dropout,
+        cell_bias: Tensor | None = None,
+    ) -> None:
+        # Longest first, so that the rows still running at each step are the first ones.
+        self.examples = examples = sorted(examples, key=lambda example: -len(example.tokens))
+        self.decoder, self.cells, self.dropout = decoder, cells.contiguous(), dropout
+        inputs = pack_sequence([torch.tensor(example.tokens[:-1]) for example in examples])
+        targets = pack_sequence([torch.tensor(example.tokens[1:]) for example in examples]).data
+        self.counts: list[int] = inputs.batch_sizes.tolist()
+        self.maps: list[Tensor] = []
+
+        photos = torch.tensor([example.photo for example in examples])
+        keys, state = decoder.begin(self.cells, gists)
+        self.keys = (2 * keys).index_select(0, photos) if decoder.is_additive else keys[:0]
+        self.bias = torch.zeros(len(photos), 1) if cell_bias is None else cell_bias[photos]
+        self.seat_examples()
+        self.recur = RecurrentProduct(decoder.lstm.weight[:, decoder.widths.embedding :])
+        self.looking = [layer for name, layer in decoder.named_children() if name in LOOKING]
+        parts = [tuple(layer.parameters()) for layer in self.looking] or [(torch.zeros(0),) * 2]
+        look_weight, self.look_bias = map(torch.cat, zip(*parts, strict=True))
+        self.look = RecurrentProduct(look_weight)
+
+        embedded = dropout(decoder.embed(inputs.data), 0.5)
+        outputs = dropout(self.run_steps(embedded, state.select(photos)))
+        mixed = decoder.mix(torch.cat([embedded, outputs], dim=1)).tanh()
+        logits = functional.linear(dropout(mixed, 0.5), decoder.embedding, decoder.output_bias)
+        weights = torch.tensor([e.weight for count in self.counts for e in examples[:count]])
+        self.word_loss = functional.cross_entropy(logits, targets, reduction="none") @ weights
+
+    def seat_examples(self) -> None:
+        """A photo's examples sit side by side, so that a step reads its cells only once."""
+        taken: Counter[int] = Counter()
+        places = []
+        for example in self.examples:
+            places.append((example.photo, taken[example.photo]))
+            taken[example.photo] += 1
+        self.seats_a_photo = max(taken.values())
+        self.seats = torch.tensor([photo * self.seats_a_photo + seat for photo, seat in places])
+
+    def times_own(self, rows: Tensor, matrices: Tensor) -> Tensor:
+        """Each row times its photo's matrix."""
+        seats, room = self.seats[: len(rows)], len(matrices) * self.seats_a_photo
+        seated = torch.zeros(room, rows.shape[1]).index_copy(0, seats, rows)
+        products = seated.unflatten(0, (len(matrices), -1)) @ matrices
+        return products.flatten(0, 1).index_select(0, seats)
+
+    def sampled(self, maps: Tensor) -> Tensor:
+        """Hard attention draws one cell, with the soft map's gradient (Bengio et al. 2013).
+
+        As in Xu et al., half of the time the soft map stands in for the draw.
+        """
+        generator = self.dropout.generator
+        drawn = torch.multinomial(maps.detach(), 1, generator=generator)
+        change = torch.zeros_like(maps).scatter_(1, drawn, 1) - maps.detach()
+        return maps + change * (torch.rand(len(maps), 1, generator=generator) < 0.5)
+
+    def attend(self, hidden: Tensor) -> Tensor:
+        decoder, rule, count = self.decoder, self.decoder.attention.rule, len(hidden)
+        if rule == "none":
+            return torch.zeros(count, decoder.channels)
+        query, gate = self.look(hidden, self.look_bias).tensor_split([-decoder.channels], dim=1)
+        if decoder.is_additive:
+            self.keys = self.keys[:count] if count < len(self.keys) else self.keys
+            scores = AdditiveScores.apply(self.keys, 2 * query, 2 * decoder.score)
+        else:
+            query = (hidden if rule == "dot" else query) * decoder.channels**-0.5
+            scores = self.times_own(query, self.cells.mT)
+        self.maps.append((scores + self.bias[:count]).softmax(1))
+        maps = self.sampled(self.maps[-1]) if rule == "hard" else self.maps[-1]
+        return gate.sigmoid() * self.times_own(maps, self.cells)
+
+    def run_steps(self, embedded: Tensor, state: State) -> Tensor:
+        """Each word's context and hidden state."""
+        lstm, first, outputs = self.decoder.lstm, self.decoder.attention.first, []
+        from_words = functional.linear(embedded, lstm.weight[:, : embedded.shape[1]], lstm.bias)
+        for word_part in from_words.split(self.counts):
+            if len(word_part) < len(state.cell):
+                state = state.select(slice(len(word_part)))
+            if first:
+                state.context = self.attend(state.hidden)
+            joined = torch.cat([self.dropout(state.context, 0.5), state.hidden], dim=1)
+            state.hidden, state.cell = lstm_update(self.recur(joined, word_part), state.cell)
+            if not first:
+                state.context = self.attend(state.hidden)
+            outputs.append(torch.cat([state.context, state.hidden], dim=1))
+        return torch.cat(outputs)
+
+    def gradients(self, loss: Tensor, model: nn.Module) -> list[Tensor]:
+        """For each parameter of `model`, which is the decoder or holds it."""
+        parameters, steps = list(model.parameters()), len(self.counts)
+        wanted = [*self.recur.outputs, *self.look.outputs, *parameters]
+        found = torch.autograd.grad(loss, wanted, materialize_grads=True)
+        own = dict(zip(parameters, found[-len(parameters) :], strict=True))
+        embedding = self.decoder.widths.embedding
+        own[self.decoder.lstm.weight][:, embedding:] = self.recur.gradient(found[:steps])
+        if self.looking:
+            weights = [next(layer.parameters()) for layer in self.looking]
+            joint = self.look.gradient(found[steps : 2 * steps])
+            own.update(zip(weights, joint.split([len(w) for w in weights]), strict=True))
+        return list(own.values())
+
+
+def shaping_loss(unrolled: Unrolled, rows: int, columns: int) -> Tensor:
+    """Each cell's attention should sum to one over a caption, and a noun's lie in its boxes."""
+    counts, starts = unrolled.counts, [0, *accumulate(unrolled.counts)]
+    padded = [functional.pad(m, (0, 0, 0, counts[0] - len(m))) for m in unrolled.maps]
+    boxed = [
+        (starts[position] + row, boxes)
+        for row, example in enumerate(unrolled.examples)
+        for position, boxes in example.boxes.items()
+    ]
+    coverage = COVERAGE_WEIGHT * sum(counts) * (1 - torch.stack(padded).sum(0)).square().mean()
+    return coverage + box_loss(torch.cat(unrolled.maps), boxed, rows, columns)
+
+
 def gradients(
     decoder: Decoder,
     grids: Tensor,
@@ -63,59 +189,10 @@ def gradients(
     guidance: float = 1,
 ) -> tuple[float, list[Tensor]]:
     """The words' summed loss, and the whole loss's gradient for each parameter."""
-    # Longest first, so that the rows still running at each step are the first ones.
-    examples = sorted(examples, key=lambda example: -len(example.tokens))
-    inputs = pack_sequence([torch.tensor(example.tokens[:-1]) for example in examples])
-    targets = pack_sequence([torch.tensor(example.tokens[1:]) for example in examples]).data
-    counts = inputs.batch_sizes.tolist()
-    photos = torch.tensor([example.photo for example in examples])
-    widths = decoder.widths
-
     rows, columns = grids.shape[1:3]
-    seen, gists, _ = read_grids(grids, decoder.key.in_features, dropout)
-    cells = seen[:, : rows * columns]
-    keys, state = decoder.begin(cells, gists)
-    cells, keys, state = cells[photos], (2 * keys).index_select(0, photos), state.select(photos)
-    embedded = dropout(decoder.embed(inputs.data), 0.5)
-    from_words = functional.linear(
-        embedded, decoder.lstm.weight[:, : widths.embedding], decoder.lstm.bias
-    )
-    recur = RecurrentProduct(decoder.lstm.weight[:, widths.embedding :])
-    look = RecurrentProduct(torch.cat([decoder.query.weight, decoder.gate.weight]))
-    look_bias = torch.cat([decoder.query.bias, decoder.gate.bias])
-
-    maps, outputs = [], []
-    for count, word_part in zip(counts, from_words.split(counts), strict=True):
-        if count < len(keys):
-            cells, keys, state = cells[:count], keys[:count], state.select(slice(count))
-        gates = recur(torch.cat([dropout(state.context, 0.5), state.hidden], dim=1), word_part)
-        state.hidden, state.cell = lstm_update(gates, state.cell)
-        query, gate = look(state.hidden, look_bias).tensor_split([widths.attention], dim=1)
-        maps.append(AdditiveScores.apply(keys, 2 * query, 2 * decoder.score).softmax(1))
-        state.context = gate.sigmoid() * (maps[-1][:, None] @ cells)[:, 0]
-        outputs.append(torch.cat([state.context, state.hidden], dim=1))
-
-    mixed = decoder.mix(torch.cat([embedded, dropout(torch.cat(outputs))], dim=1)).tanh()
-    logits = functional.linear(dropout(mixed, 0.5), decoder.embedding, decoder.output_bias)
-    weights = torch.tensor([example.weight for count in counts for example in examples[:count]])
-    word_loss = functional.cross_entropy(logits, targets, reduction="none") @ weights
-    coverage = torch.stack([functional.pad(m, (0, 0, 0, counts[0] - len(m))) for m in maps]).sum(0)
-    starts = [0, *accumulate(counts)]
-    boxed = [
-        (starts[position] + row, boxes)
-        for row, example in enumerate(examples)
-        for position, boxes in example.boxes.items()
-    ]
-    shaping = COVERAGE_WEIGHT * len(targets) * (1 - coverage).square().mean()
-    loss = word_loss + guidance * (shaping + box_loss(torch.cat(maps), boxed, rows, columns))
-
-    parameters = list(decoder.parameters())
-    found = torch.autograd.grad(
-        loss, [*recur.outputs, *look.outputs, *parameters], materialize_grads=True
-    )
-    steps = len(counts)
-    named = dict(zip(dict(decoder.named_parameters()), found[2 * steps :], strict=True))
-    named["lstm.weight"][:, widths.embedding :] = recur.gradient(found[:steps])
-    for_look = look.gradient(found[steps : 2 * steps]).tensor_split([widths.attention])
-    named["query.weight"], named["gate.weight"] = for_look
-    return word_loss.item(), list(named.values())
+    seen, gists, _ = read_grids(grids, decoder.channels, dropout)
+    unrolled = Unrolled(decoder, seen[:, : rows * columns], gists, examples, dropout)
+    loss = unrolled.word_loss
+    if unrolled.maps:
+        loss = loss + guidance * shaping_loss(unrolled, rows, columns)
+    return unrolled.word_loss.item(), unrolled.gradients(loss, decoder)

@@ -11,6 +11,7 @@ from torch import Tensor
 
 MOMENTUM = 0.95
 ITERATIONS = 4
+BAND_ROWS = 384  # a matrix that is large both ways costs too much whole, and is taken in bands
 ADAM_SIZE = 0.2  # the usual root mean square of an Adam update
 
 
@@ -32,14 +33,19 @@ class Muon(torch.optim.Optimizer):
         self.pool = pool
 
     @torch.no_grad()
-    def move(self, matrix: Tensor) -> None:
-        assert matrix.grad is not None
+    def move(self, matrix: Tensor, gradient: Tensor, velocity: Tensor) -> None:
         (group,) = self.param_groups
-        velocity = self.state[matrix].setdefault("velocity", torch.zeros_like(matrix))
-        velocity.lerp_(matrix.grad, 1 - MOMENTUM)
-        change = orthogonalised(matrix.grad.lerp(velocity, MOMENTUM))
+        velocity.lerp_(gradient, 1 - MOMENTUM)
+        change = orthogonalised(gradient.lerp(velocity, MOMENTUM))
         matrix.mul_(1 - group["lr"] * group["weight_decay"])
         matrix.sub_(change, alpha=group["lr"] * ADAM_SIZE * max(matrix.shape) ** 0.5)
 
     def step(self, closure: None = None) -> None:  # type: ignore[override]
-        list(self.pool.map(self.move, self.param_groups[0]["params"]))
+        bands: list[tuple[Tensor, ...]] = []
+        for matrix in self.param_groups[0]["params"]:
+            velocity = self.state[matrix].setdefault("velocity", torch.zeros_like(matrix))
+            rows = BAND_ROWS if matrix.shape[1] > BAND_ROWS else len(matrix)
+            bands += zip(
+                *(t.split(rows) for t in (matrix.data, matrix.grad, velocity)), strict=True
+            )
+        list(self.pool.map(lambda band: self.move(*band), bands))

@@ -2,40 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cache
+from pathlib import Path
 
 from tools.corpus import Box
 
-# Beyond the last word of the label itself, and regular plurals.
-SYNONYMS = {
-    "person": """people man men woman women boy girl child children kid lady ladies guy player
-        skier snowboarder surfer skateboarder rider baby toddler batter catcher pitcher""",
-    "airplane": "plane jet airliner aircraft jetliner",
-    "bicycle": "bike",
-    "motorcycle": "motorbike bike scooter",
-    "car": "taxi van suv",
-    "train": "locomotive trolley",
-    "boat": "ship sailboat",
-    "bird": "duck seagull parrot pigeon goose geese swan owl",
-    "cat": "kitten",
-    "dog": "puppy",
-    "horse": "pony",
-    "cow": "cattle bull calf",
-    "sheep": "lamb",
-    "couch": "sofa",
-    "dining table": "desk",
-    "tv": "television monitor",
-    "laptop": "computer",
-    "cell phone": "cellphone smartphone",
-    "refrigerator": "fridge",
-    "oven": "stove",
-    "donut": "doughnut",
-    "hot dog": "hotdog",
-    "suitcase": "luggage",
-    "handbag": "purse",
-    "tennis racket": "racquet",
-    "cup": "mug",
-    "knife": "knives",
-}
+# Beyond the last word of the label itself, and regular plurals; caption-score has the same list.
+SYNONYM_FILE = Path(__file__).parent.parent / "src/score/synonyms.txt"
+SYNONYMS = dict(line.split(": ") for line in SYNONYM_FILE.read_text().splitlines())
 
 
 @cache
@@ -52,3 +25,16 @@ def named_boxes(words: Sequence[str], boxes: Iterable[Box]) -> dict[int, list[Bo
             if word in names_of(box.label):
                 named.setdefault(position, []).append(box)
     return named
+
+
+def mentioned_labels(words: Sequence[str], position: int, labels: Iterable[str]) -> set[str]:
+    """The labels that this word surely names: "stop sign" needs both its words, or a synonym."""
+    word, found, phrases = words[position], set(), set()
+    for label in labels:
+        if word in names_of(label):
+            *first, last = label.split()
+            if not first or not word.startswith(last):
+                found.add(label)
+            elif first == list(words[:position])[-len(first) :]:
+                phrases.add(label)
+    return phrases or found

@@ -32,7 +32,7 @@ def pytorch_trace(decoder: AnyDecoder, grid: Tensor, tokens: list[int]) -> tuple
     """Each step's logits and map, when the decoder is fed these tokens."""
     steps, singles = [], torch.tensor(tokens)[:, None]
     if isinstance(decoder, Decoder):
-        cells, summaries = unpack_grids(grid[None], decoder.key.in_features)
+        cells, summaries = unpack_grids(grid[None], decoder.channels)
         keys, state = decoder.begin(cells, summaries)
         for token in singles:
             logits, maps, state = decoder.step(token, cells, keys, state)

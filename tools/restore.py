@@ -1,20 +1,25 @@
 """The PyTorch network that an int8 model file stands for, with its rounded weights as floats."""
 
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from tools.decoder import EMBEDDING_GAIN, Decoder, Widths
 from tools.encoder import Conv, Encoder, Join, MaxPool
 from tools.export_encoder import SIGNED_ZERO, Coding, photo_coding
 from tools.model_file import ModelFile
+from tools.transformer import Transformer, Wiring
+from tools.vit import StackShape
 from tools.vocabulary import FIRST_START, Vocabulary
 
 
 def read_layer(file: ModelFile, name: str) -> tuple[Tensor, Tensor]:
     weight = file.tensor(f"{name}.weight")
+    if f"{name}.scale" not in file.header["tensors"]:
+        return weight, file.tensor(f"{name}.bias")
     scale, bias = (file.tensor(f"{name}.{role}")[: len(weight)] for role in ("scale", "bias"))
     return weight * scale[:, None], bias
 
@@ -67,6 +72,27 @@ def restore_decoder(file: ModelFile) -> Decoder:
         weight, bias = read_layer(file, name)
         weights[f"{name}.weight"].copy_(weight[:, : weights[f"{name}.weight"].shape[1]])
         weights[f"{name}.bias"].copy_(bias)
+    return decoder
+
+
+def restore_transformer(file: ModelFile) -> Transformer:
+    section = file.header["decoder"]
+    shape = StackShape(*(section[field.name] for field in fields(StackShape)))
+    wiring = Wiring(*(section[field.name] for field in fields(Wiring)))
+    embedding, grid_width = file.tensor("embedding.weight"), file.header["encoder"].get("width")
+    grid_width = grid_width or file.header["tensors"]["blocks.0.memory.weight"]["shape"][1]
+    decoder = Transformer(len(embedding), grid_width, shape, wiring).requires_grad_(False)
+    decoder.embedding.copy_(embedding / decoder.embedding_gain)
+    decoder.positions.copy_(file.tensor("positions.weight") / decoder.embedding_gain)
+    decoder.untied_output, decoder.output_bias.data = read_layer(file, "output")
+    for name, layer in decoder.named_modules():
+        if isinstance(layer, nn.Linear | nn.LayerNorm):
+            weight, layer.bias.data = read_layer(file, name)
+            layer.weight.copy_(weight[..., : layer.weight.shape[-1]])
+    for block in decoder.stack:
+        for values in (*block.qkv.parameters(), *block.query.parameters()):
+            values[: shape.width] /= shape.score_scale
+    decoder.heatmap = [(entry["block"], entry["head"]) for entry in section["heatmap"]]
     return decoder
 
 

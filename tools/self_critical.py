@@ -13,11 +13,12 @@ from caption import Captioner, Grid
 
 from tools.cider import Cider
 from tools.examples import Example
+from tools.lessons import GridSet
 from tools.nouns import named_boxes
-from tools.trainer import GridSet, Recipe
+from tools.trainer import Recipe
 from tools.vocabulary import END, FIRST_START, Vocabulary, split_words
 
-RECIPE = Recipe(batch_photos=64, learning_rate=1e-4, weight_decay=0, dropout=0, guidance=0.01)
+RECIPE = Recipe(batch=64, learning_rate=1e-4, weight_decay=0, dropout=0, guidance=0.01)
 CANDIDATES = 5
 STEPS_AN_EXPORT = 8
 

@@ -1,13 +1,11 @@
 """Trains a captioner on photos with captions. Run the same command again to resume."""
 
 import argparse
-import ctypes
-import hashlib
-import os
 import random
 import sys
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -23,15 +21,15 @@ from tools.decoders import KINDS, AnyDecoder, untrained
 from tools.examples import make_examples
 from tools.export import add_decoder, export
 from tools.grid_cache import cache_grids
+from tools.lessons import GridSet, PhotoLessons
 from tools.model_file import ModelFile
 from tools.prepare import prepare_encoder
-from tools.trainer import RECIPES, GridSet, Stage, run_stage
+from tools.trainer import RECIPES, Stage, default_threads, digest, keep_freed_memory, run_stage
 from tools.views import View, balanced_views
 from tools.vocabulary import END, Vocabulary, split_words
 from tools.workspace import TrainingError, Workspace
 
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.05, 500
-M_TRIM_THRESHOLD, M_MMAP_MAX, M_ARENA_MAX = -1, -4, -8  # from glibc's malloc.h
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -47,13 +45,17 @@ def parse_arguments() -> argparse.Namespace:
     add("--backbone", default="timm/resnet50.a1_in1k", help="a hub name or a safetensors file")
     add("--decoder", choices=KINDS, default="lstm")
     add("--optimiser", choices=RECIPES, default="adamw", help="muon suits a large corpus")
+    add("--batch", type=int, help="photos a step (default: 64, or 128 with muon)")
     add("--self-critical", type=int, default=0, metavar="EPOCHS", help="last passes, for CIDEr")
     add("--epochs", type=int, default=6, help="passes over the captions (default: 6)")
     add("--min-count", type=int, help="rarer words are unknown (default: 1 to 5, by corpus size)")
-    add("-j", "--threads", type=int, default=min(8, len(os.sched_getaffinity(0))))
+    add("-j", "--threads", type=int, default=default_threads())
     arguments = parser.parse_args()
-    if min(arguments.epochs, arguments.threads) < 1:
-        parser.error("--epochs and --threads must be at least 1")
+    if (
+        min(arguments.epochs, arguments.threads, 1 if arguments.batch is None else arguments.batch)
+        < 1
+    ):
+        parser.error("--epochs, --batch and --threads must be at least 1")
     if arguments.self_critical < 0:
         parser.error("--self-critical cannot be negative")
     return arguments
@@ -78,10 +80,6 @@ def read_splits(arguments: argparse.Namespace) -> tuple[list[list[Photo]], list[
     if not lists[0] or not validation:
         raise TrainingError(f"{arguments.data[0]}: has too few photos to train and validate on")
     return lists, validation
-
-
-def digest(items: Sequence[object]) -> str:
-    return hashlib.sha256(repr(items).encode()).hexdigest()
 
 
 def new_decoder(
@@ -135,8 +133,9 @@ def train(arguments: argparse.Namespace) -> None:
     captions = [text for photos in lists for photo in photos for text in photo.captions]
     min_count = arguments.min_count or min(5, 1 + len(captions) // 10_000)
     settings = {"captions": digest(captions), "epochs": arguments.epochs, "min_count": min_count}
-    # Runs that name no optimiser have AdamW.
-    work.claim("decoder", settings | ({"muon": True} if arguments.optimiser == "muon" else {}))
+    recipe = RECIPES[arguments.optimiser]
+    recipe = replace(recipe, batch=arguments.batch or recipe.batch)
+    work.claim("decoder", settings | {"muon": recipe.muon or None, "batch": arguments.batch})
     vocabulary = Vocabulary.build(captions, 1 + len(arguments.other_style), min_count)
     encoder = ModelFile.read(work.encoder_file).header["encoder"]
     width = encoder.get("width", training.grids.shape[-1])
@@ -157,36 +156,23 @@ def train(arguments: argparse.Namespace) -> None:
             export(work, arguments.output)
 
     torch.set_num_threads(1)
-    imitation = Stage(
-        "checkpoint",
-        RECIPES[arguments.optimiser],
+    lessons = PhotoLessons(
+        decoder,
+        training,
         training.readable,
-        arguments.epochs,
         lambda photos, seed: make_examples(vocabulary, [training.views[i] for i in photos], seed),
-        partial(keep_if_best, "epoch"),
     )
-    run_stage(decoder, imitation, training, work, arguments.threads)
-    if arguments.self_critical:
-        work.claim("critic", {"self_critical": arguments.self_critical})
+    stage = Stage("checkpoint", recipe, lessons, arguments.epochs, partial(keep_if_best, "epoch"))
+    run_stage(decoder, stage, work, arguments.threads)
+    if epochs := arguments.self_critical:
+        work.claim("critic", {"self_critical": epochs})
         critic = self_critical.Critic(vocabulary, training, write_candidate)
-        refinement = Stage(
-            "critic",
-            self_critical.RECIPE,
-            list(critic.references),
-            arguments.self_critical,
-            critic.examples,
-            partial(keep_if_best, "self-critical epoch"),
-            critic.before_step,
-        )
-        run_stage(decoder, refinement, training, work, arguments.threads)
+        lessons = PhotoLessons(decoder, training, list(critic.references), critic.examples)
+        judge = partial(keep_if_best, "self-critical epoch")
+        stage = Stage("critic", self_critical.RECIPE, lessons, epochs, judge, critic.before_step)
+        run_stage(decoder, stage, work, arguments.threads)
     export(work, arguments.output)
     print(f"Wrote {arguments.output}. Try: caption -m {arguments.output} photo.jpg")
-
-
-def keep_freed_memory() -> None:
-    """Otherwise each large temporary tensor is mapped afresh, and pays for its page faults."""
-    for setting, value in ((M_MMAP_MAX, 0), (M_TRIM_THRESHOLD, 1 << 30), (M_ARENA_MAX, 1)):
-        ctypes.CDLL(None).mallopt(setting, value)
 
 
 def main() -> None:

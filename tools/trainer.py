@@ -1,33 +1,34 @@
 """The optimiser's loop: one thread for each slice of a batch, and a checkpoint every minute."""
 
+import ctypes
+import hashlib
 import math
+import os
 import random
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from typing import Protocol
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
-from torch import Tensor
+from torch import Tensor, nn
 from tqdm import tqdm
 
-from tools.decoders import AnyDecoder, decoder_gradients
-from tools.examples import Example
 from tools.muon import Muon
-from tools.noise import Dropout
-from tools.views import View
 from tools.workspace import Workspace
 
 CHECKPOINT_SECONDS = 60
 WARMUP_SHARE = 0.03
+M_TRIM_THRESHOLD, M_MMAP_MAX, M_ARENA_MAX = -1, -4, -8  # from glibc's malloc.h
+
+Slice = tuple[int, float, list[Tensor]]  # words, their summed loss, and the gradients
 
 
 @dataclass(frozen=True)
 class Recipe:
-    batch_photos: int
+    batch: int
     learning_rate: float
     weight_decay: float
     dropout: float
@@ -36,16 +37,18 @@ class Recipe:
 
 
 RECIPES = {
-    "adamw": Recipe(batch_photos=64, learning_rate=2e-3, weight_decay=0.1, dropout=0.3),
-    "muon": Recipe(batch_photos=128, learning_rate=4e-3, weight_decay=0.2, dropout=0.3, muon=True),
+    "adamw": Recipe(batch=64, learning_rate=2e-3, weight_decay=0.1, dropout=0.3),
+    "muon": Recipe(batch=128, learning_rate=4e-3, weight_decay=0.2, dropout=0.3, muon=True),
 }
 
 
-@dataclass
-class GridSet:
-    views: Sequence[View]
-    grids: NDArray[np.float16]
-    readable: list[int]
+class Lessons(Protocol):
+    items: list[int]
+
+    def effort(self, index: int) -> tuple[int, ...]:
+        """Ranks items by the time that they take."""
+
+    def learn(self, recipe: Recipe, indices: list[int], seed: int) -> Slice: ...
 
 
 @dataclass
@@ -54,37 +57,38 @@ class Stage:
 
     checkpoint: str
     recipe: Recipe
-    photos: list[int]
+    lessons: Lessons
     epochs: int
-    examples: Callable[[list[int], int], list[Example]]  # from photos and a seed
     after_epoch: Callable[[int], None]
     before_step: Callable[[int], None] = lambda step: None
 
 
-def slice_gradients(
-    decoder: AnyDecoder, stage: Stage, data: GridSet, indices: list[int], seed: int
-) -> tuple[int, float, list[Tensor]]:
-    grids = torch.from_numpy(data.grids[indices]).float()
-    examples = stage.examples(indices, seed)
-    dropout = Dropout(stage.recipe.dropout, torch.Generator().manual_seed(seed))
-    words = sum(len(example.tokens) - 1 for example in examples)
-    return words, *decoder_gradients(decoder, grids, examples, dropout, stage.recipe.guidance)
+def default_threads() -> int:
+    return min(8, len(os.sched_getaffinity(0)))
 
 
-def deal(batch: list[int], views: Sequence[View], threads: int) -> list[list[int]]:
-    """Slices with about as many captions each, so that no thread waits long for another."""
-    ranked = sorted(batch, key=lambda i: (views[i].photo.style, len(views[i].photo.captions)))
+def digest(items: Sequence[object]) -> str:
+    return hashlib.sha256(repr(items).encode()).hexdigest()
+
+
+def keep_freed_memory() -> None:
+    """Otherwise each large temporary tensor is mapped afresh, and pays for its page faults."""
+    for setting, value in ((M_MMAP_MAX, 0), (M_TRIM_THRESHOLD, 1 << 30), (M_ARENA_MAX, 1)):
+        ctypes.CDLL(None).mallopt(setting, value)
+
+
+def deal(batch: list[int], lessons: Lessons, threads: int) -> list[list[int]]:
+    """Slices of about equal effort, so that no thread waits long for another."""
+    ranked = sorted(batch, key=lessons.effort)
     return [ranked[thread::threads] for thread in range(min(threads, len(batch)))]
 
 
-def new_optimisers(
-    decoder: AnyDecoder, recipe: Recipe, pool: Executor
-) -> list[torch.optim.Optimizer]:
+def new_optimisers(model: nn.Module, recipe: Recipe, pool: Executor) -> list[torch.optim.Optimizer]:
     matrices, decayed, vectors = [], [], []
-    for name, parameter in decoder.named_parameters():
+    for name, parameter in model.named_parameters():
         if parameter.dim() == 1:
             vectors.append(parameter)
-        elif recipe.muon and name.endswith(".weight"):
+        elif recipe.muon and "weight" in name:
             matrices.append(parameter)
         else:
             decayed.append(parameter)
@@ -97,16 +101,16 @@ def new_optimisers(
 
 
 def update(
-    decoder: AnyDecoder,
+    model: nn.Module,
     optimisers: Sequence[torch.optim.Optimizer],
-    slices: list[tuple[int, float, list[Tensor]]],
+    slices: list[Slice],
     learning_rate: float,
 ) -> float:
     """Apply the slices' gradients, and return the loss for each word."""
     counts, losses, slopes = zip(*slices, strict=True)
-    for parameter, first, *others in zip(decoder.parameters(), *slopes, strict=True):
+    for parameter, first, *others in zip(model.parameters(), *slopes, strict=True):
         parameter.grad = (sum(others, first) / sum(counts)).contiguous()
-    torch.nn.utils.clip_grad_norm_(decoder.parameters(), 1.0)
+    torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
     for optimiser in optimisers:
         for group in optimiser.param_groups:
             group["lr"] = learning_rate
@@ -114,18 +118,16 @@ def update(
     return float(sum(losses) / sum(counts))
 
 
-def run_stage(
-    decoder: AnyDecoder, stage: Stage, data: GridSet, work: Workspace, threads: int
-) -> None:
+def run_stage(model: nn.Module, stage: Stage, work: Workspace, threads: int) -> None:
     """Continue from the checkpoint. Every random choice is seeded by the step's number."""
-    learn, size = partial(slice_gradients, decoder, stage, data), stage.recipe.batch_photos
-    steps_an_epoch = math.ceil(len(stage.photos) / size)
+    learn, size = partial(stage.lessons.learn, stage.recipe), stage.recipe.batch
+    steps_an_epoch = math.ceil(len(stage.lessons.items) / size)
     total, done = stage.epochs * steps_an_epoch, 0
     pool = ThreadPoolExecutor(threads, initializer=partial(torch.set_num_threads, 1))
-    optimisers = new_optimisers(decoder, stage.recipe, pool)
+    optimisers = new_optimisers(model, stage.recipe, pool)
     if work.has(stage.checkpoint):
         done, weights, *states = work.load(stage.checkpoint)
-        decoder.load_state_dict(weights)
+        model.load_state_dict(weights)
         for optimiser, state in zip(optimisers, states, strict=True):
             optimiser.load_state_dict(state)
 
@@ -134,13 +136,13 @@ def run_stage(
         for step in range(done, total):
             epoch, position = divmod(step, steps_an_epoch)
             if step == done or position == 0:
-                order = random.Random(epoch).sample(stage.photos, len(stage.photos))
+                order = random.Random(epoch).sample(stage.lessons.items, len(stage.lessons.items))
             stage.before_step(step)
-            parts = deal(order[position * size : (position + 1) * size], data.views, threads)
+            parts = deal(order[position * size : (position + 1) * size], stage.lessons, threads)
             seeds = range(step * threads, (step + 1) * threads)
             slices = list(pool.map(learn, parts, seeds))
             ramp = min((step + 1) / (WARMUP_SHARE * total), 1 - step / total)
-            loss = update(decoder, optimisers, slices, stage.recipe.learning_rate * ramp)
+            loss = update(model, optimisers, slices, stage.recipe.learning_rate * ramp)
             bar.set_postfix_str(f"loss {loss:.2f}", refresh=False)
             bar.update()
 
@@ -149,5 +151,5 @@ def run_stage(
                 stage.after_epoch(epoch + 1)
             if ends_epoch or time.monotonic() - saved_at > CHECKPOINT_SECONDS:
                 states = [optimiser.state_dict() for optimiser in optimisers]
-                work.save(stage.checkpoint, (step + 1, decoder.state_dict(), *states))
+                work.save(stage.checkpoint, (step + 1, model.state_dict(), *states))
                 saved_at = time.monotonic()

@@ -72,8 +72,13 @@ class Transformer(nn.Module):
         self.transform = nn.Linear(shape.width, shape.width) if wiring.transform else None
         self.transform_norm = shape.norm() if wiring.transform else None
         self.output_bias = nn.Parameter(torch.zeros(vocabulary_size))
+        self.untied_output: Tensor | None = None
         self.embedding_gain = EMBEDDING_GAIN if wiring.norm_first else 1.0
         self.heatmap = [(b, LOOKING_HEAD) for b in range(min(1, shape.blocks - 1), shape.blocks)]
+
+    @property
+    def output_weight(self) -> Tensor:
+        return self.embedding if self.untied_output is None else self.untied_output
 
     def embed(self, tokens: Tensor, positions: Tensor, gists: Tensor | float) -> Tensor:
         summed = functional.embedding(tokens, self.embedding) + self.positions[positions]
@@ -85,7 +90,7 @@ class Transformer(nn.Module):
             states = self.outer_norm(states)
         if self.transform and self.transform_norm:
             states = self.transform_norm(functional.gelu(self.transform(states)))
-        return functional.linear(states, self.embedding, self.output_bias)
+        return functional.linear(states, self.output_weight, self.output_bias)
 
 
 @dataclass

@@ -26,7 +26,7 @@ class Workspace:
     decoder: str = "lstm"
 
     def path(self, name: str, suffix: str) -> Path:
-        """Both kinds of decoder can train on one folder's grids, each with files of its own."""
+        """Every kind of decoder can train on one folder's grids, each with files of its own."""
         shared = name in ("encoder", "grids") or self.decoder == "lstm"
         return self.folder / f"{name if shared else f'{self.decoder}-{name}'}{suffix}"
 

@@ -1,79 +1,22 @@
 #include "cli/arguments.h"
 
+#include "base/embed.h"
 #include "cli/walk.h"
-#include "report/embed.h"
 #include "report/paths.h"
 
-#include <getopt.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 
-enum { FIRST_LONG_ONLY = 256, DEFAULT_HEATMAP = 512, LARGEST_HEATMAP = 4096 };
+enum { DEFAULT_HEATMAP = 512, LARGEST_HEATMAP = 4096 };
 
 EMBED(usage_text, "cli/usage.txt");
-
-#define REFUSE(...) (complain(NULL, __VA_ARGS__), exit(EXIT_BAD_USAGE))
-
-/* Where a flag's value goes: exactly one of the pointers is set. */
-typedef struct {
-    const char *name;
-    char letter;
-    bool may_be_empty;
-    bool *on;
-    const char **text;
-    char **list;
-    int *number, low, high;
-} flag;
 
 /* Flags that are not yet in the form that `arguments` has. */
 typedef struct {
     const char *format, *shard, *min_confidence;
-    bool json, help, version;
+    bool json;
 } raw_flags;
-
-static void store(const flag *flag, const char *value) {
-    if (flag->on) {
-        *flag->on = true;
-    } else if (flag->text) {
-        if (!*value && !flag->may_be_empty)
-            REFUSE("--%s needs a value", flag->name);
-        *flag->text = value;
-    } else if (flag->list) {
-        SCOPED char *earlier = *flag->list;
-        *flag->list = earlier ? format("%s,%s", earlier, value) : format("%s", value);
-    } else {
-        char *end;
-        long number = strtol(value, &end, 10);
-        if (end == value || *end || number < flag->low || number > flag->high)
-            REFUSE("--%s needs a whole number from %d to %d, not \"%s\"", flag->name, flag->low,
-                   flag->high, value);
-        *flag->number = (int)number;
-    }
-}
-
-static void read_flags(int count, char **words, const flag *flags, int flag_count) {
-    SCOPED struct option *options = must(calloc(flag_count + 1, sizeof *options));
-    SCOPED char *letters = must(calloc(flag_count + 1, 2));
-    char *end = stpcpy(letters, ":");
-    for (int i = 0; i < flag_count; i++) {
-        int code = flags[i].letter ? flags[i].letter : FIRST_LONG_ONLY + i;
-        options[i] = (struct option){flags[i].name, !flags[i].on, NULL, code};
-        if (flags[i].letter)
-            end = stpcpy(end, (char[]){flags[i].letter, flags[i].on ? '\0' : ':', '\0'});
-    }
-    for (int code; (code = getopt_long(count, words, letters, options, NULL)) != -1;) {
-        if (code == ':')
-            REFUSE("%s needs a value", words[optind - 1]);
-        if (code == '?' && optopt > 0 && optopt < FIRST_LONG_ONLY && !strchr(letters, optopt))
-            REFUSE("-%c is not an option; see caption --help", optopt);
-        if (code == '?')
-            REFUSE("%s is not an option; see caption --help", words[optind - 1]);
-        for (int i = 0; i < flag_count; i++)
-            if (options[i].val == code)
-                store(&flags[i], optarg);
-    }
-}
 
 /* Exactly `count` numbers with `separator` between them. */
 static bool parse_numbers(const char *text, char separator, int count, double *numbers) {
@@ -154,7 +97,10 @@ static void refuse_conflicts(const arguments *a) {
         bool holds;
         const char *message;
     } conflicts[] = {
-        {a->path_count == 0 && !a->files_from, "no photo was given; see caption --help"},
+        {a->list_models && (a->path_count > 0 || a->files_from || writes_files),
+         "--list-models takes no photos, and writes to stdout"},
+        {a->path_count == 0 && !a->files_from && !a->list_models,
+         "no photo was given; see caption --help"},
         {a->nul_separated && !a->files_from, "-0 needs --files-from"},
         {reads_stdin(a) && a->files_from && strcmp(a->files_from, "-") == 0,
          "stdin cannot be both a photo and the list of files"},
@@ -209,6 +155,8 @@ void parse_arguments(int count, char **words, arguments *a) {
         {"overwrite", .on = &a->sidecar.overwrite},
         {"min-confidence", .text = &raw.min_confidence},
         {"model", 'm', .text = &a->model},
+        {"list-models", .on = &a->list_models},
+        {"language", .text = &a->record.language},
         {"beam", 'b', .number = &a->beam, 1, CAPTION_MAX_BEAM},
         {"top", .number = &a->record.top, 1, CAPTION_MAX_BEAM},
         {"prompt", .text = &a->prompt, .may_be_empty = true},
@@ -219,21 +167,17 @@ void parse_arguments(int count, char **words, arguments *a) {
         {"ban", .list = &a->banned},
         {"threads", 'j', .number = &a->threads, 1, CAPTION_MAX_THREADS},
         {"quiet", 'q', .on = &a->quiet},
-        {"help", 'h', .on = &raw.help},
-        {"version", .on = &raw.version},
     };
-    read_flags(count, words, flags, COUNT_OF(flags));
-    if (raw.help || raw.version) {
-        fputs(raw.help ? usage_text : "caption " CAPTION_VERSION "\n", stdout);
-        exit(EXIT_SUCCESS);
-    }
-    a->paths = words + optind;
-    a->path_count = count - optind;
+    int first_path = read_flags(count, words, flags, COUNT_OF(flags), usage_text);
+    a->paths = words + first_path;
+    a->path_count = count - first_path;
     a->beam = a->beam > 0 ? a->beam : MAX(CAPTION_DEFAULT_BEAM, a->record.top);
     a->output = a->output && strcmp(a->output, "-") == 0 ? NULL : a->output;
     if (raw.json && raw.format && strcmp(raw.format, "json") != 0)
         REFUSE("give either --json or --format");
     a->format = choose_format(raw.json ? "json" : raw.format, a->output);
+    if (a->record.language && strcmp(a->record.language, "en") == 0)
+        a->record.language = NULL;
     parse_numeric_texts(a, &raw);
     settle_sidecars(a);
     refuse_conflicts(a);

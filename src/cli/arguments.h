@@ -1,10 +1,9 @@
 #ifndef ARGUMENTS_H
 #define ARGUMENTS_H
 
+#include "cli/flags.h"
 #include "report/sidecar.h"
 #include "report/table.h"
-
-enum { EXIT_SOME_FAILED = 1, EXIT_BAD_USAGE = 2 };
 
 typedef struct {
     char **paths;
@@ -31,7 +30,7 @@ typedef struct {
     sidecar_style sidecar;
     double min_confidence;
 
-    bool resume, quiet;
+    bool resume, quiet, list_models;
 } arguments;
 
 /* Exits after --help, --version or bad usage. */

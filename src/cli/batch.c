@@ -64,6 +64,12 @@ static void decode_grids(const batch_setup *setup, caption_context *context, pho
                                                          &photos[i].error);
 }
 
+static void translate(caption_context *context, photo *photo) {
+    caption_result *english = photo->result;
+    photo->result = caption_translate_result(context, english, &photo->error);
+    caption_result_free(english);
+}
+
 /* The model's copy may be reduced, and a caption must not depend on which pictures are asked for.
  */
 static bool draw_heatmaps(const arguments *a, photo *photo) {
@@ -91,11 +97,14 @@ static bool write_photo_files(const arguments *a, photo *photo) {
     return written;
 }
 
-static outcome finish(const arguments *a, photo *photo) {
+static outcome finish(const batch_setup *setup, photo *photo) {
+    const arguments *a = setup->arguments;
     outcome outcome = {0};
     if (photo->result) {
         outcome.write_failed = !write_photo_files(a, photo);
-        outcome.record = record_new(photo->input->path, photo->result, &a->record);
+        record_style style = a->record;
+        style.model = caption_grid_model(photo->grid, setup->model);
+        outcome.record = record_new(photo->input->path, photo->result, &style);
         note_origin(outcome.record, photo->stamp, photo->earlier);
     } else {
         outcome.record = record_new_error(photo->input->path, photo->error.message);
@@ -104,8 +113,8 @@ static outcome finish(const arguments *a, photo *photo) {
     return outcome;
 }
 
-void caption_batch(const batch_setup *setup, caption_context *context, const input *inputs,
-                   int count, outcome *outcomes) {
+void caption_batch(const batch_setup *setup, caption_context *context, caption_context *translating,
+                   const input *inputs, int count, outcome *outcomes) {
     photo photos[BATCH_PHOTOS] = {0};
     for (int i = 0; i < count; i++) {
         photo *photo = &photos[i];
@@ -123,8 +132,10 @@ void caption_batch(const batch_setup *setup, caption_context *context, const inp
     }
     decode_grids(setup, context, photos, count);
     for (int i = 0; i < count; i++) {
+        if (translating && photos[i].result)
+            translate(translating, &photos[i]);
         if (!outcomes[i].is_reused)
-            outcomes[i] = finish(setup->arguments, &photos[i]);
+            outcomes[i] = finish(setup, &photos[i]);
         caption_result_free(photos[i].result);
         caption_grid_free(photos[i].grid);
         caption_image_free(photos[i].image);

@@ -11,6 +11,7 @@ enum { BATCH_PHOTOS = 4 };
 typedef struct {
     const arguments *arguments;
     const caption_model *model;
+    const caption_model *translator; /* or NULL */
     const caption_options *options;
     const journal *journal;
 } batch_setup;
@@ -20,7 +21,7 @@ typedef struct {
     bool is_reused, write_failed;
 } outcome;
 
-void caption_batch(const batch_setup *setup, caption_context *context, const input *inputs,
-                   int count, outcome *outcomes);
+void caption_batch(const batch_setup *setup, caption_context *context, caption_context *translating,
+                   const input *inputs, int count, outcome *outcomes);
 
 #endif

@@ -86,7 +86,7 @@ static bool add_listed(collector *collector, const char *source, bool nul_separa
     if (!nul_separated && strlen(list) < size)
         return complain(source,
                         "the list holds NUL bytes: give -0, or save it as UTF-8, not UTF-16");
-    char *path = list + (strncmp(list, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
+    char *path = list + mark_length(list);
     for (size_t length; path < list + size; path += length + 1) {
         length = strcspn(path, nul_separated ? "" : "\r\n");
         path[length] = '\0';

@@ -125,6 +125,16 @@ int journal_open(journal *journal, const char *path, const cJSON *settings, bool
     return end > 0 || append_header(journal, settings) ? EXIT_SUCCESS : EXIT_SOME_FAILED;
 }
 
+cJSON *journal_header(const char *path) {
+    FILE *stream = fopen(path, "re");
+    if (!stream)
+        return NULL;
+    SCOPED char *text = NULL;
+    ssize_t length = getline(&text, &(size_t){0}, stream);
+    fclose(stream);
+    return length > 0 ? cJSON_ParseWithLength(text, length) : NULL;
+}
+
 void journal_close(journal *journal) {
     if (journal->stream)
         fclose(journal->stream);

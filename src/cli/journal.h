@@ -25,6 +25,8 @@ typedef struct journal {
 
 /* Starts afresh unless `resume`. Returns an exit status, with a complaint unless it is 0. */
 int journal_open(journal *journal, const char *path, const cJSON *settings, bool resume);
+/* The first line of the journal at `path`, or NULL. */
+cJSON *journal_header(const char *path);
 void journal_close(journal *journal);
 bool journal_append(journal *journal, const cJSON *line);
 bool journal_note_output(journal *journal, const char *output);

@@ -1,10 +1,5 @@
+#include "cli/model_list.h"
 #include "cli/run.h"
-
-#include <signal.h>
-
-static void *allocate_or_stop(size_t size) {
-    return must(malloc(size));
-}
 
 static bool steer(caption_options *options, const arguments *a) {
     caption_error error;
@@ -24,26 +19,65 @@ static bool steer(caption_options *options, const arguments *a) {
     return true;
 }
 
-int main(int count, char **words) {
-    setvbuf(stderr, NULL, _IOLBF, 0);
-    signal(SIGXFSZ, SIG_IGN);               /* a write past the size limit fails like any other */
-    setenv("OPENBLAS_NUM_THREADS", "1", 1); /* or loading it starts threads that only spin */
-    cJSON_InitHooks(&(cJSON_Hooks){allocate_or_stop, free});
-    arguments arguments;
-    parse_arguments(count, words, &arguments);
-
+/* NULL, with a complaint, unless the model can caption. */
+static caption_model *open_captioner(const arguments *a) {
     caption_error error;
-    caption_model *model = caption_model_open(arguments.model, &error);
-    caption_options *options = model ? caption_options_new(model, &error) : NULL;
-    int status = EXIT_BAD_USAGE;
-    if (!options) {
-        complain(arguments.model ? arguments.model : "the default model", "%s", error.message);
-    } else if (steer(options, &arguments)) {
-        arguments.record.model = caption_model_name(model);
-        status = run(&arguments, model, options);
+    caption_model *model = caption_model_open(a->model, &error);
+    caption_options *trial = model ? caption_options_new(model, &error) : NULL;
+    if (!trial) {
+        complain(a->model ? a->model : "the default model", "%s", error.message);
+        caption_model_free(model);
+        return NULL;
     }
-    caption_options_free(options);
+    caption_options_free(trial);
+    return model;
+}
+
+static caption_model *open_translator(const char *language) {
+    caption_error error = {.message = "it is no translator"};
+    SCOPED char *name = format("en-%s", language);
+    caption_model *model = caption_model_open(name, &error);
+    if (model && caption_model_input_side(model) == 0)
+        return model;
+    complain(NULL, "--language %s needs the model %s: %s", language, name, error.message);
     caption_model_free(model);
-    free(arguments.banned);
+    return NULL;
+}
+
+static int caption_inputs(arguments *a, const caption_model *model,
+                          const caption_model *translator) {
+    inputs inputs = {0};
+    int status = EXIT_BAD_USAGE;
+    if (inputs_collect(&inputs, a)) {
+        /* A run that the former default model began goes on with it. */
+        bool is_former =
+            !a->model && inputs.count > 0 && resumes_model(a, &inputs, CAPTION_FORMER_DEFAULT);
+        caption_model *former = is_former ? caption_model_open(CAPTION_FORMER_DEFAULT, NULL) : NULL;
+        model = former ? former : model;
+        a->record.model = caption_model_name(model);
+        caption_options *options = caption_options_new(model, NULL);
+        if ((options || complain(a->record.model, "cannot caption")) && steer(options, a))
+            status = run((batch_setup){a, model, translator, options, NULL}, &inputs);
+        caption_options_free(options);
+        caption_model_free(former);
+    }
+    inputs_free(&inputs);
+    return status;
+}
+
+int main(int count, char **words) {
+    start_program("caption");
+    arguments a;
+    parse_arguments(count, words, &a);
+    if (a.list_models)
+        return list_models(a.format == FORMAT_JSON);
+    caption_model *model = open_captioner(&a);
+    caption_model *translator =
+        model && a.record.language ? open_translator(a.record.language) : NULL;
+    int status = model && (translator || !a.record.language) ? caption_inputs(&a, model, translator)
+                                                             : EXIT_BAD_USAGE;
+    caption_model_free(translator);
+    caption_model_free(model);
+    free(a.banned);
     return status;
 }

@@ -17,9 +17,13 @@ bool output_is_file(const arguments *arguments) {
 }
 
 /* Everything that changes a record. */
-static cJSON *list_settings(const arguments *a, const caption_model *model) {
-    SCOPED char *identity =
-        format("%s %016" PRIx64, a->record.model, caption_model_checksum(model));
+static cJSON *list_settings(const arguments *a, const caption_model *model,
+                            const caption_model *translator) {
+    SCOPED char *then = translator ? format(" and %s %016" PRIx64, caption_model_name(translator),
+                                            caption_model_checksum(translator))
+                                   : NULL;
+    SCOPED char *identity = format("%s %016" PRIx64 "%s", a->record.model,
+                                   caption_model_checksum(model), then ? then : "");
     const char *const texts[][2] = {{"the model", identity},
                                     {"--prompt", a->prompt},
                                     {"--explain", a->explain},
@@ -57,8 +61,18 @@ static char *journal_path(const arguments *a, const inputs *inputs) {
                : format("%s/.caption.resume", *folder);
 }
 
+bool resumes_model(const arguments *arguments, const inputs *inputs, const char *name) {
+    SCOPED char *path = arguments->resume ? journal_path(arguments, inputs) : NULL;
+    cJSON *header = path ? journal_header(path) : NULL;
+    const char *identity = json_text(json_member(header, "settings"), "the model");
+    SCOPED char *start = format("%s ", name);
+    bool same = identity && strncmp(identity, start, strlen(start)) == 0;
+    cJSON_Delete(header);
+    return same;
+}
+
 int resume_open(journal *journal, const arguments *arguments, const caption_model *model,
-                const inputs *inputs) {
+                const caption_model *translator, const inputs *inputs) {
     SCOPED char *path = journal_path(arguments, inputs);
     if (!path)
         return EXIT_SUCCESS;
@@ -74,7 +88,7 @@ int resume_open(journal *journal, const arguments *arguments, const caption_mode
     SCOPED char *folder = path_folder(path);
     if (!make_folders(folder))
         return EXIT_SOME_FAILED;
-    cJSON *settings = list_settings(arguments, model);
+    cJSON *settings = list_settings(arguments, model, translator);
     int status = journal_open(journal, path, settings, arguments->resume);
     cJSON_Delete(settings);
     for (size_t i = 0; status == EXIT_SUCCESS && i < inputs->count; i++) {

@@ -7,7 +7,7 @@
 
 /* Opens the journal, if this run keeps one. Returns an exit status. */
 int resume_open(journal *journal, const arguments *arguments, const caption_model *model,
-                const inputs *inputs);
+                const caption_model *translator, const inputs *inputs);
 /* Keeps a copy of an output that someone has edited since we wrote it. */
 bool resume_protect_edits(const journal *journal, const char *output);
 
@@ -20,5 +20,7 @@ void note_origin(cJSON *record, const char *stamp, const cJSON *earlier);
 
 /* Whether -o names a file that we replace, as a device or a pipe is not. */
 bool output_is_file(const arguments *arguments);
+/* Whether this run continues a journal that the named model began. */
+bool resumes_model(const arguments *arguments, const inputs *inputs, const char *name);
 
 #endif

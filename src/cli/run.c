@@ -1,6 +1,5 @@
 #include "cli/run.h"
 
-#include "cli/batch.h"
 #include "cli/outputs.h"
 
 #include <errno.h>
@@ -29,7 +28,7 @@ typedef struct {
 
 typedef struct {
     schedule *schedule;
-    caption_context *context;
+    caption_context *context, *translating;
     pthread_t thread;
     bool has_thread;
 } worker;
@@ -94,7 +93,8 @@ static void *work(void *argument) {
     for (int count; (count = claim(s, &first)) > 0; write_ready(s)) {
         outcome outcomes[BATCH_PHOTOS];
         pthread_mutex_unlock(&s->lock);
-        caption_batch(&s->setup, worker->context, s->inputs.all + first, count, outcomes);
+        caption_batch(&s->setup, worker->context, worker->translating, s->inputs.all + first, count,
+                      outcomes);
         pthread_mutex_lock(&s->lock);
         for (int i = 0; i < count; i++)
             accept_outcome(s, first + i, outcomes[i]);
@@ -169,18 +169,22 @@ static int run_inputs(schedule *s) {
         caption_error error;
         workers[i].schedule = s;
         workers[i].context = caption_context_new(s->setup.model, (threads + i) / count, &error);
-        if (!workers[i].context) {
+        if (workers[i].context && s->setup.translator)
+            workers[i].translating = caption_context_new(s->setup.translator, 1, &error);
+        if (!workers[i].context || (s->setup.translator && !workers[i].translating)) {
             complain(NULL, "%s", error.message);
             status = error.status == CAPTION_BAD_OPTION ? EXIT_BAD_USAGE : EXIT_SOME_FAILED;
         }
     }
     if (status == EXIT_SUCCESS)
-        status = resume_open(&s->journal, a, s->setup.model, &s->inputs);
+        status = resume_open(&s->journal, a, s->setup.model, s->setup.translator, &s->inputs);
     if (status == EXIT_SUCCESS)
         status = caption_all(s, workers);
     journal_close(&s->journal);
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
         caption_context_free(workers[i].context);
+        caption_context_free(workers[i].translating);
+    }
     return status;
 }
 
@@ -197,14 +201,11 @@ static bool has_work(const arguments *a, const inputs *inputs) {
     return inputs->count > 0;
 }
 
-int run(const arguments *arguments, const caption_model *model, const caption_options *options) {
-    schedule s = {.setup = {arguments, model, options, &s.journal},
-                  .lock = PTHREAD_MUTEX_INITIALIZER,
+int run(batch_setup setup, const inputs *inputs) {
+    schedule s = {setup, *inputs, .lock = PTHREAD_MUTEX_INITIALIZER,
                   .room_made = PTHREAD_COND_INITIALIZER};
-    int status = !inputs_collect(&s.inputs, arguments) ? EXIT_BAD_USAGE
-                 : has_work(arguments, &s.inputs)      ? run_inputs(&s)
-                                                       : EXIT_SOME_FAILED;
-    inputs_free(&s.inputs);
+    s.setup.journal = &s.journal;
+    int status = has_work(setup.arguments, inputs) ? run_inputs(&s) : EXIT_SOME_FAILED;
     if (caught_signal)
         raise(caught_signal);
     return status;

@@ -2,9 +2,9 @@
 #ifndef RUN_H
 #define RUN_H
 
-#include "cli/arguments.h"
+#include "cli/batch.h"
 
 /* Returns the exit status. After SIGINT, SIGTERM or SIGHUP it tidies up and dies of that signal. */
-int run(const arguments *arguments, const caption_model *model, const caption_options *options);
+int run(batch_setup setup, const inputs *inputs);
 
 #endif

@@ -1,8 +1,8 @@
-/* Show, Attend and Tell (Xu et al. 2015). The LSTM reads the previous word before it attends, so a
- * map belongs to the word that it produces; the context then feeds the next step. */
-#include "decoder/additive_attention.h"
+/* Show, Attend and Tell (Xu et al. 2015) and its relatives. Attention comes either from the old
+ * state, and feeds the LSTM (Bahdanau et al. 2014), or from the state that has read the previous
+ * word, so that a map does not lag behind its word (Luong et al. 2015). */
+#include "decoder/attention_rule.h"
 #include "decoder/decoder.h"
-#include "model/layers.h"
 
 #include <string.h>
 
@@ -11,13 +11,15 @@ typedef struct {
     int embedding_width, context_width, hidden_width;
     const uint16_t *embedding; /* [vocabulary][embedding_width] */
     linear start, lstm, gate, mix, output;
-    additive_attention attention;
+    attention_rule attention;
+    int cells, query_stride;
+    bool attends_first, has_mix;
     linear_extent extent;
 } lstm_spec;
 
 typedef struct {
     const float *grid, *cell_bias;
-    float *keys; /* [cells][attention width] */
+    float *keys; /* as the rule wants them */
 } photo;
 
 typedef struct {
@@ -57,25 +59,23 @@ static void begin(decoder *base, int row, const float *grid, const float *cell_b
     self->photos[row].grid = grid;
     self->photos[row].cell_bias = cell_bias;
     self->photo_of_row[row] = row;
-    additive_keys(&spec->attention, &self->workspace, grid, spec->base.grid.shape.channels,
-                  self->photos[row].keys);
+    if (spec->attention.prepare)
+        spec->attention.prepare(&spec->attention, &self->workspace, grid, self->photos[row].keys);
 
     state state = state_of(self, row);
     find_gist(kernels, spec->base.grid, grid, cell_bias, self->maps, state.context);
     linear_apply(&spec->start, &self->workspace, state.context, spec->context_width, 1,
                  self->gates);
-    kernels->tanh(self->gates, 2 * spec->hidden_width);
+    if (spec->has_mix)
+        kernels->tanh(self->gates, 2 * spec->hidden_width);
     memcpy(state.hidden, self->gates, 2 * sizeof(float) * spec->hidden_width);
 }
 
 static void read_tokens(lstm_decoder *self, const int *tokens, int rows) {
     const lstm_spec *spec = self->spec;
-    for (int row = 0; row < rows; row++) {
-        const uint16_t *halves = spec->embedding + (size_t)tokens[row] * spec->embedding_width;
-        float *embedding = state_of(self, row).embedding;
-        for (int i = 0; i < spec->embedding_width; i++)
-            embedding[i] = half_to_float(halves[i]);
-    }
+    for (int row = 0; row < rows; row++)
+        read_embedding(spec->embedding, tokens[row], spec->embedding_width,
+                       state_of(self, row).embedding);
     linear_apply(&spec->lstm, &self->workspace, self->states, state_width(spec), rows, self->gates);
     for (int row = 0; row < rows; row++) {
         state state = state_of(self, row);
@@ -84,44 +84,75 @@ static void read_tokens(lstm_decoder *self, const int *tokens, int rows) {
     }
 }
 
+static void keep_best_cell(float *map, int cells) {
+    int best = 0;
+    for (int cell = 1; cell < cells; cell++)
+        best = map[cell] > map[best] ? cell : best;
+    for (int cell = 0; cell < cells; cell++)
+        map[cell] = (float)(cell == best);
+}
+
 static void attend_row(void *job, int row, int thread) {
     (void)thread;
     const lstm_decoder *self = job;
     const lstm_spec *spec = self->spec;
+    const attention_rule *rule = &spec->attention;
     const kernels *kernels = self->workspace.machine->kernels;
     const photo *photo = &self->photos[self->photo_of_row[row]];
-    int cells = spec->attention.cells;
-    float *map = self->maps + (size_t)row * cells, *context = state_of(self, row).context;
-    additive_score(&spec->attention, kernels, photo->keys,
-                   self->queries + row * linear_stride(&spec->attention.query), map);
-    for (int cell = 0; photo->cell_bias && cell < cells; cell++)
-        map[cell] += photo->cell_bias[cell];
-    kernels->softmax(map, cells);
-    mix_cells(kernels, spec->base.grid, photo->grid, map, context);
-    kernels->gate(context, self->gates + row * linear_stride(&spec->gate), spec->context_width);
+    state state = state_of(self, row);
+    float *map = self->maps + (size_t)row * spec->cells;
+    float *query = self->queries + (size_t)row * spec->query_stride;
+    if (!rule->has_query)
+        memcpy(query, state.hidden, spec->hidden_width * sizeof *query);
+    if (rule->score)
+        rule->score(rule, kernels, photo->grid, photo->keys, query, map);
+    else
+        memset(map, 0, spec->cells * sizeof *map);
+    if (photo->cell_bias)
+        kernels->add(map, photo->cell_bias, spec->cells);
+    kernels->softmax(map, spec->cells);
+    if (rule->is_hard)
+        keep_best_cell(map, spec->cells);
+    if (!rule->score) {
+        memset(state.context, 0, spec->context_width * sizeof *state.context);
+        return;
+    }
+    mix_cells(kernels, spec->base.grid, photo->grid, map, state.context);
+    kernels->gate(state.context, self->gates + row * linear_stride(&spec->gate),
+                  spec->context_width);
 }
 
 static void attend(lstm_decoder *self, int rows) {
     const lstm_spec *spec = self->spec;
     const float *hidden = state_of(self, 0).hidden;
     size_t stride = state_width(spec);
-    linear_apply(&spec->attention.query, &self->workspace, hidden, stride, rows, self->queries);
-    linear_apply(&spec->gate, &self->workspace, hidden, stride, rows, self->gates);
+    if (spec->attention.has_query)
+        linear_apply(&spec->attention.query, &self->workspace, hidden, stride, rows, self->queries);
+    if (spec->attention.score)
+        linear_apply(&spec->gate, &self->workspace, hidden, stride, rows, self->gates);
     pool_run(self->workspace.machine->pool, attend_row, self, rows);
 }
 
 static void predict(lstm_decoder *self, int rows) {
     const lstm_spec *spec = self->spec;
-    size_t stride = linear_stride(&spec->mix);
-    linear_apply(&spec->mix, &self->workspace, self->states, state_width(spec), rows, self->mixed);
-    self->workspace.machine->kernels->tanh(self->mixed, rows * (int)stride);
-    linear_apply(&spec->output, &self->workspace, self->mixed, stride, rows, self->logits);
+    const float *input = state_of(self, 0).hidden;
+    size_t stride = state_width(spec);
+    if (spec->has_mix) {
+        linear_apply(&spec->mix, &self->workspace, self->states, stride, rows, self->mixed);
+        input = self->mixed;
+        stride = linear_stride(&spec->mix);
+        self->workspace.machine->kernels->tanh(self->mixed, rows * (int)stride);
+    }
+    linear_apply(&spec->output, &self->workspace, input, stride, rows, self->logits);
 }
 
 static decoder_output step(decoder *base, const int *tokens, int rows) {
     lstm_decoder *self = (lstm_decoder *)base;
+    if (self->spec->attends_first)
+        attend(self, rows);
     read_tokens(self, tokens, rows);
-    attend(self, rows);
+    if (!self->spec->attends_first)
+        attend(self, rows);
     predict(self, rows);
     return (decoder_output){self->logits, linear_stride(&self->spec->output), self->maps};
 }
@@ -145,7 +176,7 @@ static decoder *new_decoder(const decoder_spec *base, const machine *machine, ar
     lstm_decoder *self = arena_alloc(arena, 1, sizeof *self);
     if (!self)
         return NULL;
-    int cells = spec->attention.cells;
+    int cells = spec->cells;
     *self = (lstm_decoder){
         .base = {begin, step, reorder},
         .spec = spec,
@@ -154,41 +185,54 @@ static decoder *new_decoder(const decoder_spec *base, const machine *machine, ar
         .spare_states = new_rows(arena, DECODER_ROWS, state_width(spec)),
         .gates = new_rows(arena, DECODER_ROWS,
                           MAX(linear_stride(&spec->lstm), linear_stride(&spec->gate))),
-        .queries = new_rows(arena, DECODER_ROWS, linear_stride(&spec->attention.query)),
+        .queries = new_rows(arena, DECODER_ROWS, spec->query_stride),
         .maps = new_rows(arena, DECODER_ROWS, cells),
         .mixed = new_rows(arena, DECODER_ROWS, linear_stride(&spec->mix)),
         .logits = new_rows(arena, DECODER_ROWS, linear_stride(&spec->output)),
     };
     for (int i = 0; i < DECODER_PHOTOS; i++)
-        self->photos[i].keys = new_rows(arena, cells, linear_stride(&spec->attention.key));
+        self->photos[i].keys = new_rows(arena, 1, spec->attention.key_room);
     return arena->failed ? NULL : &self->base;
+}
+
+static void read_attention(lstm_spec *spec, layer_reader *layers, const cJSON *section) {
+    static const char *const RULES[] = {"additive", "hard", "dot", "general", "none", NULL};
+    enum { ADDITIVE, HARD, DOT, GENERAL, NONE };
+    int kind = read_choice(layers->reader, section, "attention", RULES);
+    attention_rule *rule = &spec->attention;
+    *rule = (attention_rule){.grid = spec->base.grid, .is_hard = kind == HARD};
+    if (kind == ADDITIVE || kind == HARD)
+        read_additive_rule(rule, layers, section, spec->hidden_width);
+    else if (kind != NONE)
+        read_dot_rule(rule, layers, spec->hidden_width, kind == GENERAL);
+    if (kind != NONE)
+        spec->gate = read_linear(layers, "gate", spec->hidden_width, spec->context_width);
+    spec->query_stride = rule->has_query ? (int)linear_stride(&rule->query) : spec->hidden_width;
 }
 
 const decoder_spec *lstm_read(model_reader *reader, grid_layout grid, int vocabulary_size,
                               arena *arena) {
-    static const char *const RULES[] = {"additive", NULL};
     const cJSON *section = member(reader->file->header, "decoder");
     lstm_spec *spec = arena_alloc(arena, 1, sizeof *spec);
     if (!spec)
         return NULL;
     spec->base = (decoder_spec){grid, vocabulary_size, new_decoder};
-    read_choice(reader, section, "attention", RULES);
-    int width = read_int(reader, section, "attention_width", 1, MAX_WIDTH);
+    spec->cells = cell_count(grid.shape);
+    spec->attends_first = cJSON_IsTrue(member(section, "attends_first"));
+    spec->has_mix = !cJSON_IsTrue(member(section, "plain"));
     int hidden = spec->hidden_width = read_int(reader, section, "hidden_width", 1, MAX_WIDTH);
     int context = spec->context_width = grid.width;
     spec->embedding = read_half_table(reader, "embedding", vocabulary_size, &spec->embedding_width);
     int embedding = spec->embedding_width, joined = embedding + context + hidden;
-    spec->attention.cells = cell_count(grid.shape);
 
     layer_reader layers = {reader, arena, .prefix = ""};
     spec->start = read_linear(&layers, "start", context, 2 * hidden);
     spec->lstm = read_linear(&layers, "lstm", joined, 4 * hidden);
-    spec->attention.key = read_linear(&layers, "key", context, width);
-    spec->attention.query = read_linear(&layers, "query", hidden, width);
-    spec->attention.score = read_vector(reader, "score", "weight", width);
-    spec->gate = read_linear(&layers, "gate", hidden, context);
-    spec->mix = read_linear(&layers, "mix", joined, embedding);
-    spec->output = read_linear(&layers, "output", embedding, vocabulary_size);
+    read_attention(spec, &layers, section);
+    if (spec->has_mix)
+        spec->mix = read_linear(&layers, "mix", joined, embedding);
+    spec->output =
+        read_linear(&layers, "output", spec->has_mix ? embedding : hidden, vocabulary_size);
     spec->extent = layers.extent;
     return &spec->base;
 }

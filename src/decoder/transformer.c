@@ -178,10 +178,10 @@ static void read_tokens(transformer *self, const int *tokens) {
         own->slots[self->position] = (int16_t)self->used_slots++;
         if (row == 0 || own->photo != own[-1].photo)
             self->run_starts[self->run_count++] = row;
-        const uint16_t *halves = spec->embedding + tokens[row] * width;
-        const float *gist = self->photos[own->photo].gist;
-        for (size_t i = 0; i < width; i++)
-            self->residual[row * width + i] = half_to_float(halves[i]) + position[i] + gist[i];
+        float *residual = self->residual + row * width;
+        read_embedding(spec->embedding, tokens[row], spec->shape.width, residual);
+        self->kernels->add(residual, position, spec->shape.width);
+        self->kernels->add(residual, self->photos[own->photo].gist, spec->shape.width);
     }
     self->run_starts[self->run_count] = self->rows;
     if (!spec->norm_first)

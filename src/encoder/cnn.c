@@ -165,6 +165,28 @@ static void join_row(void *job, int row, int thread) {
     }
 }
 
+/* Each cell is the mean of the input's cells that it overlaps, as in adaptive average pooling. */
+static void average_row(void *job, int row, int thread) {
+    (void)thread;
+    const step *step = job;
+    const plan_tensor *input = step->input, *output = step->output;
+    int top = row * input->rows / output->rows;
+    int bottom = divide_up((row + 1) * input->rows, output->rows);
+    for (int column = 0; column < output->columns; column++) {
+        int left = column * input->columns / output->columns;
+        int right = divide_up((column + 1) * input->columns, output->columns);
+        float *cell =
+            memset(step->output_data + pixel_offset(output, row, column), 0, pixel_bytes(output));
+        for (int y = top; y < bottom; y++)
+            for (int x = left; x < right; x++)
+                step->encoder->machine->kernels->add(
+                    cell, (const float *)(step->input_data + pixel_offset(input, y, x)),
+                    output->channels);
+        for (int i = 0; i < output->channels; i++)
+            cell[i] /= (float)((bottom - top) * (right - left));
+    }
+}
+
 static void run_operation(const cnn_encoder *encoder, int index) {
     const plan_operation *operation = &encoder->plan->operations[index];
     const plan_tensor *tensors = encoder->plan->tensors, *output = &tensors[index + 1];
@@ -176,9 +198,11 @@ static void run_operation(const cnn_encoder *encoder, int index) {
         step.second_data = encoder->buffers[step.second->buffer];
     }
     clear_border(output, step.output_data);
+    static pool_task *const BY_ROWS[] = {
+        [MAX_POOL] = max_pool_row, [JOIN] = join_row, [AVERAGE] = average_row};
     pool *pool = encoder->machine->pool;
     if (operation->kind != CONV)
-        pool_run(pool, operation->kind == JOIN ? join_row : max_pool_row, &step, output->rows);
+        pool_run(pool, BY_ROWS[operation->kind], &step, output->rows);
     else if (operation->layer.packed)
         convolve_int8(&step);
     else

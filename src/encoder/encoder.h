@@ -8,6 +8,7 @@
 /* What a photo is resized to, and how its bytes are normalised. */
 typedef struct {
     int rows, columns;
+    bool is_bilinear; /* or bicubic */
     float mean[3], deviation[3];
 } photo_format;
 

@@ -5,6 +5,7 @@
 enum {
     MAX_OPERATIONS = 1024,
     MAX_WINDOW = 15,
+    MAX_AVERAGE_SIDE = 64,
     MAX_BUFFER_BYTES = 1 << 30, /* of all tensors together, which keeps offsets in 32 bits */
     /* A window's rows are padded with zero weights, whose input bytes must still exist. */
     WINDOW_OVERHANG = 16,
@@ -72,13 +73,23 @@ static void read_join(encoder_plan *plan, model_reader *reader, const cJSON *ent
                                              .is_float = true};
 }
 
+static void read_average(encoder_plan *plan, model_reader *reader, const cJSON *entry, int index) {
+    const plan_tensor *input =
+        read_input(plan, reader, entry, "input", index, &plan->operations[index].input);
+    require(reader, input->is_float, "an average needs a float tensor");
+    int side = read_int(reader, entry, "side", 1, MAX_AVERAGE_SIDE);
+    plan->tensors[index + 1] = (plan_tensor){side, side, input->channels, .is_float = true};
+}
+
 static void read_operation(encoder_plan *plan, model_reader *reader, const cJSON *entry,
                            int index) {
-    static const char *const KINDS[] = {"conv", "max_pool", "join", NULL};
+    static const char *const KINDS[] = {"conv", "max_pool", "join", "average", NULL};
     operation_kind kind = read_choice(reader, entry, "op", KINDS);
     plan->operations[index] = (plan_operation){.kind = kind, .second_input = NO_TENSOR};
     if (kind == JOIN)
         read_join(plan, reader, entry, index);
+    else if (kind == AVERAGE)
+        read_average(plan, reader, entry, index);
     else
         read_window(plan, reader, entry, index);
     if (kind == CONV)
@@ -146,7 +157,7 @@ bool encoder_plan_read(encoder_plan *plan, model_reader *reader, arena *arena) {
         plan_operation *operation = &plan->operations[index];
         plan_tensor *output = &plan->tensors[index + 1];
         output->offsets = list_windows(output, output, 1, 1, arena);
-        if (operation->kind != JOIN)
+        if (operation->kind == CONV || operation->kind == MAX_POOL)
             operation->windows = list_windows(output, &plan->tensors[operation->input],
                                               operation->size, operation->stride, arena);
     }

@@ -13,7 +13,7 @@ typedef struct {
     int32_t *offsets; /* of each pixel in the buffer, in bytes */
 } plan_tensor;
 
-typedef enum { CONV, MAX_POOL, JOIN } operation_kind;
+typedef enum { CONV, MAX_POOL, JOIN, AVERAGE } operation_kind;
 
 enum { NO_TENSOR = -1 };
 

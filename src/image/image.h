@@ -16,7 +16,7 @@ caption_image *image_upright(caption_image *stored, int orientation, caption_err
 /* Drops the alpha of RGBA pixels by laying them on white. */
 void blend_on_white(const uint8_t *rgba, size_t count, bool premultiplied, uint8_t *rgb);
 
-caption_image *image_resize(const caption_image *image, int width, int height,
+caption_image *image_resize(const caption_image *image, int width, int height, bool is_bilinear,
                             const machine *machine, caption_error *error);
 
 /* From 1 to 8. An EXIF block without a valid orientation gives 0. */

@@ -1,4 +1,4 @@
-/* Antialiased bicubic resizing. It rounds where Pillow does, across and then down, so a model that
+/* Antialiased resizing. It rounds where Pillow does, across and then down, so a model that
  * was trained through Pillow sees the same bytes here. */
 #include "image/image.h"
 
@@ -28,8 +28,14 @@ static double cubic(double distance) {
     return x < 2 ? (((x - 5) * x + 8) * x - 4) * -0.5 : 0;
 }
 
-static filter make_filter(int from, int to, arena *arena) {
-    double scale = (double)from / to, spread = MAX(scale, 1), reach = 2 * spread;
+static double triangle(double distance) {
+    return fmax(0, 1 - fabs(distance));
+}
+
+static filter make_filter(int from, int to, bool is_bilinear, arena *arena) {
+    double scale = (double)from / to, spread = MAX(scale, 1),
+           reach = is_bilinear ? spread : 2 * spread;
+    double (*shape)(double) = is_bilinear ? triangle : cubic;
     filter filter = {.taps = MIN(from, (int)ceil(2 * reach) + 1)};
     filter.first = arena_alloc(arena, to, sizeof *filter.first);
     filter.weights = arena_alloc(arena, (size_t)to * filter.taps, sizeof *filter.weights);
@@ -38,12 +44,12 @@ static filter make_filter(int from, int to, arena *arena) {
         int start = MAX((int)(centre - reach + 0.5), 0);
         int end = MIN((int)(centre + reach + 0.5), from);
         for (int at = start; at < end; at++)
-            total += cubic((at - centre + 0.5) / spread);
+            total += shape((at - centre + 0.5) / spread);
         filter.first[i] = MIN(start, from - filter.taps);
         int32_t *weights = filter.weights + (size_t)i * filter.taps;
         for (int at = start; at < end; at++)
             weights[at - filter.first[i]] =
-                (int32_t)lround(cubic((at - centre + 0.5) / spread) / total * (1 << RESAMPLE_BITS));
+                (int32_t)lround(shape((at - centre + 0.5) / spread) / total * (1 << RESAMPLE_BITS));
     }
     return filter;
 }
@@ -72,7 +78,7 @@ static void resize_down(void *argument, int task, int thread) {
                                     target->width * 3, target->pixels + row_start(target, y));
 }
 
-caption_image *image_resize(const caption_image *image, int width, int height,
+caption_image *image_resize(const caption_image *image, int width, int height, bool is_bilinear,
                             const machine *machine, caption_error *error) {
     if (image->width == width && image->height == height)
         return caption_image_from_rgb(image->pixels, width, height, error);
@@ -81,8 +87,8 @@ caption_image *image_resize(const caption_image *image, int width, int height,
     job.target = job.narrowed ? image_alloc(width, height, error) : NULL;
     arena arena = {0};
     if (job.target) {
-        job.across = make_filter(image->width, width, &arena);
-        job.down = make_filter(image->height, height, &arena);
+        job.across = make_filter(image->width, width, is_bilinear, &arena);
+        job.down = make_filter(image->height, height, is_bilinear, &arena);
     }
     if (arena.failed) {
         (void)OUT_OF_MEMORY(error);
@@ -101,5 +107,5 @@ caption_image *image_resize(const caption_image *image, int width, int height,
 caption_image *caption_image_resize(const caption_image *image, int width, int height,
                                     caption_error *error) {
     machine calling_thread = {kernels_supported(0), NULL};
-    return image_resize(image, width, height, &calling_thread, error);
+    return image_resize(image, width, height, false, &calling_thread, error);
 }

@@ -12,3 +12,8 @@ float half_to_float(uint16_t half) {
         magnitude = half & 0x3ff ? NAN : INFINITY;
     return half & 0x8000 ? -magnitude : magnitude;
 }
+
+void read_embedding(const uint16_t *table, int row, int width, float *values) {
+    for (int i = 0; i < width; i++)
+        values[i] = half_to_float(table[(size_t)row * width + i]);
+}

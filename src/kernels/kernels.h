@@ -75,6 +75,7 @@ typedef struct {
                             int cells, int width, float *scores);
     /* Prepares keys and queries for additive_scores. */
     void (*exp_doubled)(float *values, int count);
+    float (*largest)(const float *values, int count);
     /* log(sum(exp(values))) */
     float (*log_sum_exp)(const float *values, int count);
     void (*softmax)(float *values, int count);
@@ -118,5 +119,7 @@ void multiply_float(const layer *layer, int first, int count, const float *input
                     int rows, float *output, int output_stride);
 
 float half_to_float(uint16_t half);
+/* One row of a float16 table, as floats. */
+void read_embedding(const uint16_t *table, int row, int width, float *values);
 
 #endif

@@ -211,6 +211,6 @@ static void rescale(float *sums, byte_coding coding, const layer *layer, const f
 #define VECTOR_KERNELS                                                                             \
     .quantise = quantise, .tanh = tanh_values, .gate = gate, .lstm = lstm,                         \
     .additive_scores = additive_scores, .exp_doubled = exp_doubled, .rescale = rescale,            \
-    .log_sum_exp = log_sum_exp, .softmax = softmax
+    .log_sum_exp = log_sum_exp, .softmax = softmax, .largest = largest
 
 #endif

@@ -27,6 +27,8 @@ typedef struct {
 bool model_file_open(model_file *file, const char *path, caption_error *error);
 void model_file_close(model_file *file);
 
+/* Finds an installed model, whatever the working directory holds. */
+bool model_find(const char *name, char *path, caption_error *error);
 /* Turns a file's path, a model's name or NULL into a path of at most PATH_MAX bytes. */
 bool model_locate(const char *name_or_path, char *path, caption_error *error);
 

@@ -1,6 +1,6 @@
 #include "report/canvas.h"
 
-#include "report/embed.h"
+#include "base/embed.h"
 #include "report/files.h"
 
 #include <jpeglib.h>

@@ -68,6 +68,8 @@ static void add_sentence(cJSON *object, const caption_sentence *sentence,
     json_add_text(object, "caption", raw ? raw : sentence->text);
     if (style->model)
         json_add_text(object, "model", style->model);
+    if (style->language)
+        json_add_text(object, "language", style->language);
     cJSON_AddItemToObject(object, "confidence", rounded(sentence->confidence));
     cJSON *words = cJSON_AddArrayToObject(object, "words");
     const caption_word *word;

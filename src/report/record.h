@@ -8,9 +8,10 @@
 
 typedef struct {
     const char *model;
-    bool raw;       /* lower case, with no full stop */
-    bool attention; /* each word's whole map */
-    int top;        /* candidates to list, or 0 */
+    const char *language; /* NULL for English */
+    bool raw;             /* lower case, with no full stop */
+    bool attention;       /* each word's whole map */
+    int top;              /* candidates to list, or 0 */
 } record_style;
 
 /* A record's member for what later stages and resumed runs need, and no output shows. */

@@ -9,8 +9,6 @@
 
 enum { LARGEST_SIDECAR = 16 << 20 };
 
-static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
-
 char *with_prefix(const char *prefix, const char *caption) {
     if (!prefix || !*prefix)
         return format("%s", caption);
@@ -45,7 +43,7 @@ sidecar_outcome save_sidecar(const char *path, const char *old_text, const char 
 }
 
 static char *trimmed(const char *text) {
-    text += strncmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
+    text += mark_length(text);
     size_t length = strlen(text);
     while (length > 0 && isspace((unsigned char)text[length - 1]))
         length--;

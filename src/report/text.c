@@ -5,10 +5,12 @@
 #include <unistd.h>
 #include <utf8proc.h>
 
+const char *program_name = "caption";
+
 void *must(void *allocation) {
     if (allocation)
         return allocation;
-    fputs("caption: there is not enough memory\n", stderr);
+    fprintf(stderr, "%s: there is not enough memory\n", program_name);
     _exit(EXIT_FAILURE);
 }
 
@@ -37,6 +39,10 @@ char *as_utf8(const char *bytes) {
     return text;
 }
 
+size_t mark_length(const char *text) {
+    return strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+}
+
 void print_escaped(FILE *stream, const char *text) {
     for (const unsigned char *at = (const unsigned char *)text; *at; at++)
         if (*at == '\n' || *at == '\t' || *at == '\\')
@@ -54,7 +60,7 @@ bool complain(const char *subject, const char *pattern, ...) {
     va_end(arguments);
     flockfile(stderr);
     /* On a terminal, the progress line may be in the way. */
-    fputs(isatty(STDERR_FILENO) ? "\r\033[Kcaption: " : "caption: ", stderr);
+    fprintf(stderr, "%s%s: ", isatty(STDERR_FILENO) ? "\r\033[K" : "", program_name);
     if (subject) {
         print_escaped(stderr, subject);
         fputs(": ", stderr);

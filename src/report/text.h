@@ -19,7 +19,11 @@ PRINTF_LIKE(1) __attribute__((returns_nonnull)) char *format(const char *pattern
 char *as_utf8(const char *bytes);
 /* With backslash escapes for control characters, so that a name stays one harmless field. */
 void print_escaped(FILE *stream, const char *text);
-/* "caption: SUBJECT: MESSAGE" on one line of stderr, and false. `subject` may be NULL. */
+/* Of the byte order mark that the text starts with, or 0. */
+size_t mark_length(const char *text);
+
+extern const char *program_name;
+/* "PROGRAM: SUBJECT: MESSAGE" on one line of stderr, and false. `subject` may be NULL. */
 PRINTF_LIKE(2) bool complain(const char *subject, const char *pattern, ...);
 
 #endif

@@ -1,7 +1,7 @@
 #include "report/viewer.h"
 
+#include "base/embed.h"
 #include "report/canvas.h"
-#include "report/embed.h"
 #include "report/scale.h"
 
 #include <inttypes.h>

@@ -103,6 +103,7 @@ static void offer_continuations(beam_search *search, const decoder_output *outpu
     token_path path;
     trace_back(search, previous, &path);
 
+    float peak = options->language->has_pieces ? search->kernels->largest(logits, size) : INFINITY;
     bool is_given = path.length < options->given.count;
     int first = is_given ? options->given.tokens[path.length] : 0,
         end = is_given ? first + 1 : size;
@@ -114,7 +115,8 @@ static void offer_continuations(beam_search *search, const decoder_output *outpu
         for (int token = chunk; token < chunk_end; token++) {
             float own = logits[token] - normaliser, total = so_far + own;
             if (total > score_to_beat(best) &&
-                (is_given || may_follow(options, path.tokens, path.length, token)))
+                (is_given ||
+                 may_follow(options, path.tokens, path.length, token, logits[token] >= peak)))
                 offer(best, (node){token, previous, path.length + 1, row, own, total, map}, total);
         }
     }

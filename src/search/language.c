@@ -22,9 +22,9 @@ static void mark_piece(language *language, int token) {
     }
 }
 
-bool language_read(language *language, model_reader *reader, arena *arena) {
+bool language_read(language *language, model_reader *reader, const char *key, arena *arena) {
     static const char *const UNITS[] = {"words", "word_pieces", NULL};
-    const cJSON *section = member(reader->file->header, "language");
+    const cJSON *section = member(reader->file->header, key);
     const cJSON *vocabulary = member(section, "vocabulary"), *item;
     language->has_pieces = read_choice(reader, section, "tokens", UNITS) == 1;
     language->allows_loops = cJSON_IsTrue(member(section, "allow_loops"));

@@ -25,7 +25,7 @@ typedef struct {
     float length_power; /* a caption's log probability is divided by its length to this power */
 } language;
 
-bool language_read(language *language, model_reader *reader, arena *arena);
+bool language_read(language *language, model_reader *reader, const char *key, arena *arena);
 /* The token of a lower-case word, or the unknown one. */
 int language_find(const language *language, const char *word);
 

@@ -93,7 +93,7 @@ static caption_status give_words(caption_options *options, const char *text, boo
     caption_status status = prepare_text(options, &text, &word, error);
     if (status != CAPTION_OK)
         return status;
-    given_words given = {.is_whole_sentence = is_whole_sentence};
+    given_words given = {.text = text, .is_whole_sentence = is_whole_sentence};
     for (; (text = next_word(text, word)); word += strlen(word) + 1) {
         if (given.word_count++ == CAPTION_MAX_WORDS)
             return REFUSE(error, "the text is over the limit of %d words", CAPTION_MAX_WORDS);
@@ -143,8 +143,6 @@ caption_status caption_options_ban(caption_options *options, const char *words,
         return out_of_memory(error);
     for (; (words = next_word(words, word)); word += strlen(word) + 1) {
         options->banned[language_find(options->language, word)] = true;
-        if (!options->language->has_pieces)
-            continue;
         banned_word *ban = arena_alloc(&options->arena, 1, sizeof *ban);
         if (!ban)
             return out_of_memory(error);
@@ -175,4 +173,19 @@ caption_status caption_options_set_region(caption_options *options, float x, flo
             *bias++ = (float)log(overlap(row, grid.rows, y, height) *
                                  overlap(column, grid.columns, x, width));
     return CAPTION_OK;
+}
+
+caption_status options_copy(caption_options *options, const caption_options *from,
+                            caption_error *error) {
+    const given_words *given = &from->given;
+    caption_status status = given->text
+                                ? give_words(options, given->text, given->is_whole_sentence, error)
+                                : CAPTION_OK;
+    for (const banned_word *ban = from->banned_words; ban && status == CAPTION_OK; ban = ban->next)
+        status = caption_options_ban(options, ban->text, error);
+    options->beam = from->beam;
+    options->min_words = from->min_words;
+    options->max_words = from->max_words;
+    options->cell_bias = from->cell_bias;
+    return status;
 }

@@ -11,6 +11,7 @@ typedef struct {
     int count, word_count;
     int tokens[MOST_TOKENS];
     const char *words[MOST_TOKENS]; /* at each word's first token, and NULL at its others */
+    const char *text;
     bool is_whole_sentence;
 } given_words;
 
@@ -25,13 +26,17 @@ struct caption_options {
     int beam;
     int min_words, max_words; /* 0 for the model's own */
     given_words given;
-    bool *banned;                    /* [vocabulary], or NULL */
-    const banned_word *banned_words; /* which pieces could spell */
-    float *cell_bias;                /* [cells], or NULL */
+    bool *banned; /* [vocabulary], or NULL */
+    const banned_word *banned_words;
+    float *cell_bias;          /* [cells], or NULL */
+    const given_words *source; /* in a translation, the words that the cells stand for */
     arena arena;
 };
 
 caption_options default_options(const language *language, grid_shape grid);
+/* Into fresh options of another model with as many cells. `from` must outlive them. */
+caption_status options_copy(caption_options *options, const caption_options *from,
+                            caption_error *error);
 int options_min_words(const caption_options *options);
 int options_max_words(const caption_options *options);
 

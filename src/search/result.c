@@ -14,6 +14,7 @@ typedef struct {
 struct caption_result {
     int count;
     sentence sentences[CAPTION_MAX_BEAM];
+    const char *source_words[CAPTION_MAX_WORDS + 1];
     arena arena;
 };
 
@@ -37,6 +38,25 @@ static const char *text_at(const caption_options *options, const token_path *pat
     return options->given.words[at] ? options->given.words[at] : "";
 }
 
+/* In a translation, a map has a column for each of the source's words, not for its pieces. */
+static grid_shape map_shape(const caption_options *options) {
+    return options->source ? (grid_shape){1, options->source->word_count, 0} : options->grid;
+}
+
+static void add_map(const caption_options *options, const float *own, int count, float *map) {
+    const given_words *source = options->source;
+    int cells = source ? source->count : cell_count(options->grid);
+    for (int cell = 0, target = -1; cell < cells; cell++) {
+        target += cell == 0 || !source || source->words[cell];
+        map[target] += own[cell] / (float)count;
+    }
+}
+
+static const char *keep_text(caption_result *result, const char *text) {
+    char *copy = arena_alloc(&result->arena, strlen(text) + 1, 1);
+    return copy ? memcpy(copy, text, strlen(text) + 1) : NULL;
+}
+
 /* Merges the tokens from `first` to `end`: their texts are joined, their probabilities multiplied
  * and their maps averaged. Returns the word's log probability. */
 static double merge_word(const caption_options *options, const token_path *path, int first, int end,
@@ -52,16 +72,20 @@ static double merge_word(const caption_options *options, const token_path *path,
     for (int at = first; at < end; at++) {
         text = stpcpy(text, text_at(options, path, at));
         log_probability += path->log_probabilities[at];
-        for (int cell = 0; cell < cell_count(options->grid); cell++)
-            map[cell] += path->maps[at][cell] / (float)(end - first);
+        add_map(options, path->maps[at], end - first, map);
     }
     word->probability = (float)exp(log_probability);
-    find_focus(word, options->grid);
+    find_focus(word, map_shape(options));
     return log_probability;
 }
 
 bool result_add(caption_result *result, const caption_options *options, const token_path *path) {
-    size_t text_bytes = 8, cells = cell_count(options->grid);
+    grid_shape shape = map_shape(options);
+    const given_words *source = result->count == 0 ? options->source : NULL;
+    for (int i = 0, word = 0; source && i < source->count; i++)
+        if (source->words[i])
+            result->source_words[word++] = keep_text(result, source->words[i]);
+    size_t text_bytes = 8, cells = cell_count(shape);
     for (int i = 0; i < path->length; i++)
         text_bytes += strlen(text_at(options, path, i)) + 1;
     caption_word *words = arena_alloc(&result->arena, path->length, sizeof *words);
@@ -87,10 +111,43 @@ bool result_add(caption_result *result, const caption_options *options, const to
         word_text += strlen(word_text) + 1;
     }
     write_sentence(joined, text);
-    caption_sentence public = {text, (float)exp(log_sum / count), count, options->grid.rows,
-                               options->grid.columns};
+    caption_sentence public = {text, (float)exp(log_sum / count), count, shape.rows, shape.columns};
     result->sentences[result->count++] = (sentence){public, words};
     return true;
+}
+
+bool result_add_aligned(caption_result *result, const caption_sentence *translation,
+                        const caption_sentence *caption) {
+    grid_shape shape = {caption->rows, caption->columns, 0};
+    size_t cells = cell_count(shape);
+    int count = translation->word_count;
+    caption_word *words = arena_alloc(&result->arena, count, sizeof *words);
+    float *map = arena_alloc(&result->arena, count * cells, sizeof *map);
+    double log_sum = 0;
+    for (int i = 0; i < count && !result->arena.failed; i++, map += cells) {
+        const caption_word *word = caption_sentence_word(translation, i);
+        float belief = 0;
+        for (int at = 0; at < translation->columns; at++) {
+            /* The two models may count words differently, as in "a.m.". */
+            const caption_word *original =
+                caption_sentence_word(caption, at * caption->word_count / translation->columns);
+            belief += word->attention[at] * original->probability;
+            for (size_t cell = 0; cell < cells; cell++)
+                map[cell] += word->attention[at] * original->attention[cell];
+        }
+        words[i] = (caption_word){keep_text(result, word->text), word->probability * belief,
+                                  .attention = map, .is_keyword = word->is_keyword};
+        find_focus(&words[i], shape);
+        log_sum += log((double)words[i].probability);
+    }
+    caption_sentence public = {keep_text(result, translation->text), (float)exp(log_sum / count),
+                               count, shape.rows, shape.columns};
+    result->sentences[result->count++] = (sentence){public, words};
+    return !result->arena.failed;
+}
+
+const char *caption_result_source_word(const caption_result *result, int index) {
+    return index >= 0 && index < CAPTION_MAX_WORDS ? result->source_words[index] : NULL;
 }
 
 const caption_sentence *caption_result_sentence(const caption_result *result, int index) {

@@ -14,5 +14,8 @@ typedef struct {
 caption_result *result_new(void);
 /* Copies the path; false when memory runs out. */
 bool result_add(caption_result *result, const caption_options *options, const token_path *path);
+/* Adds a caption's translation, whose words take the maps and doubts of those they align with. */
+bool result_add_aligned(caption_result *result, const caption_sentence *translation,
+                        const caption_sentence *caption);
 
 #endif

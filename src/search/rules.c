@@ -39,7 +39,8 @@ static bool spells_banned(const caption_options *options, const int *tokens, int
     return false;
 }
 
-bool may_follow(const caption_options *options, const int *tokens, int length, int token) {
+bool may_follow(const caption_options *options, const int *tokens, int length, int token,
+                bool is_favourite) {
     const language *language = options->language;
     uint8_t traits = language->traits[token];
     uint8_t last_traits = length > 0 ? language->traits[tokens[length - 1]] : 0;
@@ -59,6 +60,9 @@ bool may_follow(const caption_options *options, const int *tokens, int length, i
         return words < max_words && !(traits & (PIECE | JOINER | COMMA)) &&
                !(words + 1 == max_words && traits & DANGLING) &&
                !(options->banned && options->banned[token]);
+    /* Where no new word may start, an unlikely piece must not win for want of rivals. */
+    if (words == max_words && !is_favourite)
+        return false;
     /* A given word stays as it is, and pieces leave room for the words that must still come. */
     return (length > options->given.count || traits & COMMA) && !(last_traits & COMMA) &&
            length + missing < MOST_TOKENS &&

@@ -4,7 +4,9 @@
 
 #include "search/options.h"
 
-bool may_follow(const caption_options *options, const int *tokens, int length, int token);
+/* `is_favourite`: the model finds no token likelier. */
+bool may_follow(const caption_options *options, const int *tokens, int length, int token,
+                bool is_favourite);
 /* Whether `token`, in place `at` after `tokens`, is the first of a word. */
 bool starts_word(const caption_options *options, const int *tokens, int at, int token);
 

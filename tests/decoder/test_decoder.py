@@ -1,8 +1,14 @@
+from pathlib import Path
+
 import pytest
 import torch
 
 from tests.helpers import BUILD, SHIPPED
-from tests.tiny import VOCABULARY
+from tests.tiny import VOCABULARY, random_decoder
+from tools.decoders import RECURRENT_KINDS
+from tools.export import add_decoder
+from tools.export_encoder import float_encoder_file
+from tools.export_vit import vit_file
 from tools.parity import engine_trace, pytorch_trace, relative_error
 from tools.restore import restore
 
@@ -18,6 +24,18 @@ def test_float_logits_and_maps_match_pytorch(tiny, seed):
         pytorch_trace(tiny.decoder, grid, tokens),
     )
     assert max(map(relative_error, actual, expected)) < 1e-3
+
+
+@pytest.mark.parametrize("kind", RECURRENT_KINDS)
+@pytest.mark.parametrize("has_summary", [False, True])
+def test_each_rule_and_wiring_matches_pytorch(tiny, tiny_vit, kind, has_summary):
+    file = vit_file(tiny_vit.encoder) if has_summary else float_encoder_file(tiny.encoder)
+    decoder = random_decoder(64, RECURRENT_KINDS[kind])
+    add_decoder(file, decoder, VOCABULARY).write(Path("kind.cap"))
+    grid = torch.randn((7, 7, 66) if has_summary else (14, 14, 64))
+    tokens = torch.randint(len(VOCABULARY.words), (8,)).tolist()
+    actual = engine_trace(TRACE, "kind.cap", grid, tokens)
+    assert max(map(relative_error, actual, pytorch_trace(decoder, grid, tokens))) < 2e-3
 
 
 def test_the_shipped_int8_decoder_is_close_to_pytorch():

@@ -11,7 +11,7 @@ int main(int count, char **words) {
     arena arena = {0};
     CHECK(count > 2 && model_file_open(&file, words[1], NULL));
     const encoder_spec *encoder = encoder_read(&reader, &arena);
-    CHECK(encoder && language_read(&language, &reader, &arena));
+    CHECK(encoder && language_read(&language, &reader, "language", &arena));
     grid_shape shape = encoder->grid.shape;
     const decoder_spec *spec = decoder_read(&reader, encoder->grid, language.size, &arena);
     CHECK(!reader.failed);

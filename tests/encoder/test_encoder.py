@@ -4,18 +4,12 @@ import torch
 from PIL import Image
 from torch.nn import functional
 
-from tests.helpers import CAT, SAMPLES, SHIPPED, Command, picture
+from tests.helpers import CAT, SAMPLES, SHIPPED, engine_grid, picture
 from tests.tiny import pixels, resnet_weights
 from tools.export import add_decoder
 from tools.export_encoder import float_encoder_file
 from tools.parity import relative_error
 from tools.restore import restore
-
-
-def engine_grid(model, image, *flags):
-    image.save("photo.png")
-    Command(model)("photo.png", "--save-features", "grids", *flags)
-    return torch.from_numpy(np.load("grids/photo.png.npy"))
 
 
 def plain_resnet(weights, x):

@@ -11,8 +11,10 @@ enum { LARGEST_SIDE_TO_RUN = 64 };
 static void use(const caption_model *model) {
     caption_context *context = caption_context_new(model, 1, NULL);
     caption_image *image = caption_image_from_rgb((const uint8_t *)"abcdef", 2, 1, NULL);
-    if (context)
+    if (context) {
         caption_result_free(caption_describe(context, image, NULL, NULL));
+        caption_result_free(caption_translate(context, "A man's t-shirts", 2, NULL));
+    }
     caption_image_free(image);
     caption_context_free(context);
 }

@@ -9,10 +9,19 @@ import numpy as np
 import torch
 from PIL import Image
 
-from tests.tiny import VOCABULARY, pixels, random_decoder
+from tests.tiny import (
+    VOCABULARY,
+    pixels,
+    random_decoder,
+    random_transformer,
+    random_translator,
+    random_vit,
+)
+from tools.decoders import RECURRENT_KINDS
 from tools.encoder import Conv, Encoder, Join, MaxPool
 from tools.export import add_decoder
 from tools.export_encoder import float_encoder_file, int8_encoder_file
+from tools.export_vit import vit_file
 
 
 def models():
@@ -28,6 +37,15 @@ def models():
     encoder = Encoder([*operations, Join(4, 5)], side=6)
     for file in (float_encoder_file(encoder), int8_encoder_file(encoder, pixels(range(9), 6))):
         yield add_decoder(file, random_decoder(32), VOCABULARY).to_bytes()
+    for kind in ("hard", "general"):
+        decoder = random_decoder(32, RECURRENT_KINDS[kind])
+        yield add_decoder(float_encoder_file(encoder), decoder, VOCABULARY).to_bytes()
+    file = add_decoder(
+        vit_file(random_vit(8, 4), pixels(range(9), 8)), random_transformer(64), VOCABULARY
+    )
+    file.header["language"]["tokens"] = "word_pieces"
+    yield file.to_bytes()
+    yield random_translator().to_file("translator").to_bytes()
 
 
 def grids():

@@ -129,7 +129,7 @@ static float *copy_of(arena *arena, const float *values, int count) {
 }
 
 static void check_activations(const kernels *set, arena *arena) {
-    int n = 1 + below(70);
+    int n = 1 + below(300);
     float reach = below(2) ? 3 : 200;
     const float *x = random_floats(arena, n, reach), *gates = random_floats(arena, 4 * n, reach);
     float *squashed = copy_of(arena, x, n), *gated = copy_of(arena, x, n),
@@ -162,26 +162,61 @@ static void check_attention(const kernels *set, arena *arena) {
     int cells = 1 + below(20), width = 1 + below(150);
     const float *keys = random_floats(arena, cells * width, 20),
                 *query = random_floats(arena, width, 20);
-    const float *weights = random_floats(arena, width, 0.2f),
-                *map = random_floats(arena, cells, 0.1f);
+    const float *weights = random_floats(arena, width, 0.2f);
     float *exp_keys = copy_of(arena, keys, cells * width),
           *exp_query = copy_of(arena, query, width);
-    float *scores = copy_of(arena, map, cells), *context = copy_of(arena, query, width);
+    float *scores = random_floats(arena, cells, 1);
     set->exp_doubled(exp_keys, cells * width);
     set->exp_doubled(exp_query, width);
     set->additive_scores(exp_keys, exp_query, weights, cells, width, scores);
-    set->weighted_sum(map, keys, cells, width, context);
     for (int cell = 0; cell < cells; cell++) {
         double score = 0;
         for (int i = 0; i < width; i++)
             score += weights[i] * tanh((double)keys[cell * width + i] + query[i]);
         expect_near(scores[cell], score);
     }
-    for (int i = 0; i < width; i++) {
-        double sum = 0;
-        for (int cell = 0; cell < cells; cell++)
-            sum += (double)map[cell] * keys[cell * width + i];
-        expect_near(context[i], sum);
+}
+
+static void check_mixing(const kernels *set, arena *arena) {
+    size_t outputs = 1 + below(17), count = 1 + below(20), width = 1 + below(150);
+    size_t stride = width + below(3);
+    float *weights = random_floats(arena, (int)(outputs * count), 0.1f);
+    const float *rows = random_floats(arena, (int)(count * stride), 20);
+    float *sums = arena_alloc(arena, outputs * (width + 1), sizeof *sums);
+    set->mix_rows((matrix){weights, count}, (int)outputs, rows, stride, (int)count, (int)width,
+                  (matrix){sums, width + 1});
+    for (size_t row = 0; row < outputs; row++, sums += width + 1) {
+        for (size_t i = 0; i < width; i++) {
+            double sum = 0;
+            for (size_t k = 0; k < count; k++)
+                sum += (double)weights[row * count + k] * rows[k * stride + i];
+            expect_near(sums[i], sum);
+        }
+        CHECK(sums[width] == 0);
+    }
+}
+
+static void check_block_parts(const kernels *set, arena *arena) {
+    int n = PANEL * (1 + below(5)), odd = 1 + below(n);
+    const float *x = random_floats(arena, n, below(2) ? 3 : 200),
+                *y = random_floats(arena, n, 0.01f);
+    float *bent = copy_of(arena, x, n), *added = copy_of(arena, x, n), *unit = copy_of(arena, x, n);
+    layer_norm norm = {n, 0.5f, random_floats(arena, n, 2), y};
+    set->gelu(bent, n);
+    set->add(added, y, odd);
+    set->normalise(&norm, unit, 1, unit);
+    double mean = 0, squares = 0, dot = 0;
+    for (int i = 0; i < n; i++) {
+        mean += (double)x[i] / n;
+        squares += (double)x[i] * x[i] / n;
+        dot += i < odd ? (double)x[i] * y[i] : 0;
+    }
+    expect_near(set->dot(x, y, odd), dot);
+    for (int i = 0; i < n; i++) {
+        expect_near(bent[i], x[i] * erfc(-x[i] / sqrt(2)) / 2);
+        expect_near(added[i], x[i] + (i < odd ? y[i] : 0));
+        expect_near(unit[i],
+                    (x[i] - mean) / sqrt(squares - mean * mean + 0.5) * norm.gain[i] + y[i]);
     }
 }
 
@@ -193,6 +228,8 @@ static void check_set(const kernels *set, pool *pool) {
         check_product(&(machine){set, round % 2 ? pool : NULL}, &arena);
         check_activations(set, &arena);
         check_attention(set, &arena);
+        check_mixing(set, &arena);
+        check_block_parts(set, &arena);
         arena_free(&arena);
     }
     printf("%s %016llx\n", set->name, (unsigned long long)hash);

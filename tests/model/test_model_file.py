@@ -1,3 +1,4 @@
+import json
 import random
 import struct
 from pathlib import Path
@@ -39,13 +40,32 @@ def test_a_damaged_model_is_named(tiny, damage, cause):
         (lambda h: h["tensors"].pop("stem.scale"), "stem.scale is missing"),
         (lambda h: h["encoder"]["operations"][2].update(input=9), "input must be"),
         (lambda h: h["encoder"]["operations"][5].update(residual=1), "does not match"),
-        (lambda h: h["decoder"].update(kind="transformer"), "unknown to this version"),
+        (lambda h: h["decoder"].update(kind="diffusion"), "unknown to this version"),
         (lambda h: h["language"].update(dangling=[999]), "dangling must be"),
         (lambda h: h.pop("decoder"), "no decoder"),
     ],
 )
 def test_a_wrong_header_is_named(tiny, edit, cause):
     file = ModelFile.read(tiny.int8)
+    edit(file.header)
+    file.write(Path("bad.cap"))
+    assert cause in Command("bad.cap").refusal(CAT, status=2)
+
+
+@pytest.mark.parametrize(
+    ("edit", "cause"),
+    [
+        (lambda h: h["encoder"].update(heads=5), "heads must divide"),
+        (lambda h: h["encoder"].update(patch=60), "patches"),
+        (lambda h: h["encoder"].update(blocks=3), "vit.blocks.2.attention_norm.weight is missing"),
+        (lambda h: h["image"].update(width=64), "vit.positions must be 57 rows"),
+        (lambda h: h["decoder"].update(width=40), "multiples of 16"),
+        (lambda h: h["decoder"].update(heatmap=[]), "at least one head"),
+        (lambda h: h["decoder"].update(heatmap=[{"block": 2, "head": 0}]), "block must be"),
+    ],
+)
+def test_a_wrong_transformer_is_named(tiny_vit, edit, cause):
+    file = ModelFile.read(tiny_vit.int8)
     edit(file.header)
     file.write(Path("bad.cap"))
     assert cause in Command("bad.cap").refusal(CAT, status=2)
@@ -64,7 +84,32 @@ def test_garbage_weights_never_crash(tiny, seed):
 
 
 def test_models_are_found_by_name_from_any_folder(tiny):
-    assert run(PROGRAM, CAT).stdout == Command("resnet50-lstm")(CAT).stdout
+    assert run(PROGRAM, CAT).stdout == Command("dinov2-transformer")(CAT).stdout
     found = Command("int8").record(CAT, env={"CAPTION_MODELS": str(tiny.int8.parent)})
     assert found["model"] == "tiny-int8"
     assert "nothing: no such file" in Command("nothing").refusal(CAT, status=2)
+
+
+def test_the_list_shows_what_each_name_leads_to(tiny):
+    env = {"CAPTION_MODELS": str(Path("own").absolute()), "HOME": str(Path.cwd())}
+    files = {
+        "own/resnet50-lstm.cap": tiny.int8.read_bytes(),
+        "own/broken.cap": b"text",
+        ".cache/caption/models/mine.cap": tiny.int8.read_bytes(),
+        ".cache/caption/models/notes.txt": b"",
+    }
+    for name, content in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_bytes(content)
+    listed = json.loads(run(PROGRAM, "--list-models", "--json", env=env).stdout)
+    assert [(entry["name"], entry["kind"], entry["default"]) for entry in listed] == [
+        ("broken", "unusable", False),
+        ("resnet50-lstm", "captioner", False),
+        ("dinov2-transformer", "captioner", True),
+        ("en-de", "translator", False),
+        ("mine", "captioner", False),
+    ]
+    assert listed[1]["bytes"] == tiny.int8.stat().st_size
+    assert Command("mine").record(CAT, env=env)["model"] == "tiny-int8"
+    done = run(PROGRAM, "--list-models", env=env)
+    assert "dinov2-transformer\tdefault\t" in done.stdout and "not a caption model" in done.stderr

@@ -11,7 +11,8 @@ import pytest
 from PIL import Image
 from safetensors.torch import save_file
 
-from tests.helpers import ROOT, Command, picture, run
+from tests.helpers import BUILD, ROOT, Command, picture, run, run_tool
+from tests.published import random_dinov2
 from tests.tiny import resnet_weights
 from tools.model_file import ModelFile
 
@@ -63,3 +64,24 @@ def test_missing_photos_stop_it_at_once():
         "0.png: is one of 1 missing photos"
         in run(*TRAIN, "--work", "w", "-o", "m.cap", status=1).stderr
     )
+
+
+def test_a_transformer_on_a_vit_learns_and_takes_a_self_critical_pass():
+    random_dinov2().save_pretrained("vit")
+    flags = ["--backbone", "vit/model.safetensors", "--decoder", "transformer", "--epochs", "12"]
+    flags += ["--optimiser", "muon", "--self-critical", "1", "--work", "w", "-o", "model.cap"]
+    assert "self-critical epoch 1:" in run(*TRAIN, *flags).stdout
+    assert Command("model.cap")("12.png", "13.png", "-q").stdout.split("\n")[:2] == [
+        "12.png\tA red wall.",
+        "13.png\tA blue wall.",
+    ]
+
+
+def test_the_translator_learns_a_tiny_language():
+    pairs = {"A red dog.": "Ein roter Hund.", "Two green birds.": "Zwei grüne Vögel."}
+    for split in ("train", "val"):
+        for code, lines in (("en", pairs), ("de", pairs.values())):
+            Path(f"{split}.{code}").write_text("".join(f"{line}\n" for line in lines) * 4)
+    run_tool("translation.train", ".", "--work", "w", "-o", "tiny.cap", "--epochs", 14)
+    done = run(BUILD / "caption-translate", "-m", "tiny.cap", input=Path("val.en").read_bytes())
+    assert done.stdout == Path("val.de").read_text()

@@ -12,7 +12,16 @@ from typing import Any
 
 from ._native import CaptionError, Handle, call, library
 
-__all__ = ["Caption", "CaptionError", "Captioner", "Grid", "Image", "Word"]
+__all__ = [
+    "Caption",
+    "CaptionError",
+    "Captioner",
+    "Grid",
+    "Image",
+    "Translation",
+    "Translator",
+    "Word",
+]
 __version__: str = library.caption_version().decode()
 
 FilePath = str | os.PathLike[str]
@@ -33,6 +42,16 @@ class Caption:
     confidence: float
     words: list[Word]
     alternatives: tuple["Caption", ...] = ()
+
+
+@dataclass(frozen=True)
+class Translation:
+    """Each word's attention is one row, with a column for each source word."""
+
+    text: str
+    confidence: float
+    words: list[Word]
+    source_words: list[str]
 
 
 @dataclass(frozen=True)
@@ -89,17 +108,22 @@ def _read_sentence(pointer: Any) -> Caption:
     return Caption(sentence.text.decode(), sentence.confidence, words)
 
 
-class Captioner:
+class _Engine:
     """A model and its threads. Calls release the GIL, and calls on one object take turns."""
 
-    def __init__(self, model: FilePath | None = None, threads: int = 0) -> None:
-        """`model` is a file or an installed model's name; 0 threads means every core."""
+    def __init__(self, model: FilePath | None, threads: int) -> None:
         name = None if model is None else os.fsencode(model)
         subject = "the default model" if model is None else os.fspath(model)
         self._model = Handle("model", call("model_open", name, subject=subject))
         self._context = Handle("context", call("context_new", self._model, threads), self._model)
         self._lock = threading.Lock()
         self.model_name: str = library.caption_model_name(self._model).decode()
+
+
+class Captioner(_Engine):
+    def __init__(self, model: FilePath | None = None, threads: int = 0) -> None:
+        """`model` is a file or an installed model's name; 0 threads means every core."""
+        super().__init__(model, threads)
         self.input_side: int = library.caption_model_input_side(self._model)
 
     def encode(self, photo: FilePath | bytes | Image) -> Grid:
@@ -150,3 +174,16 @@ class Captioner:
         image = photo if isinstance(photo, Image) else Image.open(photo, self.input_side)
         with self._lock:
             return Handle("grid", call("encode", self._context, image._handle))
+
+
+class Translator(_Engine):
+    def __init__(self, model: FilePath = "en-de", threads: int = 1) -> None:
+        super().__init__(model, threads)
+
+    def translate(self, sentence: str, *, beam: int = 3) -> Translation:
+        with self._lock:
+            result = Handle("result", call("translate", self._context, sentence.encode(), beam))
+        best = _read_sentence(library.caption_result_sentence(result, 0))
+        columns = range(len(best.words[0].attention[0]))
+        source = [library.caption_result_source_word(result, i).decode() for i in columns]
+        return Translation(best.text, best.confidence, best.words, source)

@@ -63,6 +63,8 @@ SIGNATURES: dict[str, list[Any]] = {  # the result, then the arguments
     "context_new": [HANDLE, HANDLE, c_int, ERROR],
     "encode": [HANDLE, HANDLE, HANDLE, ERROR],
     "decode": [HANDLE, HANDLE, HANDLE, HANDLE, ERROR],
+    "translate": [HANDLE, HANDLE, c_char_p, c_int, ERROR],
+    "result_source_word": [c_char_p, HANDLE, c_int],
     "result_sentence": [POINTER(Sentence), HANDLE, c_int],
     "sentence_word": [POINTER(Word), POINTER(Sentence), c_int],
     **{f"image_{size}": [c_int, HANDLE] for size in ("width", "height")},

@@ -1,0 +1,53 @@
+#include "cli/model_list.h"
+
+#include "cli/flags.h"
+#include "report/files.h"
+#include "report/record.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+static void add_model(const char *name, const char *path, void *list) {
+    struct stat info = {0};
+    caption_error error;
+    caption_model *model = caption_model_open(path, &error);
+    SCOPED char *absolute = path_absolute(path);
+    stat(path, &info);
+    cJSON *entry = cJSON_CreateObject();
+    json_add_text(entry, "name", name);
+    json_add_text(entry, "kind",
+                  !model                                ? "unusable"
+                  : caption_model_input_side(model) > 0 ? "captioner"
+                                                        : "translator");
+    cJSON_AddBoolToObject(entry, "default", strcmp(name, caption_default_model()) == 0);
+    cJSON_AddNumberToObject(entry, "bytes", (double)info.st_size);
+    json_add_text(entry, "file", absolute);
+    if (!model)
+        json_add_text(entry, "error", error.message);
+    cJSON_AddItemToArray(list, entry);
+    caption_model_free(model);
+}
+
+static void print_model(const cJSON *entry) {
+    print_escaped(stdout, json_text(entry, "name"));
+    printf("\t%s\t%.0f MB\t",
+           cJSON_IsTrue(json_member(entry, "default")) ? "default" : json_text(entry, "kind"),
+           json_number(entry, "bytes") / 1e6);
+    print_escaped(stdout, json_text(entry, "file"));
+    putchar('\n');
+    if (json_text(entry, "error"))
+        complain(json_text(entry, "file"), "%s", json_text(entry, "error"));
+}
+
+int list_models(bool as_json) {
+    cJSON *list = cJSON_CreateArray();
+    caption_list_models(add_model, list);
+    if (as_json) {
+        json_print(stdout, list);
+        putchar('\n');
+    }
+    for (const cJSON *entry = list->child; entry && !as_json; entry = entry->next)
+        print_model(entry);
+    cJSON_Delete(list);
+    return fflush(stdout) == 0 || write_failed("stdout") ? EXIT_SUCCESS : EXIT_SOME_FAILED;
+}

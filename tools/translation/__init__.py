@@ -1,0 +1,1 @@
+"""English to German, with the captioner's recurrent decoder."""

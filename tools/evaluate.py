@@ -1,4 +1,4 @@
-"""Scores the `caption` program on a list of photos: COCO's metrics, pointing and confidence."""
+"""Scores `caption` on a list of photos: COCO's metrics, pointing, inventions, confidence."""
 
 import argparse
 import json
@@ -27,13 +27,14 @@ def run_engine(program: Path, paths: Sequence[Path], flags: Sequence[str]) -> li
     return records
 
 
+def tokenise(texts: Sequence[Sequence[str]]) -> Any:
+    """Each photo's texts, by its index. The tokeniser needs Java."""
+    listed = {index: [{"caption": text} for text in own] for index, own in enumerate(texts)}
+    return PTBTokenizer().tokenize(listed)
+
+
 def coco_scores(captions: Sequence[str], photos: Sequence[Photo]) -> tuple[dict[str, float], Any]:
-    """By pycocoevalcap, whose tokeniser needs Java. Also gives each photo's CIDEr."""
-
-    def tokenise(texts: Sequence[Sequence[str]]) -> Any:
-        listed = {index: [{"caption": text} for text in own] for index, own in enumerate(texts)}
-        return PTBTokenizer().tokenize(listed)
-
+    """By pycocoevalcap. Also gives each photo's CIDEr."""
     wanted, given = tokenise([p.captions for p in photos]), tokenise([[text] for text in captions])
     with redirect_stdout(sys.stderr):
         scores = {f"Bleu_{n}": s for n, s in enumerate(Bleu().compute_score(wanted, given)[0], 1)}

@@ -78,14 +78,22 @@ def test_bad_usage_gets_one_line(cli, flags, cause):
     assert cause in cli.refusal(CAT, *flags.split(), status=2)
 
 
-def test_every_flag_is_in_the_help_and_the_manual():
-    source = (ROOT / "src/cli/arguments.c").read_text()
-    flags = re.findall(r'\{"([a-z-]+)", (?:\'.\', )?\.', source)
-    manual = (ROOT / "docs/caption.1").read_text().replace("\\-", "-")
-    assert len(flags) > 30
-    for text in (run(PROGRAM, "--help").stdout, manual):
+@pytest.mark.parametrize(
+    ("name", "source", "count"),
+    [
+        ("caption", "arguments.c", 30),
+        ("caption-score", "score/main.c", 1),
+        ("caption-translate", "translate/main.c", 6),
+    ],
+)
+def test_every_flag_is_in_the_help_and_the_manual(name, source, count):
+    program, code = PROGRAM.with_name(name), (ROOT / "src/cli" / source).read_text()
+    flags = re.findall(r'\{"([a-z-]+)", (?:\'.\', )?\.', code)
+    manual = (ROOT / f"docs/{name}.1").read_text().replace("\\-", "-")
+    assert len(flags) >= count
+    for text in (run(program, "--help").stdout, manual):
         assert [flag for flag in flags if f"--{flag}" not in text] == []
-    assert re.fullmatch(r"caption \d+\.\d+\.\d+\n", run(PROGRAM, "--version").stdout)
+    assert re.fullmatch(rf"{name} \d+\.\d+\.\d+\n", run(program, "--version").stdout)
 
 
 def test_a_terminal_shows_progress(cli):

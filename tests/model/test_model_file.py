@@ -1,11 +1,13 @@
 import json
 import random
 import struct
+import sys
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
-from tests.helpers import CAT, PROGRAM, Command, run
+from tests.helpers import CAT, PROGRAM, ROOT, Command, run
 from tools.model_file import ModelFile
 
 
@@ -113,3 +115,14 @@ def test_the_list_shows_what_each_name_leads_to(tiny):
     assert Command("mine").record(CAT, env=env)["model"] == "tiny-int8"
     done = run(PROGRAM, "--list-models", env=env)
     assert "dinov2-transformer\tdefault\t" in done.stdout and "not a caption model" in done.stderr
+
+
+def test_the_documented_exporter_writes_a_working_model():
+    run(sys.executable, ROOT / "docs/examples/exporter.py", "colours.cap")
+    for colour in ("red", "green", "blue"):
+        photo = Image.new("RGB", (40, 40), "gray")
+        photo.paste(colour, (20, 0, 40, 20))
+        photo.save("photo.png")
+        record = Command("colours.cap").record("photo.png")
+        assert record["caption"] == f"{colour.title()}."
+        assert record["words"][0]["focus"][0] > 0.5 > record["words"][0]["focus"][1]

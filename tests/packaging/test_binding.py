@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from caption import Captioner, CaptionError, Grid, Image
+from caption import Captioner, CaptionError, Grid, Image, Translator
 
-from tests.helpers import CAT, ROOT, SAMPLES, read_lines, run
+from tests.helpers import CAT, DEFAULT, PROGRAM, ROOT, SAMPLES, Command, read_lines, run
 
 pytestmark = pytest.mark.plain_build
 # Ray asks cloud metadata services where it runs, even with usage statistics off.
@@ -51,13 +51,24 @@ def test_failures_are_exceptions(tiny):
         Grid((14, 14, 64), b"short")
 
 
+def test_the_translator_agrees_with_the_command():
+    result = Translator().translate("A man rides a horse.")
+    assert (
+        result.text + "\n"
+        == run(PROGRAM.with_name("caption-translate"), "A man rides a horse.").stdout
+    )
+    assert result.source_words == ["a", "man", "rides", "a", "horse"]
+    with pytest.raises(CaptionError, match="cannot caption"):
+        Captioner("en-de").caption(CAT)
+
+
 def test_threads_can_share_a_captioner(tiny):
     engine, photos = Captioner(tiny.int8), list(SAMPLES.glob("*.jpg")) * 4
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(engine.caption, photos)) == list(map(engine.caption, photos))
 
 
-def test_a_two_worker_ray_job_equals_one_run(shipped):
+def test_a_two_worker_ray_job_equals_one_run():
     if subprocess.run([*LOOPBACK_ONLY, "true"]).returncode != 0:
         pytest.skip("needs a network namespace")
     Path("broken.jpg").touch()
@@ -87,7 +98,7 @@ def test_a_two_worker_ray_job_equals_one_run(shipped):
             env={**os.environ, **env},
         )
     rows = {row["file"]: row for part in Path("out").iterdir() for row in read_lines(part)}
-    records = shipped.records("--files-from", "list", status=1)
+    records = Command(DEFAULT).records("--files-from", "list", status=1)
     assert len(rows) == len(records) == 6
     for record in records:
         assert rows[record["file"]]["caption"] == record.get("caption")

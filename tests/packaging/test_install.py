@@ -61,6 +61,7 @@ def expected():
 def test_the_command_finds_its_model_wherever_the_tree_is(home, expected):
     Path("link").symlink_to(home / "moved/usr/bin/caption")
     assert run(home / "prefix/bin/caption", CAT).stdout == run("./link", CAT).stdout == expected
+    assert "Hund" in run(home / "moved/usr/bin/caption-translate", "A dog runs.").stdout
     assert (home / "prefix/share/man/man1/caption.1").exists()
 
 

@@ -59,11 +59,11 @@ def test_greedy_captions_match_on_200_photos(blip):
     images = [picture(seed) for seed in range(200)]
     for index, image in enumerate(images):
         image.save(f"{index:03}.png")
-    records = Command(blip.file).records(".", "-b", 1, "--prompt", "", "--max-words", 8)
+    records = Command(blip.file).records(".", "-b", 1, "--max-words", 8)
     # Neither may end at once, or start inside a word.
     inner = [token for token, piece in enumerate(PIECES) if piece.startswith("##")]
     written = blip.model.generate(
-        blip.pixels(images), max_new_tokens=60, begin_suppress_tokens=[3, *inner]
+        blip.pixels(images), max_new_tokens=127, begin_suppress_tokens=[3, *inner]
     )
     theirs = [
         text.split()[:8]
@@ -71,7 +71,9 @@ def test_greedy_captions_match_on_200_photos(blip):
     ]
     assert len({tuple(words) for words in theirs}) > 20
     assert any(word not in PIECES for words in theirs for word in words)
-    assert sum(words_of(r) == words for r, words in zip(records, theirs, strict=True)) >= 196
+    pairs = zip(map(words_of, records), theirs, strict=True)
+    different = [pair for pair in pairs if pair[0] != pair[1]]
+    assert len(different) <= 4, different[:3]
 
 
 def test_a_sentence_is_split_as_bert_does_and_its_pieces_are_merged(blip):
@@ -86,7 +88,7 @@ def test_a_sentence_is_split_as_bert_does_and_its_pieces_are_merged(blip):
     for word, own, rows in zip(
         record["words"], chances.split(sizes), maps.split(sizes), strict=True
     ):
-        assert word["probability"] == pytest.approx(own.prod().item(), rel=0.03, abs=0)
+        assert word["probability"] == pytest.approx(own.prod().item(), rel=0.03, abs=1e-18)
         assert np.allclose(word["attention"], rows.mean(0).view(6, 6), rtol=0.02, atol=1e-5)
         assert word.get("unknown", False) == (word["word"] == "zebra")
 
@@ -102,7 +104,7 @@ def rewired(blip, sentence):
     file.add_tensor("positions.weight", torch.eye(128, 48))
     file.add_tensor("transform.weight", torch.eye(48))
     output = torch.zeros(len(PIECES) + 2, 48)
-    for position, piece in enumerate([*sentence.split(), "[SEP]"]):
+    for position, piece in enumerate([*sentence.split(), "[SEP]", "[SEP]"]):
         output[[PIECES.index(piece), PIECES.index("red")], position] = torch.tensor([2.0, 1])
     file.add_tensor("output.weight", output)
     file.write(Path("rewired.cap"))
@@ -151,7 +153,7 @@ def test_one_command_puts_it_in_the_cache(blip):
     assert small["model"] == "my-blip" and Path("maps/cat.jpg/03-dog.png").exists()
     assert small["confidence"] == pytest.approx(exact["confidence"], rel=0.2)
 
-    boxes = [[label, 0, 0, 0.5, 0.5] for label in ("dog", "cat", "person", "dining table", "sky")]
+    boxes = [[label, 0, 0, 0.5, 0.5] for label in PIECES]
     photos = [{"file": str(path), "caption": "x", "boxes": boxes} for path in SAMPLES.glob("*.jpg")]
     Path("boxes.json").write_text(json.dumps(photos))
     stored = Path("cache/caption/models/my-blip.cap")

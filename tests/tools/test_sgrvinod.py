@@ -96,9 +96,9 @@ def network():
     """Taught a different sentence for each of six photos, so that its captions end."""
     torch.manual_seed(0)
     encoder, decoder = Encoder(), Decoder()
-    with torch.no_grad():
-        for _ in range(12):  # for the norms' running statistics
-            grids = encoder([photo(seed) for seed in range(6)])
+    for layer in encoder.modules():
+        layer.momentum = 1  # one batch sets a norm's running statistics
+    grids = encoder([photo(seed) for seed in range(6)]).detach()
     sentences = [[12, *torch.randint(1, 11, (3 + n % 3,)).tolist(), 13] for n in range(6)]
     optimiser = torch.optim.Adam(decoder.parameters(), 0.03)
     for _ in range(30):

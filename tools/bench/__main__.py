@@ -1,38 +1,29 @@
 """Runs one model through caption, PyTorch and ONNX Runtime in turns, and prints the figures."""
 
 import argparse
-import itertools
 import os
-import subprocess
 import sys
-import time
-from collections import defaultdict
-from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
 from statistics import median
 
-from PIL import Image
-
-from tools.bench.contestants import Ours, Photos, Rival, peak_megabytes, timed
+from tools.bench.contestants import Ours, Photos, Rival, timed
 from tools.bench.convert import convert
-from tools.bench.report import Results, comparison_table, plot
+from tools.bench.report import comparison_table, plot
+from tools.bench.timing import LATENCY_PHOTOS, Contestant, compare, in_turns, write_photos
 from tools.corpus import read_photos
 from tools.evaluate import coco_scores
 
 RIVALS = ("onnx-int8", "onnx-float", "pytorch-frozen", "pytorch-eager")
 STAGES = ("read", "resize", "encode", "decode")
-LATENCY_PHOTOS = 12
-SETTLE_SECONDS = 0.2  # for the last contestant's threads to stop spinning
-Contestant = Ours | Rival
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m tools.bench", description=__doc__)
     add = parser.add_argument
     add("--build", type=Path, default=Path("build"))
-    add("--model", type=Path, default=Path("models/resnet50-lstm.cap"))
+    add("--model", type=Path, default=Path("models/resnet50-lstm.cap"), help="a CNN with an LSTM")
     add(
         "--references", type=Path, help="photos with captions, to time and score (default: samples)"
     )
@@ -41,70 +32,6 @@ def parse_arguments() -> argparse.Namespace:
     add("--folder-size", type=int, default=96)
     add("--threads", type=int, default=len(os.sched_getaffinity(0)))
     return parser.parse_args()
-
-
-def write_photos(sources: Photos, count: int, folder: Path) -> tuple[list[Path], Path]:
-    """A folder of 640x480 JPEGs, and a 12-megapixel mosaic that has detail at every pixel."""
-    paths = [folder / f"{index}.jpg" for index in range(count)]
-    for path, source in zip(paths, itertools.cycle(sources)):
-        Image.open(source).convert("RGB").resize((640, 480)).save(path, quality=90)
-    mosaic = Image.new("RGB", (4032, 3024))
-    corners = itertools.product(range(0, 4032, 320), range(0, 3024, 240))
-    for corner, source in zip(corners, itertools.cycle(sources)):
-        mosaic.paste(Image.open(source).resize((320, 240)), corner)
-    mosaic.save(folder / "12-megapixels.jpg", quality=90)
-    return paths, folder / "12-megapixels.jpg"
-
-
-def in_turns(measures: dict[str, Callable[[], float]], rounds: int) -> dict[str, float]:
-    """Each measure's median. Turns spread a machine's changing speed over all of them."""
-    taken = defaultdict(list)
-    for _ in range(rounds):
-        for name, measure in measures.items():
-            time.sleep(SETTLE_SECONDS)
-            taken[name].append(measure())
-    return {name: median(values) for name, values in taken.items()}
-
-
-def cold_seconds(contestant: Contestant, photo: Path) -> float:
-    """Until the first caption, not until the process has ended."""
-    command, request = contestant.cold_run(photo)
-    start, pipe = time.perf_counter(), subprocess.PIPE
-    with subprocess.Popen(
-        command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True
-    ) as child:
-        assert child.stdin and child.stdout
-        child.stdin.write(request)
-        child.stdin.close()
-        if not child.stdout.readline():
-            raise RuntimeError(f"{contestant.name} gave no caption")
-        return time.perf_counter() - start
-
-
-def best_setup(contestant: Contestant, photos: Photos) -> str:
-    setups = {name: partial(run, photos) for name, run in contestant.folder_setups().items()}
-    for run in setups.values():
-        run()  # to warm up
-    return min(setups, key=lambda name: timed(setups[name]))
-
-
-def compare(contestants: Sequence[Contestant], photos: Photos, rounds: int) -> Results:
-    setups = {c.name: best_setup(c, photos[: len(photos) // 3]) for c in contestants}
-    runs = {c.name: partial(c.folder_setups()[setups[c.name]], photos) for c in contestants}
-    folder = in_turns({name: partial(timed, run) for name, run in runs.items()}, rounds)
-    few = photos[:LATENCY_PHOTOS]
-    latency = in_turns({c.name: partial(c.latency, few) for c in contestants}, 2 * rounds)
-    cold = in_turns({c.name: partial(cold_seconds, c, photos[0]) for c in contestants}, rounds)
-    return {
-        c.name: {
-            "cold": 1000 * cold[c.name],
-            "latency": 1000 * latency[c.name],
-            "throughput": len(photos) / folder[c.name],
-            "memory": peak_megabytes(*c.cold_run(photos[0])),
-            "setup": setups[c.name],
-        }
-        for c in contestants
-    }
 
 
 def print_stages(ours: Ours, photos: Photos, multiply_adds: int) -> None:

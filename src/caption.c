@@ -41,7 +41,10 @@ caption_model *caption_model_open(const char *name_or_path, caption_error *error
     caption_model *model = calloc(1, sizeof *model);
     if ((model || OUT_OF_MEMORY(error)) && model_locate(name_or_path, path, error) &&
         model_file_open(&model->file, path, error) && read_model(model, error)) {
-        model->is_default = !name_or_path;
+        grid_shape own = model->grid;
+        model->takes_former_grids = !name_or_path && own.rows == FORMER_GRID.rows &&
+                                    own.columns == FORMER_GRID.columns &&
+                                    own.channels != FORMER_GRID.channels;
         return model;
     }
     caption_model_free(model);
@@ -70,8 +73,7 @@ int caption_model_input_side(const caption_model *model) {
 
 caption_grid *caption_grid_open(const caption_model *model, const char *path,
                                 caption_error *error) {
-    caption_grid *former = model->is_default ? npy_open(path, FORMER_GRID, NULL) : NULL;
-    return former ? former : npy_open(path, model->grid, error);
+    return npy_open(path, model->grid, model->takes_former_grids ? &FORMER_GRID : NULL, error);
 }
 
 static bool reads_photos(const caption_model *model, caption_error *error) {
@@ -158,7 +160,7 @@ caption_grid *caption_encode(caption_context *context, const caption_image *imag
 }
 
 static bool is_former(const caption_model *model, const caption_grid *grid) {
-    return model->is_default && memcmp(&grid->shape, &FORMER_GRID, sizeof FORMER_GRID) == 0;
+    return model->takes_former_grids && memcmp(&grid->shape, &FORMER_GRID, sizeof FORMER_GRID) == 0;
 }
 
 const char *caption_grid_model(const caption_grid *grid, const caption_model *model) {

@@ -9,7 +9,7 @@
 struct caption_model {
     model_file file;
     const char *name;
-    bool is_default; /* opened without a name */
+    bool takes_former_grids; /* it was opened without a name */
     /* A model reads either photos or sentences. */
     const encoder_spec *encoder;
     const text_encoder_spec *text_encoder;

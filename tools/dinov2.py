@@ -69,5 +69,5 @@ def standardise(vit: Vit, pixels: Tensor) -> None:
     """Gives each channel of these photos' cells a mean of zero and a deviation of one."""
     grids = torch.cat([vit(batch) for batch in pixels.split(4)])
     deviation, mean = torch.std_mean(grids[..., : vit.shape.width].flatten(0, 2), 0)
-    vit.last_norm.weight /= deviation
+    vit.last_norm.weight.div_(deviation)
     vit.last_norm.bias.sub_(mean).div_(deviation)

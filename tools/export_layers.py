@@ -55,7 +55,8 @@ def add_weights(
         file.add_float_layer(name, weight, bias)
         return
     inputs, padded = weight.shape[1], pad_columns(weight, 4 * span)
-    covariance = seen and functional.pad(seen.covariance, (0, padded.shape[1] - inputs) * 2)
+    padding = (0, padded.shape[1] - inputs) * 2
+    covariance = functional.pad(seen.covariance, padding) if seen else None
     rounded, scale = round_weights(padded, span, covariance)
     if seen:
         bias = bias + (weight - rounded[:, :inputs] * scale[:, None]) @ seen.mean

@@ -23,7 +23,7 @@ def balance(layer: nn.Linear, seen: Statistics) -> tuple[Tensor, Tensor]:
     gain = (weights.clamp_min(weights.mean() / 16) / spread.clamp_min(spread.mean() / 16)).sqrt()
     gain = gain.nan_to_num(1, 1).clamp(1e-4, 1e4)
     shift = seen.mean
-    layer.bias += layer.weight @ shift
+    layer.bias.add_(layer.weight @ shift)
     layer.weight /= gain
     seen.mean, seen.covariance = torch.zeros_like(shift), seen.covariance * gain * gain[:, None]
     return shift, gain
@@ -33,7 +33,7 @@ def balance_block(block: VitBlock, seen: dict[nn.Module, Statistics]) -> None:
     """Leaves what the block computes unchanged."""
     for norm, layer in ((block.attention_norm, block.qkv), (block.mlp_norm, block.widen)):
         shift, gain = balance(layer, seen[layer])
-        norm.weight *= gain
+        norm.weight.mul_(gain)
         norm.bias.sub_(shift).mul_(gain)
     # Attention's weights sum to one, so a shift of the values passes through it.
     shift, gain = balance(block.project, seen[block.project])

@@ -83,10 +83,10 @@ class Unrolled:
         self.bias = torch.zeros(len(photos), 1) if cell_bias is None else cell_bias[photos]
         self.seat_examples()
         self.recur = RecurrentProduct(decoder.lstm.weight[:, decoder.widths.embedding :])
-        self.looking = [layer for name, layer in decoder.named_children() if name in LOOKING]
-        parts = [tuple(layer.parameters()) for layer in self.looking] or [(torch.zeros(0),) * 2]
-        look_weight, self.look_bias = map(torch.cat, zip(*parts, strict=True))
-        self.look = RecurrentProduct(look_weight)
+        self.looking = [getattr(decoder, name) for name in LOOKING if hasattr(decoder, name)]
+        nothing = torch.zeros(0)
+        self.look = RecurrentProduct(torch.cat([nothing, *(own.weight for own in self.looking)]))
+        self.look_bias = torch.cat([nothing, *(own.bias for own in self.looking)])
 
         embedded = dropout(decoder.embed(inputs.data), 0.5)
         outputs = dropout(self.run_steps(embedded, state.select(photos)))
@@ -109,7 +109,7 @@ class Unrolled:
         """Each row times its photo's matrix."""
         seats, room = self.seats[: len(rows)], len(matrices) * self.seats_a_photo
         seated = torch.zeros(room, rows.shape[1]).index_copy(0, seats, rows)
-        products = seated.unflatten(0, (len(matrices), -1)) @ matrices
+        products = seated.view(len(matrices), self.seats_a_photo, -1) @ matrices
         return products.flatten(0, 1).index_select(0, seats)
 
     def sampled(self, maps: Tensor) -> Tensor:
@@ -158,11 +158,11 @@ class Unrolled:
         parameters, steps = list(model.parameters()), len(self.counts)
         wanted = [*self.recur.outputs, *self.look.outputs, *parameters]
         found = torch.autograd.grad(loss, wanted, materialize_grads=True)
-        own = dict(zip(parameters, found[-len(parameters) :], strict=True))
+        own: dict[Tensor, Tensor] = dict(zip(parameters, found[-len(parameters) :], strict=True))
         embedding = self.decoder.widths.embedding
         own[self.decoder.lstm.weight][:, embedding:] = self.recur.gradient(found[:steps])
         if self.looking:
-            weights = [next(layer.parameters()) for layer in self.looking]
+            weights = [layer.weight for layer in self.looking]
             joint = self.look.gradient(found[steps : 2 * steps])
             own.update(zip(weights, joint.split([len(w) for w in weights]), strict=True))
         return list(own.values())

@@ -11,7 +11,9 @@ def pack_grids(tokens: Tensor, rows: int) -> Tensor:
     """From [photos, 1 + cells, width], the summary first, to [photos, rows, columns, channels]."""
     photos, cells, width = len(tokens), tokens.shape[1] - 1, tokens.shape[2]
     slices = functional.pad(tokens[:, 0], (0, math.ceil(width / cells) * cells - width))
-    return torch.cat([tokens[:, 1:], slices.view(photos, cells, -1)], 2).unflatten(1, (rows, -1))
+    return torch.cat([tokens[:, 1:], slices.view(photos, cells, -1)], 2).view(
+        photos, rows, cells // rows, -1
+    )
 
 
 def unpack_grids(grids: Tensor, width: int) -> tuple[Tensor, Tensor | None]:

@@ -27,7 +27,8 @@ def greedy_words(
     decoder: Transformer, language: dict[str, Any], grid: Tensor
 ) -> Iterator[tuple[str, Tensor]]:
     """Each word with its pieces' mean attention, as [blocks * heads, cells]."""
-    decoding, token, word, maps = Decoding(decoder, grid[None]), language["start"], "", []
+    decoding, token, word = Decoding(decoder, grid[None]), language["start"], ""
+    maps: list[Tensor] = []
     for _ in range(language["max_words"]):
         logits, attention = decoding.step(torch.tensor([token]))
         if (token := int(logits.argmax())) == language["end"]:

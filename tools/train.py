@@ -2,7 +2,6 @@
 
 import argparse
 import random
-import sys
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,7 +15,7 @@ from pycocoevalcap.cider.cider import Cider
 from tqdm import tqdm
 
 from tools import self_critical
-from tools.corpus import CorpusError, Photo, read_photos
+from tools.corpus import Photo, read_photos
 from tools.decoders import KINDS, AnyDecoder, untrained
 from tools.examples import make_examples
 from tools.export import add_decoder, export
@@ -24,7 +23,7 @@ from tools.grid_cache import cache_grids
 from tools.lessons import GridSet, PhotoLessons
 from tools.model_file import ModelFile
 from tools.prepare import prepare_encoder
-from tools.trainer import RECIPES, Stage, default_threads, digest, keep_freed_memory, run_stage
+from tools.trainer import RECIPES, Stage, default_threads, digest, run_stage, training_command
 from tools.views import View, balanced_views
 from tools.vocabulary import END, Vocabulary, split_words
 from tools.workspace import TrainingError, Workspace
@@ -176,14 +175,8 @@ def train(arguments: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    arguments = parse_arguments()
-    keep_freed_memory()
-    try:
-        train(arguments)
-    except (CorpusError, TrainingError, OSError) as error:
-        sys.exit(f"train: {error}")
-    except KeyboardInterrupt:
-        sys.exit("train: interrupted; run the same command to resume")
+    with training_command():
+        train(parse_arguments())
 
 
 if __name__ == "__main__":

@@ -5,9 +5,11 @@ import hashlib
 import math
 import os
 import random
+import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Protocol
@@ -16,8 +18,9 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
+from tools.corpus import CorpusError
 from tools.muon import Muon
-from tools.workspace import Workspace
+from tools.workspace import TrainingError, Workspace
 
 CHECKPOINT_SECONDS = 60
 WARMUP_SHARE = 0.03
@@ -75,6 +78,18 @@ def keep_freed_memory() -> None:
     """Otherwise each large temporary tensor is mapped afresh, and pays for its page faults."""
     for setting, value in ((M_MMAP_MAX, 0), (M_TRIM_THRESHOLD, 1 << 30), (M_ARENA_MAX, 1)):
         ctypes.CDLL(None).mallopt(setting, value)
+
+
+@contextmanager
+def training_command() -> Iterator[None]:
+    """Sets the process up for training, and turns its failures into one line."""
+    keep_freed_memory()
+    try:
+        yield
+    except (CorpusError, TrainingError, OSError) as error:
+        sys.exit(f"train: {error}")
+    except KeyboardInterrupt:
+        sys.exit("train: interrupted; run the same command to resume")
 
 
 def deal(batch: list[int], lessons: Lessons, threads: int) -> list[list[int]]:

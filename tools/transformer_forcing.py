@@ -63,7 +63,7 @@ def look(
     weights = torch.cat([torch.addmm(bias[p], own, seen[p].T) for p, own in parts]).softmax(1)
     maps.append(weights.unflatten(0, (-1, shape.heads)))
     mixed = torch.cat([own @ seen[p] for p, own in zip(photos, weights.split(counts), strict=True)])
-    found = mixed.unflatten(0, (-1, shape.heads)).transpose(0, 1) @ to_values.mT
+    found: Tensor = mixed.unflatten(0, (-1, shape.heads)).transpose(0, 1) @ to_values.mT
     return found.transpose(0, 1).flatten(1) + block.memory.bias[shape.width :]
 
 

@@ -29,7 +29,7 @@ class StackShape:
 
 def split_heads(values: Tensor, heads: int) -> Tensor:
     """[batch, length, width] to [batch, heads, length, width / heads]."""
-    return values.unflatten(-1, (heads, -1)).transpose(1, 2)
+    return torch.unflatten(values, -1, (heads, -1)).transpose(1, 2)
 
 
 def join_heads(values: Tensor) -> Tensor:
@@ -49,7 +49,7 @@ class VitBlock(nn.Module):
     def forward(self, tokens: Tensor) -> Tensor:
         parts = split_heads(self.qkv(self.attention_norm(tokens)), 3 * self.heads).chunk(3, 1)
         found = functional.scaled_dot_product_attention(parts[0], parts[1], parts[2])
-        tokens = tokens + self.project(join_heads(found))
+        tokens = tokens.add(self.project(join_heads(found)))
         change: Tensor = self.narrow(functional.gelu(self.widen(self.mlp_norm(tokens))))
         return tokens + change
 

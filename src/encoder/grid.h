@@ -40,6 +40,8 @@ void grid_summary(grid_layout layout, const float *grid, float *summary);
 caption_grid *grid_alloc(grid_shape shape, caption_error *error);
 /* Passes the grid through, or frees it if a value is too large to compute with. */
 caption_grid *grid_checked(caption_grid *grid, caption_error *error);
-caption_grid *npy_open(const char *path, grid_shape shape, caption_error *error);
+/* `other` is a second shape that will do, or NULL. */
+caption_grid *npy_open(const char *path, grid_shape shape, const grid_shape *other,
+                       caption_error *error);
 
 #endif

@@ -103,40 +103,53 @@ static float read_item(const uint8_t *bytes, const npy_header *header) {
     return size == 2 ? half_to_float(item.half) : size == 4 ? item.single : (float)item.wide;
 }
 
-static bool read_values(FILE *file, caption_grid *grid, caption_error *error) {
-    npy_header header = {0};
+static bool read_values(FILE *file, const npy_header *header, const size_t *strides,
+                        caption_grid *grid, caption_error *error) {
     grid_shape shape = grid->shape;
-    size_t strides[3], length = grid_length(shape);
-    if (!read_header(file, &header, error))
-        return false;
-    if (!find_strides(&header, shape, strides))
-        return BAD_INPUT(error, "the grid's shape is %s, but this model needs (%d, %d, %d)",
-                         header.shape_text, shape.rows, shape.columns, shape.channels);
-    uint8_t *items = malloc(length * header.item_size);
+    size_t length = grid_length(shape);
+    uint8_t *items = malloc(length * header->item_size);
     if (!items)
         return OUT_OF_MEMORY(error);
-    bool whole = fread(items, header.item_size, length, file) == length;
+    bool whole = fread(items, header->item_size, length, file) == length;
     float *value = grid->values;
     for (int row = 0; whole && row < shape.rows; row++)
         for (int column = 0; column < shape.columns; column++)
             for (int channel = 0; channel < shape.channels; channel++) {
                 size_t index = row * strides[0] + column * strides[1] + channel * strides[2];
-                *value++ = read_item(items + index * header.item_size, &header);
+                *value++ = read_item(items + index * header->item_size, header);
             }
     free(items);
     return whole || BAD_INPUT(error, "the .npy data ends early");
 }
 
-caption_grid *npy_open(const char *path, grid_shape shape, caption_error *error) {
+static caption_grid *read_grid(FILE *file, grid_shape shape, const grid_shape *other,
+                               caption_error *error) {
+    npy_header header = {0};
+    size_t strides[3];
+    if (!read_header(file, &header, error))
+        return NULL;
+    if (other && find_strides(&header, *other, strides)) {
+        shape = *other;
+    } else if (!find_strides(&header, shape, strides)) {
+        error_set(error, CAPTION_BAD_INPUT,
+                  "the grid's shape is %s, but this model needs (%d, %d, %d)", header.shape_text,
+                  shape.rows, shape.columns, shape.channels);
+        return NULL;
+    }
+    caption_grid *grid = grid_alloc(shape, error);
+    if (grid && read_values(file, &header, strides, grid, error))
+        return grid_checked(grid, error);
+    free(grid);
+    return NULL;
+}
+
+caption_grid *npy_open(const char *path, grid_shape shape, const grid_shape *other,
+                       caption_error *error) {
     size_t size;
     FILE *file = input_open(path, &size, CAPTION_BAD_INPUT, error);
     if (!file)
         return NULL;
-    caption_grid *grid = grid_alloc(shape, error);
-    bool read = grid && read_values(file, grid, error);
+    caption_grid *grid = read_grid(file, shape, other, error);
     fclose(file);
-    if (read)
-        return grid_checked(grid, error);
-    free(grid);
-    return NULL;
+    return grid;
 }

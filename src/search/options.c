@@ -163,6 +163,10 @@ caption_status caption_options_set_region(caption_options *options, float x, flo
     if (!(x >= 0 && y >= 0 && width > rounding && height > rounding && x + width <= 1 + rounding &&
           y + height <= 1 + rounding))
         return REFUSE(error, "a region is x,y,width,height inside the photo, each from 0 to 1");
+    if (x == 0 && y == 0 && width >= 1 && height >= 1) {
+        options->cell_bias = NULL; /* the whole photo keeps its summary */
+        return CAPTION_OK;
+    }
     grid_shape grid = options->grid;
     float *bias = arena_alloc(&options->arena, (size_t)grid.rows * grid.columns, sizeof *bias);
     if (!bias)

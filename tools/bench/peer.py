@@ -31,12 +31,14 @@ def start_pytorch(folder: Path, threads: int, frozen: bool) -> tuple[Encode, Beg
     import torch
 
     from tools.bench.modules import EncoderModule
-    from tools.decoder import search_step
+    from tools.decoder import Decoder, search_step
+    from tools.encoder import Encoder
     from tools.workspace import Workspace
 
     torch.set_num_threads(threads)
     torch.set_grad_enabled(False)
     encoder, decoder = Workspace(folder).load_encoder(), Workspace(folder).load_best()[0]
+    assert isinstance(encoder, Encoder) and isinstance(decoder, Decoder)
     network: Any = encoder
     if frozen:
         example = torch.zeros(1, encoder.side, encoder.side, 3, dtype=torch.uint8)

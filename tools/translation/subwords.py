@@ -46,7 +46,8 @@ def learn_pieces(sentences: Iterable[list[str]], size: int) -> list[str]:
         vocab_size=size, special_tokens=SPECIAL, show_progress=False
     )
     tokenizer.train_from_iterator(map(" ".join, sentences), trainer)
-    return [tokenizer.id_to_token(token) for token in range(tokenizer.get_vocab_size())]
+    numbers = tokenizer.get_vocab()
+    return sorted(numbers, key=numbers.__getitem__)
 
 
 def encode(pieces: list[str], sentences: Iterable[list[str]]) -> list[list[int]]:

@@ -1,7 +1,6 @@
 """Trains an English to German translator. Run the same command again to resume."""
 
 import argparse
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,13 +20,13 @@ from tools.trainer import (
     Stage,
     default_threads,
     digest,
-    keep_freed_memory,
     run_stage,
+    training_command,
 )
 from tools.translation import subwords
 from tools.translation.model import Translator
 from tools.vocabulary import END, FIRST_START
-from tools.workspace import TrainingError, Workspace
+from tools.workspace import Workspace
 
 RECIPE = Recipe(batch=192, learning_rate=5e-3, weight_decay=0.2, dropout=0.3, muon=True)
 SOURCE_PIECES, TARGET_PIECES = 4000, 4500
@@ -126,13 +125,8 @@ def main() -> None:
     arguments = parser.parse_args()
     if min(arguments.epochs, arguments.threads) < 1:
         parser.error("--epochs and --threads must be at least 1")
-    keep_freed_memory()
-    try:
+    with training_command():
         train(arguments)
-    except (CorpusError, TrainingError, OSError) as error:
-        sys.exit(f"train: {error}")
-    except KeyboardInterrupt:
-        sys.exit("train: interrupted; run the same command to resume")
 
 
 if __name__ == "__main__":

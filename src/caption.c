@@ -130,13 +130,14 @@ caption_context *caption_context_new(const caption_model *model, int threads,
 }
 
 void caption_context_free(caption_context *context) {
-    if (!context)
-        return;
-    caption_context_free(context->former);
-    caption_model_free(context->former_model);
-    pool_free(context->machine.pool);
-    arena_free(&context->arena);
-    free(context);
+    caption_model *former_model = context ? context->former_model : NULL;
+    for (caption_context *next; context; context = next) {
+        next = context->former;
+        pool_free(context->machine.pool);
+        arena_free(&context->arena);
+        free(context);
+    }
+    caption_model_free(former_model);
 }
 
 const char *caption_context_kernels(const caption_context *context) {

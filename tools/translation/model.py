@@ -1,5 +1,6 @@
 """A bidirectional LSTM under the captioner's decoder: the reference for src/translate.c."""
 
+import copy
 from collections.abc import Sequence
 
 import torch
@@ -16,6 +17,9 @@ from tools.model_file import ModelFile
 from tools.noise import Dropout
 from tools.translation.subwords import language
 
+# An LSTM's states start far smaller than a photo's cells, and attention would be slow to form.
+CELL_GAIN = 3.0
+
 
 class Translator(nn.Module):
     def __init__(self, source: list[str], target: list[str], widths: Widths) -> None:
@@ -23,6 +27,9 @@ class Translator(nn.Module):
         self.source, self.target, half = source, target, widths.hidden // 2
         self.embedding = nn.Parameter(torch.randn(len(source), widths.embedding) * 0.05)
         self.reader = nn.LSTM(widths.embedding, half, bidirectional=True)
+        for name, weight in self.reader.named_parameters():
+            if name.startswith("weight_ih"):
+                weight.data *= CELL_GAIN
         self.decoder = Decoder(len(target), 2 * half, widths)
 
     def encode(self, sentences: Sequence[list[int]], dropout: Dropout) -> tuple[Tensor, Tensor]:
@@ -30,7 +37,8 @@ class Translator(nn.Module):
         tokens = pack_sequence([torch.tensor(own) for own in sentences], enforce_sorted=False)
         embedded = dropout(functional.embedding(tokens.data, self.embedding) * EMBEDDING_GAIN)
         states, _ = self.reader(PackedSequence(embedded, *tokens[1:]))
-        return pad_packed_sequence(states, batch_first=True)
+        cells, lengths = pad_packed_sequence(states, batch_first=True)
+        return cells * CELL_GAIN, lengths
 
     def gradients(
         self, sentences: Sequence[list[int]], examples: Sequence[Example], dropout: Dropout
@@ -60,5 +68,13 @@ class Translator(nn.Module):
             weight = torch.cat([weights[f"weight_ih_{end}"], weights[f"weight_hh_{end}"]], 1)
             bias = weights[f"bias_ih_{end}"] + weights[f"bias_hh_{end}"]
             add_weights(file, f"source.{direction}", weight, bias)
-        add_lstm(file, self.decoder)
+        decoder, start = copy.deepcopy(self.decoder), self.decoder.widths.embedding
+        for layer, first in (
+            (decoder.start, 0),
+            (decoder.key, 0),
+            (decoder.lstm, start),
+            (decoder.mix, start),
+        ):
+            layer.weight[:, first : first + decoder.channels] *= CELL_GAIN
+        add_lstm(file, decoder)
         return file

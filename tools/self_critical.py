@@ -34,6 +34,10 @@ class Critic:
             if data.views[index].photo.style == 0
         }
         self.cider = Cider(list(self.references.values()))
+        # One reference is a noisy judge, so it serves only where no photo has more.
+        self.photos = [i for i, own in self.references.items() if len(own) > 1] or [
+            *self.references
+        ]
         self.model: Path | None = None
         self.engines: dict[int, Captioner] = {}
 
@@ -54,9 +58,8 @@ class Critic:
         for photo, index in enumerate(indices):
             candidates, references = self.candidates(index), self.references[index]
             rewards = self.cider.scores(candidates, references)
-            trust = (len(references) / 5) ** 0.5  # one reference is a noisy judge
             for words, reward in zip(candidates, rewards, strict=True):
                 tokens = [FIRST_START, *self.vocabulary.encode(words), END]
                 boxes = named_boxes(words, self.data.views[index].boxes())
-                examples.append(Example(photo, tokens, boxes, trust * (reward - fmean(rewards))))
+                examples.append(Example(photo, tokens, boxes, reward - fmean(rewards)))
         return examples

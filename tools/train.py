@@ -166,7 +166,7 @@ def train(arguments: argparse.Namespace) -> None:
     if epochs := arguments.self_critical:
         work.claim("critic", {"self_critical": epochs})
         critic = self_critical.Critic(vocabulary, training, write_candidate)
-        lessons = PhotoLessons(decoder, training, list(critic.references), critic.examples)
+        lessons = PhotoLessons(decoder, training, critic.photos, critic.examples)
         judge = partial(keep_if_best, "self-critical epoch")
         stage = Stage("critic", self_critical.RECIPE, lessons, epochs, judge, critic.before_step)
         run_stage(decoder, stage, work, arguments.threads)

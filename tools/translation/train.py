@@ -119,7 +119,7 @@ def main() -> None:
     add("corpus", type=Path, help="a folder with train.en, train.de, val.en and val.de")
     add("-o", "--output", type=Path, required=True, help="the model to write, such as en-de.cap")
     add("--work", type=Path, required=True, help="a folder for the run's state")
-    add("--epochs", type=int, default=6, help="passes over the sentences (default: 6)")
+    add("--epochs", type=int, default=4, help="passes over the sentences (default: 4)")
     add("--float", action="store_true", help="float32 weights in place of int8")
     add("-j", "--threads", type=int, default=default_threads())
     arguments = parser.parse_args()

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from caption import Captioner
+from caption import Captioner, CaptionError
 from torch import Tensor
 from tqdm import tqdm
 
@@ -83,13 +83,14 @@ def main() -> None:
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     try:
+        Captioner(arguments.model, threads=1)  # the engine checks the file, and names any fault
         file = ModelFile.read(arguments.model)
-        section = file.header["decoder"]
-        if section["kind"] != "transformer":
+        section = file.header.get("decoder", {})
+        if section.get("kind") != "transformer":
             sys.exit(f"{arguments.model}: has one map a word, so there is nothing to choose")
         photos = [photo for photo in read_photos(arguments.photos) if photo.split != "test"]
         maps, targets = gather_trials(arguments.model, [photo for photo in photos if photo.boxes])
-    except (CorpusError, OSError) as error:
+    except (CaptionError, CorpusError, OSError) as error:
         sys.exit(f"heatmap_heads: {error}")
     chosen, accuracy = choose_heads(maps, targets)
     places = (divmod(index, section["heads"]) for index in sorted(chosen))

@@ -43,17 +43,15 @@ def parse_arguments() -> argparse.Namespace:
     add("--common-labels", default="", help="box labels, with commas; photos with none count twice")
     add("--backbone", default="timm/resnet50.a1_in1k", help="a hub name or a safetensors file")
     add("--decoder", choices=KINDS, default="lstm")
-    add("--optimiser", choices=RECIPES, default="adamw", help="muon suits a large corpus")
+    add("--optimiser", choices=RECIPES, default="adamw")
     add("--batch", type=int, help="photos a step (default: 64, or 128 with muon)")
     add("--self-critical", type=int, default=0, metavar="EPOCHS", help="last passes, for CIDEr")
     add("--epochs", type=int, default=6, help="passes over the captions (default: 6)")
     add("--min-count", type=int, help="rarer words are unknown (default: 1 to 5, by corpus size)")
     add("-j", "--threads", type=int, default=default_threads())
     arguments = parser.parse_args()
-    if (
-        min(arguments.epochs, arguments.threads, 1 if arguments.batch is None else arguments.batch)
-        < 1
-    ):
+    counts = (arguments.epochs, arguments.batch, arguments.threads)
+    if any(count is not None and count < 1 for count in counts):
         parser.error("--epochs, --batch and --threads must be at least 1")
     if arguments.self_critical < 0:
         parser.error("--self-critical cannot be negative")

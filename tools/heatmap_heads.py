@@ -43,10 +43,11 @@ def greedy_words(
         yield word, torch.stack(maps).mean(0)
 
 
-def gather_trials(model: Path, photos: Sequence[Photo]) -> tuple[Tensor, Tensor]:
+def gather_trials(
+    file: ModelFile, engine: Captioner, photos: Sequence[Photo]
+) -> tuple[Tensor, Tensor]:
     """For words that name a box: [words, heads, cells] attention, and which cells are inside."""
-    file, engine, maps, targets = ModelFile.read(model), Captioner(model), [], []
-    decoder = restore_transformer(file)
+    decoder, maps, targets = restore_transformer(file), [], []
     for photo in tqdm(photos, unit="photo"):
         grid = torch.tensor(grid_array(engine.encode(photo.path)))
         ys, xs = ([(i + 0.5) / count for i in range(count)] for count in grid.shape[:2])
@@ -83,13 +84,13 @@ def main() -> None:
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     try:
-        Captioner(arguments.model, threads=1)  # the engine checks the file, and names any fault
+        engine = Captioner(arguments.model)  # first, since it checks the file and names any fault
         file = ModelFile.read(arguments.model)
         section = file.header.get("decoder", {})
         if section.get("kind") != "transformer":
             sys.exit(f"{arguments.model}: has one map a word, so there is nothing to choose")
         photos = [photo for photo in read_photos(arguments.photos) if photo.split != "test"]
-        maps, targets = gather_trials(arguments.model, [photo for photo in photos if photo.boxes])
+        maps, targets = gather_trials(file, engine, [photo for photo in photos if photo.boxes])
     except (CaptionError, CorpusError, OSError) as error:
         sys.exit(f"heatmap_heads: {error}")
     chosen, accuracy = choose_heads(maps, targets)

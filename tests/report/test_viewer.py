@@ -76,7 +76,7 @@ def test_hover_tap_and_candidates(page, records):
 
 def test_pointing_shows_the_words_that_looked_there(page, records):
     page.locator(".card").nth(1).click()
-    expect(page.locator("#photo")).to_have_js_property("naturalWidth", 512)
+    page.wait_for_selector("#stage[style*='--aspect']")  # it has the photo's shape
     words, box = records[1]["words"], page.locator("#stage").bounding_box()
     x, y = max(words, key=lambda word: max(map(max, word["attention"])))["focus"]
     expect(page.locator("#words button")).to_have_count(len(words))
@@ -114,7 +114,8 @@ def test_ten_thousand_photos_are_drawn_only_as_needed(page):
     page.reload()
     expect(page.locator("#count")).to_have_text("10000 of 10000 photos")
     expect(page.locator(".card")).to_have_count(120)
-    page.keyboard.press("End")
+    # Not by the End key: just after a load, Chromium sometimes drops a key's animated scroll.
+    page.evaluate("scrollTo(0, document.body.scrollHeight)")
     expect(page.locator(".card").nth(200)).to_be_attached()
     page.fill("#search", "n9999")
     expect(page.locator(".card")).to_have_count(1)

@@ -5,6 +5,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+enum { MOST_EXACT_DIGITS = 15 };
+
 const char *path_name(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
@@ -69,4 +71,15 @@ char *path_relative(const char *path, const char *to_folder) {
 
 uint64_t path_hash(const char *path) {
     return XXH3_64bits(path, strlen(path));
+}
+
+char *coco_number(const char *path) {
+    const char *digits = path_name(path), *end = path + strlen(path);
+    if (strncmp(digits, "COCO_", 5) == 0)
+        digits = strrchr(digits, '_') + 1;
+    end = MIN(end, strchrnul(digits, '.'));
+    if (digits == end || digits + strspn(digits, "0123456789") != end)
+        return NULL;
+    digits += MIN(strspn(digits, "0"), (size_t)(end - digits - 1));
+    return end - digits <= MOST_EXACT_DIGITS ? format("%.*s", (int)(end - digits), digits) : NULL;
 }

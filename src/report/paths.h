@@ -17,5 +17,7 @@ char *path_absolute(const char *path);
 size_t shared_folder_length(const char *one, const char *other);
 char *path_relative(const char *path, const char *to_folder);
 uint64_t path_hash(const char *path);
+/* The number that COCO's tools know this file by, as digits, or NULL. */
+char *coco_number(const char *path);
 
 #endif

@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-enum { MOST_EXACT_DIGITS = 15 };
-
 static bool is_array(const table *table) {
     return table->format == FORMAT_JSON || table->format == FORMAT_COCO;
 }
@@ -78,17 +76,6 @@ static void add_csv(const table *table, const cJSON *record) {
     fputc(',', table->stream);
     add_cell(table->stream, json_text(record, "model"), "'", ",");
     add_cell(table->stream, json_text(record, "error"), "'", "\r\n");
-}
-
-char *coco_number(const char *path) {
-    const char *digits = path_name(path), *end = path + strlen(path);
-    if (strncmp(digits, "COCO_", 5) == 0)
-        digits = strrchr(digits, '_') + 1;
-    end = MIN(end, strchrnul(digits, '.'));
-    if (digits == end || digits + strspn(digits, "0123456789") != end)
-        return NULL;
-    digits += MIN(strspn(digits, "0"), (size_t)(end - digits - 1));
-    return end - digits <= MOST_EXACT_DIGITS ? format("%.*s", (int)(end - digits), digits) : NULL;
 }
 
 static void add_coco(table *table, const cJSON *record, const char *path, bool number_is_shared) {

@@ -28,7 +28,4 @@ void table_begin(table *table);
 bool table_add(table *table, cJSON *record, bool number_is_shared);
 void table_end(table *table);
 
-/* The number that COCO's tools know this file by, as digits, or NULL. */
-char *coco_number(const char *path);
-
 #endif

@@ -28,14 +28,8 @@ static const char *id_text(references *all, const cJSON *id) {
 
 /* The number in a name such as 000000000139.jpg or COCO_val2014_000000000042.jpg, or "". */
 static const char *id_in_name(references *all, const char *file) {
-    const char *name = path_name(file), *end = path_extension(name), *start = end;
-    while (start > name && isdigit((unsigned char)start[-1]))
-        start--;
-    if (start > name && strncmp(name, "COCO_", 5) != 0)
-        return "";
-    while (*start == '0' && start + 1 < end)
-        start++;
-    return kept(all, format("%.*s", (int)(end - start), start));
+    char *number = coco_number(file);
+    return number ? kept(all, number) : "";
 }
 
 /* With forward slashes, and without the suffix of a stored grid. */

@@ -156,9 +156,10 @@ caption_result *caption_translate(caption_context *context, const char *text, in
                                   caption_error *error);
 /* The source's words in lower case, and NULL past the last. */
 const char *caption_result_source_word(const caption_result *result, int index);
-/* Translates each of a photo's captions. The new words' maps are again of the photo. */
+/* Translates a photo's best caption, and further ones up to `count` in all. The new words' maps are
+ * again of the photo. */
 caption_result *caption_translate_result(caption_context *context, const caption_result *captions,
-                                         caption_error *error);
+                                         int count, caption_error *error);
 
 /* ---- Results. The library owns these two structures and may add members at their ends. ---- */
 

@@ -50,11 +50,12 @@ caption_result *caption_translate(caption_context *context, const char *text, in
 }
 
 caption_result *caption_translate_result(caption_context *context, const caption_result *captions,
-                                         caption_error *error) {
+                                         int count, caption_error *error) {
     caption_result *result = result_new();
     bool going = result || OUT_OF_MEMORY(error);
     const caption_sentence *caption;
-    for (int i = 0; going && (caption = caption_result_sentence(captions, i)); i++) {
+    for (int i = 0; going && i < MAX(count, 1) && (caption = caption_result_sentence(captions, i));
+         i++) {
         caption_result *own =
             caption_translate(context, caption->text, CAPTION_DEFAULT_BEAM, error);
         going = own && (result_add_aligned(result, caption_result_sentence(own, 0), caption) ||

@@ -64,9 +64,10 @@ static void decode_grids(const batch_setup *setup, caption_context *context, pho
                                                          &photos[i].error);
 }
 
-static void translate(caption_context *context, photo *photo) {
+static void translate(const arguments *a, caption_context *context, photo *photo) {
+    int shown = a->html ? CAPTION_MAX_BEAM : a->record.top;
     caption_result *english = photo->result;
-    photo->result = caption_translate_result(context, english, &photo->error);
+    photo->result = caption_translate_result(context, english, shown, &photo->error);
     caption_result_free(english);
 }
 
@@ -133,7 +134,7 @@ void caption_batch(const batch_setup *setup, caption_context *context, caption_c
     decode_grids(setup, context, photos, count);
     for (int i = 0; i < count; i++) {
         if (translating && photos[i].result)
-            translate(translating, &photos[i]);
+            translate(setup->arguments, translating, &photos[i]);
         if (!outcomes[i].is_reused)
             outcomes[i] = finish(setup, &photos[i]);
         caption_result_free(photos[i].result);

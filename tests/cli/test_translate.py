@@ -96,6 +96,10 @@ def test_a_german_caption_looks_where_its_english_words_did():
         expected = np.tensordot(aligned["attention"][0], maps, 1)
         assert np.allclose(word["attention"], expected, rtol=0.01, atol=1e-6)
     assert cli.record(CAT, "--language", "en") == cli.record(CAT)
+    assert cli.record(CAT, "--attention", "--language", "de")["words"] == german["words"]
+    cli(CAT, "--language", "de", "--html", "page")
+    (detail,) = Path("page/thumbnails").glob("*.js")
+    assert german["candidates"][1]["caption"] in detail.read_text()
 
 
 def test_a_resumed_run_keeps_its_language(cli):

@@ -3,11 +3,12 @@
 
 SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_SECONDS ?= 60
-READERS = model grid exif resume
+READERS = model grid exif resume score
 C_FILES = $(shell find src tests tools docs -name '*.[ch]')
 TEST_PROGRAMS = kernels/check_kernels kernels/print_core_limit image/check_budget decoder/trace \
                 search/check_api $(READERS:%=fuzz/replay_%)
-ENGINE_OBJECTS = $(filter-out %/main.o,$(PROGRAM_OBJECTS)) $(LIBRARY_OBJECTS)
+ENGINE_OBJECTS = $(filter-out %/main.o,$(PROGRAM_OBJECTS) $(call objects,$(call sources,score cli/score))) \
+                 $(LIBRARY_OBJECTS)
 
 test-programs: $(PROGRAMS:%=$(BUILD)/%) $(TEST_PROGRAMS:%=$(BUILD)/tests/%)
 

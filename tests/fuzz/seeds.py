@@ -75,7 +75,28 @@ def journals():
     yield "".join(json.dumps(line) + "\n" for line in lines).encode()
 
 
-SEEDS = {"model": models, "grid": grids, "exif": exif_blocks, "resume": journals}
+def scored_lists():
+    words = [{"word": "dogs", "focus": [0.5, 0.25]}]
+    boxed = {"file": "a/0012.jpg", "caption": "2 dogs don't run.", "words": words}
+    coco = {
+        "images": [{"id": 7, "file_name": "COCO_val2014_007.jpg"}],
+        "annotations": [{"image_id": 7, "caption": "Mr. Lee's (3.5) t-shirts, at 10:30 a.m."}],
+    }
+    karpathy = {"images": [{"filename": "8.jpg", "cocoid": 8, "sentences": [{"raw": "A café."}]}]}
+    for documents in (
+        [{**boxed, "boxes": [["dog", 0, 0, 1, 0.5]]}, {**boxed, "file": "b/0012.jpg.npy"}],
+        [coco, karpathy, [{"image_id": number, "caption": "A café at 10."} for number in (7, 8)]],
+    ):
+        yield "\n".join(json.dumps(value, ensure_ascii=False) for value in documents).encode()
+
+
+SEEDS = {
+    "model": models,
+    "grid": grids,
+    "exif": exif_blocks,
+    "resume": journals,
+    "score": scored_lists,
+}
 
 if __name__ == "__main__":
     for reader, make in SEEDS.items():

@@ -11,6 +11,7 @@ import torch
 import transformers
 
 from tests.helpers import BUILD, CAT, SAMPLES, Command, engine_grid, picture, run_tool, words_of
+from tests.hub import hub_serving
 from tests.published import PIECES, save_random_blip
 from tools.grids import unpack_grids
 from tools.importers.blip import convert
@@ -161,11 +162,28 @@ def test_one_command_puts_it_in_the_cache(blip):
     assert done.stdout.startswith(str(ModelFile.read(stored).header["decoder"]["heatmap"]))
 
 
+@pytest.mark.plain_build
+def test_a_download_takes_only_the_weights_that_it_needs(blip):
+    served, flags = Path("served"), ("someone/blip", "--float", "-o", "float.cap")
+    shutil.copytree(blip.folder, served)
+    torch.save(blip.model.state_dict(), served / "pytorch_model.bin")
+    with hub_serving(served) as (env, downloaded):
+        run_tool("importers.blip", *flags, env=env)
+    assert "model.safetensors" in downloaded and "pytorch_model.bin" not in downloaded
+    assert Command("float.cap").record(CAT)["words"] == Command(blip.file).record(CAT)["words"]
+
+    (served / "config.json").write_text('{"architectures": ["GitForCausalLM"]}')
+    with hub_serving(served) as (env, downloaded):
+        done = run_tool("importers.blip", "someone/git", env=env, status=1)
+    assert "not a BLIP captioner" in done.stderr and "model.safetensors" not in downloaded
+
+
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
         ("config.json", b'{"architectures": ["GitForCausalLM"]}', "not a BLIP captioner"),
         ("config.json", b"{", "damaged"),
+        ("config.json", b"[]", "an unnamed model"),
         ("model.safetensors", b"short", "damaged"),
         ("preprocessor_config.json", b"{}", "lacks 'image_mean'"),
     ],

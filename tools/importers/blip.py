@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 from caption import CaptionError, Image
-from huggingface_hub import HfApi, snapshot_download
+from huggingface_hub import snapshot_download
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor
@@ -29,16 +29,35 @@ WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
 CALIBRATION_VIEWS = 32
 
 
-def fetch(source: str) -> Path:
-    if Path(source).is_dir():
-        return Path(source)
+def download(name: str, *patterns: str) -> Path:
     try:
-        offered = HfApi().list_repo_files(source)
-        weights = [name for name in WEIGHT_FILES if name in offered][:1]
-        return Path(snapshot_download(source, allow_patterns=["*.json", "vocab.txt", *weights]))
+        return Path(snapshot_download(name, allow_patterns=list(patterns)))
     except Exception as error:  # the hub's client raises those of its HTTP library too
         cause = " ".join(str(error).split())
-        raise ModelError(f"{source}: is no folder, and cannot be downloaded: {cause}") from error
+        raise ModelError(f"{name}: is no folder, and cannot be downloaded: {cause}") from error
+
+
+def fetch(source: str) -> Path:
+    """Weights take a gigabyte, so they come last, and in one format only."""
+    if Path(source).is_dir():
+        return Path(source)
+    folder = download(source, "*.json", "vocab.txt")
+    read_config(folder)
+    for name in WEIGHT_FILES:
+        if (download(source, name) / name).exists():
+            break
+    return folder
+
+
+def read_config(folder: Path) -> dict[str, Any]:
+    try:
+        config = json.loads(read_text(folder / "config.json"))
+    except ValueError as error:
+        raise ModelError(f"{folder}: its config.json is damaged: {error}") from error
+    kinds = config.get("architectures") if isinstance(config, dict) else None
+    if kinds != ["BlipForConditionalGeneration"]:
+        raise ModelError(f"{folder}: holds {kinds or 'an unnamed model'}, not a BLIP captioner")
+    return dict(config)
 
 
 def read_tensors(folder: Path) -> dict[str, Tensor]:
@@ -94,10 +113,8 @@ def calibration_views(folder: Path, side: int) -> Tensor:
 
 def convert(folder: Path, calibration: Path | None) -> ModelFile:
     """In float if there are no photos to calibrate on."""
+    config = read_config(folder)
     try:
-        config = json.loads(read_text(folder / "config.json"))
-        if config.get("architectures") != ["BlipForConditionalGeneration"]:
-            raise ModelError(f"{folder}: holds {config.get('architectures')}, not a BLIP captioner")
         settings = [folder / f"{kind}_config.json" for kind in ("preprocessor", "processor")]
         image = json.loads(read_text(next(filter(Path.exists, settings), settings[0])))
         tensors = read_tensors(folder)

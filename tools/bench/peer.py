@@ -96,8 +96,30 @@ class Peer:
         return [" ".join(candidates[0]).capitalize() + "." for candidates in found]
 
 
+class BlipPeer:
+    """BLIP as its model card runs it, but with our beam."""
+
+    def __init__(self, folder: Path, threads: int) -> None:
+        import torch
+        import transformers
+
+        torch.set_num_threads(threads)
+        self.processor: Any = transformers.AutoProcessor.from_pretrained(folder)
+        self.model: Any = transformers.BlipForConditionalGeneration.from_pretrained(folder)
+
+    def caption(self, paths: Sequence[str], batch: int) -> list[str]:
+        captions = []
+        for first in range(0, len(paths), batch):
+            images = [Image.open(path).convert("RGB") for path in paths[first : first + batch]]
+            inputs = self.processor(images=images, return_tensors="pt")
+            tokens = self.model.generate(**inputs, num_beams=BEAM, max_new_tokens=20)
+            captions += self.processor.batch_decode(tokens, skip_special_tokens=True)
+        return captions
+
+
 def main(kind: str, folder: str, threads: str) -> None:
-    peer = Peer(kind, Path(folder), int(threads))
+    setting = Path(folder), int(threads)
+    peer = BlipPeer(*setting) if kind == "transformers" else Peer(kind, *setting)
     for line in sys.stdin:
         paths, encoder_batch, decoder_batch = json.loads(line)
         captions, seconds = [], []

@@ -15,6 +15,7 @@ from tests.helpers import BUILD, ROOT, Command, picture, run, run_tool
 from tests.published import random_dinov2
 from tests.tiny import resnet_weights
 from tools.model_file import ModelFile
+from tools.translation.pairs import write_lines
 
 pytestmark = pytest.mark.plain_build
 TRAIN = [sys.executable, "-m", "tools.train", "list.json", "--backbone", "tiny.safetensors", "-j2"]
@@ -79,9 +80,11 @@ def test_a_transformer_on_a_vit_learns_and_takes_a_self_critical_pass():
 
 def test_the_translator_learns_a_tiny_language():
     pairs = {"A red dog.": "Ein roter Hund.", "Two green birds.": "Zwei grüne Vögel."}
-    for split in ("train", "val"):
-        for code, lines in (("en", pairs), ("de", pairs.values())):
-            Path(f"{split}.{code}").write_text("".join(f"{line}\n" for line in lines) * 4)
-    run_tool("translation.train", ".", "--work", "w", "-o", "tiny.cap", "--epochs", 14)
+    for code, lines in (("en", [*pairs]), ("de", [*pairs.values()])):
+        write_lines(Path(f"val.{code}"), lines * 4)
+        write_lines(Path(f"train.{code}"), lines[:1] * 4)
+        write_lines(Path(f"more/train.{code}"), lines[1:] * 4)
+    flags = ["--add", "more", "--work", "w", "-o", "tiny.cap", "--epochs", 14]
+    run_tool("translation.train", ".", *flags)
     done = run(BUILD / "caption-translate", "-m", "tiny.cap", input=Path("val.en").read_bytes())
     assert done.stdout == Path("val.de").read_text()

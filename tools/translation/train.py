@@ -10,7 +10,7 @@ from caption import Translator as Engine
 from sacrebleu import corpus_bleu
 from tqdm import tqdm
 
-from tools.corpus import CorpusError, read_text
+from tools.corpus import CorpusError
 from tools.decoder import Widths
 from tools.examples import Example
 from tools.noise import Dropout
@@ -25,6 +25,7 @@ from tools.trainer import (
 )
 from tools.translation import subwords
 from tools.translation.model import Translator
+from tools.translation.pairs import read_pairs
 from tools.vocabulary import END, FIRST_START
 from tools.workspace import Workspace
 
@@ -56,16 +57,6 @@ class PairLessons:
         return sum(len(tokens) - 1 for tokens in targets), *learnt
 
 
-def read_pairs(folder: Path, split: str) -> tuple[list[str], list[str]]:
-    # Only a newline ends a sentence: splitlines would also cut at other separators.
-    english, german = (
-        read_text(folder / f"{split}.{code}").rstrip("\n").split("\n") for code in ("en", "de")
-    )
-    if len(english) != len(german):
-        raise CorpusError(f"{folder}: {split}.en has {len(english)} lines, and .de {len(german)}")
-    return english, german
-
-
 def validation_bleu(model: Path, english: list[str], german: list[str]) -> float:
     engine = Engine(model)
 
@@ -80,7 +71,9 @@ def validation_bleu(model: Path, english: list[str], german: list[str]) -> float
 
 def train(arguments: argparse.Namespace) -> None:
     work, validation = Workspace(arguments.work, "translator"), read_pairs(arguments.corpus, "val")
-    english, german = read_pairs(arguments.corpus, "train")
+    folders = [arguments.corpus, *arguments.add]
+    halves = zip(*(read_pairs(folder, "train") for folder in folders), strict=True)
+    english, german = ([line for lines in half for line in lines] for half in halves)
     work.claim("settings", {"sentences": digest(english + german), "epochs": arguments.epochs})
     sources, targets = list(map(subwords.source_parts, english)), subwords.target_parts(german)
     if not work.has("pieces"):  # kept, since ties between pieces are broken at random
@@ -99,7 +92,8 @@ def train(arguments: argparse.Namespace) -> None:
         bleu = validation_bleu(candidate, *validation)
         tqdm.write(f"epoch {epoch}: validation BLEU {bleu:.1f}")
         if not work.has("best") or bleu >= work.load("best")["provenance"]["validation_bleu"]:
-            provenance = {"data": arguments.corpus.name, "epoch": epoch, "validation_bleu": bleu}
+            data = [folder.name for folder in folders]
+            provenance = {"data": data, "epoch": epoch, "validation_bleu": bleu}
             work.save("best", {"weights": model.state_dict(), "provenance": provenance})
 
     torch.set_num_threads(1)
@@ -119,6 +113,7 @@ def main() -> None:
     add("corpus", type=Path, help="a folder with train.en, train.de, val.en and val.de")
     add("-o", "--output", type=Path, required=True, help="the model to write, such as en-de.cap")
     add("--work", type=Path, required=True, help="a folder for the run's state")
+    add("--add", type=Path, nargs="+", default=[], help="folders with more train.en and train.de")
     add("--epochs", type=int, default=4, help="passes over the sentences (default: 4)")
     add("--float", action="store_true", help="float32 weights in place of int8")
     add("-j", "--threads", type=int, default=default_threads())

@@ -1,0 +1,100 @@
+"""Has T5 (Raffel et al. 2020) translate captions with the words that a parallel corpus lacks.
+
+The pairs are model-labelled. Run the same command again to resume.
+"""
+
+import argparse
+import random
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import transformers
+from tqdm import trange
+
+from tools.corpus import CorpusError, read_photos
+from tools.trainer import training_command
+from tools.translation.pairs import read_lines, read_pairs, write_lines
+from tools.vocabulary import split_words
+
+TEACHER, TASK = "google-t5/t5-base", "translate English to German: "
+BATCH, MOST_WORDS = 64, 14
+# The teacher's German is clumsier than people's, so it teaches only the gaps: phrases that the
+# captions use often and the corpus seldom.
+COMMON_WORD, COMMON_PAIR, KNOWN = 15, 100, 25
+USES_AN_EXAMPLE, FEWEST_EXAMPLES, MOST_EXAMPLES = 5, 10, 80
+
+Teacher = Callable[[Sequence[str]], list[str]]
+
+
+def phrases(sentence: str) -> set[str]:
+    """Words, and pairs of them too, for the sake of "close up" and "stop sign"."""
+    words = split_words(sentence)
+    return {*words, *map(" ".join, pairwise(words))}
+
+
+def fill_gaps(captions: Iterable[str], corpus: Iterable[str]) -> list[str]:
+    """Enough captions to teach each gap, shortest first."""
+    sentences = sorted({" ".join(split_words(text)).capitalize() + "." for text in captions})
+    uses = Counter(phrase for text in sentences for phrase in phrases(text))
+    known = Counter(phrase for text in corpus for phrase in phrases(text))
+    missing: Counter[str] = Counter()
+    for phrase, count in uses.items():
+        if count >= (COMMON_PAIR if " " in phrase else COMMON_WORD) and known[phrase] < KNOWN:
+            wanted = min(max(count // USES_AN_EXAMPLE, FEWEST_EXAMPLES), MOST_EXAMPLES)
+            missing[phrase] = wanted - known[phrase]
+    chosen = []
+    for text in random.Random(0).sample(sentences, len(sentences)):
+        if len(text.split()) <= MOST_WORDS and any(missing[own] > 0 for own in phrases(text)):
+            chosen.append(text)
+            missing.subtract(phrases(text))
+    return sorted(chosen, key=len)
+
+
+def load_teacher(name: str) -> Teacher:
+    tokenizer: Any = transformers.AutoTokenizer.from_pretrained(name)
+    model: Any = transformers.AutoModelForSeq2SeqLM.from_pretrained(name)
+
+    def translate(batch: Sequence[str]) -> list[str]:
+        inputs = tokenizer([TASK + text for text in batch], padding=True, return_tensors="pt")
+        tokens = model.generate(**inputs, max_new_tokens=2 * inputs.input_ids.shape[1])
+        return list(tokenizer.batch_decode(tokens, skip_special_tokens=True))
+
+    return translate
+
+
+def label(english: list[str], teacher: Teacher, folder: Path) -> None:
+    """The German file grows by a batch at a time, and is whole when it is as long."""
+    source, target = folder / "train.en", folder / "train.de"
+    if not english:
+        raise CorpusError("the captions have no common word that the corpus lacks")
+    if source.exists() and read_lines(source) != english:
+        raise CorpusError(f"{folder}: holds other sentences; choose a new folder")
+    write_lines(source, english)
+    german = read_lines(target) if target.exists() else []
+    for first in trange(len(german), len(english), BATCH, desc="translating", unit="batch"):
+        german += teacher(english[first : first + BATCH])
+        write_lines(target, german)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        prog="python -m tools.translation.teacher", description=__doc__
+    )
+    add = parser.add_argument
+    add("corpus", type=Path, help="a folder with train.en and train.de")
+    add("lists", type=Path, nargs="+", help="captions, in any format that training reads")
+    add("-o", "--output", type=Path, required=True, help="a new folder, for the trainer's --add")
+    add("--teacher", default=TEACHER, help=f"a hub name or a folder ({TEACHER})")
+    arguments = parser.parse_args()
+    with training_command():
+        photos = [photo for path in arguments.lists for photo in read_photos(path)]
+        captions = [text for photo in photos if photo.split == "train" for text in photo.captions]
+        english = fill_gaps(captions, read_pairs(arguments.corpus, "train")[0])
+        label(english, load_teacher(arguments.teacher), arguments.output)
+
+
+if __name__ == "__main__":
+    main()

@@ -26,10 +26,23 @@ def test_labelling_resumes_and_never_replaces_other_sentences():
 
     with pytest.raises(KeyboardInterrupt):
         label(english, teacher, Path("out"))
-    with pytest.raises(CorpusError, match=f"and .de {BATCH}"):
-        read_pairs(Path("out"), "train")
+    assert not list(Path("out").glob("train.*"))
     label(english, teacher, Path("out"))
     with pytest.raises(CorpusError, match="other sentences"):
         label(english[1:], teacher, Path("out"))
+    Path("out/teacher.en").unlink()  # now it looks like anyone's corpus
+    with pytest.raises(CorpusError, match="other sentences"):
+        label(english, teacher, Path("out"))
     assert read_pairs(Path("out"), "train") == (english, [text.upper() for text in english])
     assert asked.count(english[0]) == 1
+
+
+def test_lost_umlauts_and_known_blunders_are_not_taught():
+    pairs = {
+        "Two apples.": "Zwei <unk>pfel.",
+        "Some oil.": "Etwas <unk>l.",
+        "A man rides a bike.": "Ein Mann reitet ein Fahrrad.",
+        "Horses are ridden.": "Man reitet Pferde.",
+    }
+    label([*pairs], lambda batch: [pairs[text] for text in batch], Path("out"))
+    assert read_pairs(Path("out"), "train")[1] == ["Zwei Äpfel.", "Man reitet Pferde."]

@@ -5,8 +5,9 @@ The pairs are model-labelled. Run the same command again to resume.
 
 import argparse
 import random
+import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,12 @@ BATCH, MOST_WORDS = 64, 14
 # captions use often and the corpus seldom.
 COMMON_WORD, COMMON_PAIR, KNOWN = 15, 100, 25
 USES_AN_EXAMPLE, FEWEST_EXAMPLES, MOST_EXAMPLES = 5, 10, 80
+
+# T5 has no token for Ä or Ö, and has a few blunders by heart, such as a flying mammal for a bat.
+BLUNDERS = re.compile(
+    "<unk>|Wasserkörper|Tray|Schlager|Schlagzeug|Flederm|Batte|Badespül|Kalkkatze"
+)
+RIDES, MOUNTS = re.compile(r"\breite"), re.compile("horse|pon[iy]|elephant|camel|donkey|bull|cow")
 
 Teacher = Callable[[Sequence[str]], list[str]]
 
@@ -60,23 +67,35 @@ def load_teacher(name: str) -> Teacher:
     def translate(batch: Sequence[str]) -> list[str]:
         inputs = tokenizer([TASK + text for text in batch], padding=True, return_tensors="pt")
         tokens = model.generate(**inputs, max_new_tokens=2 * inputs.input_ids.shape[1])
-        return list(tokenizer.batch_decode(tokens, skip_special_tokens=True))
+        return [re.sub("<pad>|</s>", "", text).strip() for text in tokenizer.batch_decode(tokens)]
 
     return translate
 
 
+def sound_pairs(english: Iterable[str], german: Iterable[str]) -> Iterator[tuple[str, str]]:
+    for source, raw in zip(english, german, strict=True):
+        target = raw.replace("<unk>pfel", "Äpfel")
+        rides_a_thing = RIDES.search(target) and not MOUNTS.search(source.lower())
+        if not BLUNDERS.search(target) and not rides_a_thing:
+            yield source, target
+
+
 def label(english: list[str], teacher: Teacher, folder: Path) -> None:
-    """The German file grows by a batch at a time, and is whole when it is as long."""
-    source, target = folder / "train.en", folder / "train.de"
+    """The teacher's own file grows by a batch at a time; the training files come last."""
+    source, target = folder / "teacher.en", folder / "teacher.de"
     if not english:
         raise CorpusError("the captions have no common word that the corpus lacks")
-    if source.exists() and read_lines(source) != english:
+    is_ours = read_lines(source) == english if source.exists() else not any(folder.glob("train.*"))
+    if not is_ours:
         raise CorpusError(f"{folder}: holds other sentences; choose a new folder")
     write_lines(source, english)
     german = read_lines(target) if target.exists() else []
     for first in trange(len(german), len(english), BATCH, desc="translating", unit="batch"):
         german += teacher(english[first : first + BATCH])
         write_lines(target, german)
+    pairs = list(sound_pairs(english, german))
+    for side, code in enumerate(("en", "de")):
+        write_lines(folder / f"train.{code}", (pair[side] for pair in pairs))
 
 
 def main() -> None:

@@ -1,7 +1,8 @@
 """Trains an English to German translator. Run the same command again to resume."""
 
 import argparse
-from dataclasses import dataclass
+import random
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import torch
@@ -30,6 +31,7 @@ from tools.vocabulary import END, FIRST_START
 from tools.workspace import Workspace
 
 RECIPE = Recipe(batch=192, learning_rate=5e-3, weight_decay=0.2, dropout=0.3, muon=True)
+DRILL, DRILL_REPEATS = replace(RECIPE, learning_rate=2e-3), 10
 SOURCE_PIECES, TARGET_PIECES = 4000, 4500
 MOST_PIECES = 60  # a longer pair is left out
 
@@ -55,6 +57,15 @@ class PairLessons:
         dropout = Dropout(recipe.dropout, torch.Generator().manual_seed(seed))
         learnt = self.model.gradients([self.sources[i] for i in indices], examples, dropout)
         return sum(len(tokens) - 1 for tokens in targets), *learnt
+
+
+def drill_items(items: list[int], english: list[str], stem: str) -> list[int]:
+    """Pairs with a word of several senses, among as many others, lest they be forgotten."""
+    drilled = [i for i in items if any(word.startswith(stem) for word in english[i].split())]
+    if not drilled:
+        raise CorpusError(f"--drill: no English word starts with {stem}")
+    others = random.Random(0).choices(items, k=len(drilled) * DRILL_REPEATS)
+    return drilled * DRILL_REPEATS + others
 
 
 def validation_bleu(model: Path, english: list[str], german: list[str]) -> float:
@@ -86,12 +97,15 @@ def train(arguments: argparse.Namespace) -> None:
     if not lessons.items:
         raise CorpusError(f"{arguments.corpus}: has no usable pair of sentences")
 
-    def keep_if_best(epoch: int) -> None:
+    drill = drill_items(lessons.items, english, arguments.drill) if arguments.drill else []
+
+    def keep_if_best(epoch: int, anyway: bool = False) -> None:
         file, candidate = model.to_file(arguments.output.stem), work.path("candidate", ".cap")
         file.write(candidate)
         bleu = validation_bleu(candidate, *validation)
         tqdm.write(f"epoch {epoch}: validation BLEU {bleu:.1f}")
-        if not work.has("best") or bleu >= work.load("best")["provenance"]["validation_bleu"]:
+        best = work.load("best")["provenance"]["validation_bleu"] if work.has("best") else 0
+        if anyway or bleu >= best:
             data = [folder.name for folder in folders]
             provenance = {"data": data, "epoch": epoch, "validation_bleu": bleu}
             work.save("best", {"weights": model.state_dict(), "provenance": provenance})
@@ -99,6 +113,10 @@ def train(arguments: argparse.Namespace) -> None:
     torch.set_num_threads(1)
     stage = Stage("checkpoint", RECIPE, lessons, arguments.epochs, keep_if_best)
     run_stage(model, stage, work, arguments.threads)
+    if drill:
+        work.claim("drill", {"drill": arguments.drill})
+        lessons.items, keep = drill, lambda _: keep_if_best(arguments.epochs + 1, anyway=True)
+        run_stage(model, Stage("drill", DRILL, lessons, 1, keep), work, arguments.threads)
     best = work.load("best")
     model.load_state_dict(best["weights"])
     file = model.to_file(arguments.output.stem, "float32" if arguments.float else "int8")
@@ -114,6 +132,7 @@ def main() -> None:
     add("-o", "--output", type=Path, required=True, help="the model to write, such as en-de.cap")
     add("--work", type=Path, required=True, help="a folder for the run's state")
     add("--add", type=Path, nargs="+", default=[], help="folders with more train.en and train.de")
+    add("--drill", metavar="STEM", help="end with a short pass on English words that start so")
     add("--epochs", type=int, default=4, help="passes over the sentences (default: 4)")
     add("--float", action="store_true", help="float32 weights in place of int8")
     add("-j", "--threads", type=int, default=default_threads())

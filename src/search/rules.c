@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+/* More hyphens in a word are a loop, which the limit on words would never end. */
+enum { MOST_JOINERS = 4 };
+
 /* A loop is a word twice running, three words again, or two words again that end on a content
  * word: "a cat and a cat". */
 static bool would_loop(const language *language, const int *tokens, int length, int token) {
@@ -39,6 +42,13 @@ static bool spells_banned(const caption_options *options, const int *tokens, int
     return false;
 }
 
+static int count_joiners(const language *language, const int *tokens, int count) {
+    int joiners = 0;
+    for (int i = 0; i < count; i++)
+        joiners += (language->traits[tokens[i]] & JOINER) != 0;
+    return joiners;
+}
+
 bool may_follow(const caption_options *options, const int *tokens, int length, int token,
                 bool is_favourite) {
     const language *language = options->language;
@@ -56,12 +66,17 @@ bool may_follow(const caption_options *options, const int *tokens, int length, i
     if (traits & NOT_A_WORD || length == MOST_TOKENS || options->given.is_whole_sentence ||
         (!language->allows_loops && would_loop(language, tokens, length, token)))
         return false;
+    if (length + 1 == MOST_TOKENS && traits & DANGLING)
+        return false;
     if (starts_word(options, tokens, length, token))
         return words < max_words && !(traits & (PIECE | JOINER | COMMA)) &&
                !(words + 1 == max_words && traits & DANGLING) &&
                !(options->banned && options->banned[token]);
     /* Where no new word may start, an unlikely piece must not win for want of rivals. */
     if (words == max_words && !is_favourite)
+        return false;
+    if (traits & JOINER &&
+        count_joiners(language, tokens + word_start, length - word_start) >= MOST_JOINERS)
         return false;
     /* A given word stays as it is, and pieces leave room for the words that must still come. */
     return (length > options->given.count || traits & COMMA) && !(last_traits & COMMA) &&

@@ -118,6 +118,7 @@ def rewired(blip, sentence):
         ("a man ' s t - shirt", [], "A man's t-shirt."),
         ("the dog ##s ' table", [], "The dogs' table."),
         ("a dog , two cat ##s ,", [], "A dog, two cats."),
+        ("a - a - a - a - a - a", [], "A-a-a-a-a red a."),
         ("##s dog", [], "Red dog."),
         ("a surf ##board ##er on", ["--max-words", 2], "A surfboarder."),
         ("a surf ##board", ["--min-words", 3, "--max-words", 3], "A surfboard red."),

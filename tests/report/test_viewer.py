@@ -31,11 +31,13 @@ def records(cli):
 def page(browser, records):
     context = browser.new_context(offline=True, has_touch=True)
     page, problems = context.new_page(), []
-    for event in ("pageerror", "dialog", "requestfailed"):
+    for event in ("pageerror", "dialog"):
         page.on(event, lambda problem: problems.append(problem))
+    page.on("requestfailed", lambda request: problems.append(f"{request.url} {request.failure}"))
     page.goto(Path("moved/index.html").absolute().as_uri())
     yield page
-    assert problems == []
+    # A reload, or the next photo, cancels whatever is still loading.
+    assert [problem for problem in problems if "net::ERR_ABORTED" not in str(problem)] == []
     context.close()
 
 
@@ -108,6 +110,8 @@ def test_everything_works_by_keyboard(page, records):
 
 
 def test_ten_thousand_photos_are_drawn_only_as_needed(page):
+    for thumbnail in page.locator(".card img").all():
+        expect(thumbnail).to_have_js_property("complete", True)
     listing = Path("moved/photos.js")
     more = "for (let i = 5; i < 10000; i++) PHOTOS.push({...PHOTOS[1], file: `n${i}`});"
     listing.write_text(listing.read_text() + more)

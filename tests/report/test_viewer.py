@@ -78,6 +78,7 @@ def test_hover_tap_and_candidates(page, records):
 
 def test_pointing_shows_the_words_that_looked_there(page, records):
     page.locator(".card").nth(1).click()
+    expect(page.locator("#photo")).to_have_js_property("naturalWidth", 512)
     page.wait_for_selector("#stage[style*='--aspect']")  # it has the photo's shape
     words, box = records[1]["words"], page.locator("#stage").bounding_box()
     x, y = max(words, key=lambda word: max(map(max, word["attention"])))["focus"]

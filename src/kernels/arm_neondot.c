@@ -5,7 +5,7 @@
 
 #include <arm_neon.h>
 
-enum { TILE_ROWS = 4, QUARTERS = 4 };
+enum { TILE_ROWS = 4, TILE_PANELS = 1, QUARTERS = 4 };
 
 INLINE void finish_row(const tile *tile, int row, size_t channel, const int32x4_t *sums) {
     uint8_t *output = tile->outputs[row];
@@ -62,6 +62,7 @@ INLINE void u8s8_4x16_neondot(const tile *tile, const int8_t *weights, size_t ch
 
 const kernels kernels_neondot = {.name = "neondot",
                                  .multiply_int8 = multiply,
+                                 .tile_panels = TILE_PANELS,
                                  VECTOR_KERNELS,
-                                 TRANSFORMER_KERNELS,
+                                 TRANSFORMER_KERNELS(mix_rows),
                                  PIXEL_KERNELS};

@@ -60,6 +60,7 @@ typedef struct {
 typedef struct {
     const char *name;
     void (*multiply_int8)(const int8_product *product, product_block block);
+    int tile_panels; /* it is quickest on blocks of a multiple of this many */
 
     byte_coding (*quantise)(const float *values, int count, uint8_t *bytes);
     /* Turns one row's bare sums of bytes times whole weights into the layer's outputs. */
@@ -82,9 +83,10 @@ typedef struct {
 
     void (*add)(float *values, const float *others, int count);
     float (*dot)(const float *a, const float *b, int count);
-    /* These two take whole panels. The output may be the input. */
+    /* These three take whole panels. The output may be the input. */
     void (*normalise)(const layer_norm *norm, const float *input, int rows, float *output);
     void (*gelu)(float *values, int count);
+    void (*tanh_gelu)(float *values, int count);
     /* sums[outputs][width] = weights[outputs][count] . rows[count][width], with rows `stride`
      * apart. A sum's bits do not depend on how many are asked for. */
     void (*mix_rows)(matrix weights, int outputs, const float *rows, size_t stride, int count,

@@ -2,7 +2,7 @@
 #include "kernels/pixel_body.h"
 #include "kernels/tile.h"
 
-enum { TILE_ROWS = 16, CHUNK = 256 };
+enum { TILE_ROWS = 16, TILE_PANELS = 1, CHUNK = 256 };
 
 static void finish_row(const int8_product *product, int row, int panel, const int32_t *sums) {
     const layer *layer = product->layer;
@@ -57,6 +57,7 @@ static void multiply(const int8_product *product, product_block block) {
 
 const kernels kernels_portable = {.name = "portable",
                                   .multiply_int8 = multiply,
+                                  .tile_panels = TILE_PANELS,
                                   VECTOR_KERNELS,
-                                  TRANSFORMER_KERNELS,
+                                  TRANSFORMER_KERNELS(mix_rows),
                                   PIXEL_KERNELS};

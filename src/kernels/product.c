@@ -36,7 +36,8 @@ void multiply_int8(const machine *machine, const int8_product *product) {
     int wanted_tasks = threads == 1 ? 1 : threads * TASKS_A_THREAD;
     product_job job = {.kernels = machine->kernels, .product = product};
     job.panels = divide_up(layer->outputs, PANEL);
-    job.block_panels = MAX(1, BLOCK_WEIGHT_BYTES / PANEL / layer->depth);
+    int tile_panels = machine->kernels->tile_panels;
+    job.block_panels = round_up(MAX(1, BLOCK_WEIGHT_BYTES / PANEL / layer->depth), tile_panels);
 
     /* Neighbouring windows overlap, so a row adds about one pixel's bytes. */
     int row_bytes = MAX(1, layer->depth / product->segments / product->segments);
@@ -45,8 +46,8 @@ void multiply_int8(const machine *machine, const int8_product *product) {
     if ((size_t)product->rows * row_bytes > (size_t)layer->outputs * layer->depth)
         row_tasks = MAX(row_tasks, wanted_tasks);
     job.task_panels = divide_up(job.panels, divide_up(wanted_tasks, row_tasks));
-    if (layer->depth < DEEP_LAYER)
-        job.task_panels = round_up(job.task_panels, PANELS_IN_A_LINE);
+    job.task_panels =
+        round_up(job.task_panels, layer->depth < DEEP_LAYER ? PANELS_IN_A_LINE : tile_panels);
     job.panel_tasks = divide_up(job.panels, job.task_panels);
     /* With many threads, a narrow layer has too few panels to go round. */
     row_tasks = MAX(row_tasks, divide_up(wanted_tasks / 4, job.panel_tasks));

@@ -1,4 +1,4 @@
-/* What the int8 kernels share: a tile is a few rows of input against one panel of weights. */
+/* What the int8 kernels share: a tile is a few rows of input against a few panels of weights. */
 #ifndef TILE_H
 #define TILE_H
 
@@ -10,7 +10,7 @@ typedef enum { TO_BYTES, TO_BYTES_WITH_RESIDUAL, TO_FLOATS } tile_ending;
 
 /* A local copy of all that a tile reads, so that the compiler knows that no store changes it. */
 typedef struct {
-    int rows, span;
+    int rows, panels, span;
     tile_ending ending;
     size_t segments, segment_length, segment_stride;
     const float *scale, *bias, *residual_scale;

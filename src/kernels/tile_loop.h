@@ -1,5 +1,6 @@
-/* Covers a block with tiles. The including file defines TILE_ROWS and MULTIPLY_TILE, which is
- * inlined for each height and ending, so that its sums stay in registers and it never branches. */
+/* Covers a block with tiles. The including file defines TILE_ROWS, TILE_PANELS and MULTIPLY_TILE,
+ * which is inlined for each shape and ending, so that its sums stay in registers and it never
+ * branches. */
 
 INLINE int multiply_tiles(const int8_product *product, tile tile, int rows, int row,
                           product_block block) {
@@ -14,7 +15,14 @@ INLINE int multiply_tiles(const int8_product *product, tile tile, int rows, int 
                 tile.residuals[r] = row_at(product->residual, row + r);
         }
         const int8_t *weights = first_weights;
-        for (size_t panel = block.first_panel; panel < (size_t)block.end_panel; panel++) {
+        size_t panel = block.first_panel, end = block.end_panel;
+        tile.panels = TILE_PANELS;
+        for (; panel + TILE_PANELS <= end; panel += TILE_PANELS) {
+            MULTIPLY_TILE(&tile, weights, panel * PANEL);
+            weights += TILE_PANELS * panel_bytes;
+        }
+        tile.panels = 1;
+        for (; TILE_PANELS > 1 && panel < end; panel++) {
             MULTIPLY_TILE(&tile, weights, panel * PANEL);
             weights += panel_bytes;
         }

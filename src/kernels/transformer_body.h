@@ -53,6 +53,14 @@ static void gelu(float *values, int count) {
     }
 }
 
+/* The approximation x (1 + tanh(u)) / 2 that SigLIP was trained with, as x sigmoid(2u). */
+static void tanh_gelu(float *values, int count) {
+    for (int i = 0; i < count; i += LANES) {
+        floats x = load(values + i, LANES, 0);
+        store(values + i, LANES, x / (1 + exp_lanes(x * (x * x * -0.0713548163f - 1.59576912f))));
+    }
+}
+
 /* `height` sums of `vectors` vectors each stay in registers; the last has `left` lanes. */
 INLINE void mix_tile(matrix weights, const float *rows, size_t stride, int count, int height,
                      int vectors, int left, matrix sums) {
@@ -96,7 +104,8 @@ static void mix_rows(matrix weights, int outputs, const float *rows, size_t stri
     mix_bands(weights, row, outputs, rows, stride, count, width, sums, 1, 8);
 }
 
-#define TRANSFORMER_KERNELS                                                                        \
-    .add = add, .dot = dot, .normalise = normalise, .gelu = gelu, .mix_rows = mix_rows
+#define TRANSFORMER_KERNELS(mixer)                                                                 \
+    .add = add, .dot = dot, .normalise = normalise, .gelu = gelu, .tanh_gelu = tanh_gelu,          \
+    .mix_rows = (mixer)
 
 #endif

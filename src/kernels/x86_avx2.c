@@ -5,7 +5,7 @@
 
 #include <immintrin.h>
 
-enum { TILE_ROWS = 4 };
+enum { TILE_ROWS = 4, TILE_PANELS = 1 };
 
 /* Holds a value in a register and in order; otherwise the compiler regroups the sums and spills. */
 #define PIN(vector) __asm__ volatile("" : "+x"(vector))
@@ -102,5 +102,9 @@ INLINE void u8s8_4x16_avx2(const tile *tile, const int8_t *weights, size_t chann
 #define MULTIPLY_TILE u8s8_4x16_avx2
 #include "kernels/tile_loop.h"
 
-const kernels kernels_avx2 = {
-    .name = "avx2", .multiply_int8 = multiply, VECTOR_KERNELS, TRANSFORMER_KERNELS, PIXEL_KERNELS};
+const kernels kernels_avx2 = {.name = "avx2",
+                              .multiply_int8 = multiply,
+                              .tile_panels = TILE_PANELS,
+                              VECTOR_KERNELS,
+                              TRANSFORMER_KERNELS(mix_rows),
+                              PIXEL_KERNELS};

@@ -4,8 +4,8 @@
 
 #include <immintrin.h>
 
-/* Enough independent sums to hide the instruction's latency on two ports. */
-enum { TILE_ROWS = 12 };
+/* 24 sums and their operands fill the registers, and ten loads feed 24 instructions. */
+enum { TILE_ROWS = 6, TILE_PANELS = 4 };
 
 INLINE void finish_row(const tile *tile, int row, size_t channel, __m512i sums) {
     __m512 values = _mm512_mul_ps(_mm512_cvtepi32_ps(sums), _mm512_loadu_ps(tile->scale + channel));
@@ -25,32 +25,88 @@ INLINE void finish_row(const tile *tile, int row, size_t channel, __m512i sums) 
     _mm_storeu_si128((__m128i *)(output + channel), _mm512_cvtusepi32_epi8(levels));
 }
 
-INLINE void u8s8_12x16_avx512vnni(const tile *tile, const int8_t *weights, size_t channel) {
-    __m512i sums[TILE_ROWS];
+/* Around the intrinsic, gcc 12 copies each sum to another register and back. */
+INLINE __m512i add_products(__m512i sums, __m512i bytes, __m512i weights) {
+#ifdef __AVX512VNNI__
+    __asm__("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(bytes), "v"(weights));
+    return sums;
+#else
+    return _mm512_dpbusd_epi32(sums, bytes, weights);
+#endif
+}
+
+INLINE void u8s8_6x64_avx512vnni(const tile *tile, const int8_t *weights, size_t channel) {
+    __m512i sums[TILE_ROWS][TILE_PANELS];
+    size_t panel_bytes = tile->segments * tile->segment_length * PANEL;
     UNROLLED for (int r = 0; r < tile->rows; r++) {
-        sums[r] = _mm512_setzero_si512();
+        UNROLLED for (int p = 0; p < tile->panels; p++) {
+            sums[r][p] = _mm512_setzero_si512();
+        }
     }
     for (size_t segment = 0; segment < tile->segments; segment++) {
         size_t start = segment * tile->segment_stride;
         for (size_t at = start; at < start + tile->segment_length;
              at += GROUP, weights += GROUP_BYTES) {
-            __m512i group = _mm512_loadu_si512(weights);
+            __m512i groups[TILE_PANELS];
+            UNROLLED for (int p = 0; p < tile->panels; p++) {
+                groups[p] = _mm512_loadu_si512(weights + p * panel_bytes);
+            }
             UNROLLED for (int r = 0; r < tile->rows; r++) {
                 __m512i bytes = _mm512_set1_epi32(load_group(tile->inputs[r] + at));
-                sums[r] = _mm512_dpbusd_epi32(sums[r], bytes, group);
+                UNROLLED for (int p = 0; p < tile->panels; p++) {
+                    sums[r][p] = add_products(sums[r][p], bytes, groups[p]);
+                }
             }
         }
     }
     UNROLLED for (int r = 0; r < tile->rows; r++) {
-        finish_row(tile, r, channel, sums[r]);
+        UNROLLED for (int p = 0; p < tile->panels; p++) {
+            finish_row(tile, r, channel + (size_t)p * PANEL, sums[r][p]);
+        }
     }
 }
 
-#define MULTIPLY_TILE u8s8_12x16_avx512vnni
+#define MULTIPLY_TILE u8s8_6x64_avx512vnni
 #include "kernels/tile_loop.h"
+
+enum { WIDE_LANES = 16, MIX_ROWS = 6, MIX_VECTORS = 4, MIX_COLUMNS = MIX_VECTORS * WIDE_LANES };
+
+INLINE void mix_wide_tile(matrix weights, const float *rows, size_t stride, int count,
+                          matrix sums) {
+    __m512 tile[MIX_ROWS][MIX_VECTORS] = {0};
+    for (int k = 0; k < count; k++, rows += stride) {
+        UNROLLED for (size_t r = 0; r < MIX_ROWS; r++) {
+            float weight = weights.values[r * weights.stride + k];
+            UNROLLED for (size_t v = 0; v < MIX_VECTORS; v++) {
+                tile[r][v] += _mm512_loadu_ps(rows + v * WIDE_LANES) * weight;
+            }
+        }
+    }
+    UNROLLED for (size_t r = 0; r < MIX_ROWS; r++) {
+        UNROLLED for (size_t v = 0; v < MIX_VECTORS; v++) {
+            _mm512_storeu_ps(sums.values + r * sums.stride + v * WIDE_LANES, tile[r][v]);
+        }
+    }
+}
+
+/* Each sum is added in the same order at any width, so whole vectors give the same bits. */
+static void mix_wide_rows(matrix weights, int outputs, const float *rows, size_t stride, int count,
+                          int width, matrix sums) {
+    int done = width - width % MIX_COLUMNS;
+    for (; outputs >= MIX_ROWS; outputs -= MIX_ROWS) {
+        for (int i = 0; i < done; i += MIX_COLUMNS)
+            mix_wide_tile(weights, rows + i, stride, count, (matrix){sums.values + i, sums.stride});
+        mix_rows(weights, MIX_ROWS, rows + done, stride, count, width - done,
+                 (matrix){sums.values + done, sums.stride});
+        weights.values += MIX_ROWS * weights.stride;
+        sums.values += MIX_ROWS * sums.stride;
+    }
+    mix_rows(weights, outputs, rows, stride, count, width, sums);
+}
 
 const kernels kernels_avx512vnni = {.name = "avx512vnni",
                                     .multiply_int8 = multiply,
+                                    .tile_panels = TILE_PANELS,
                                     VECTOR_KERNELS,
-                                    TRANSFORMER_KERNELS,
+                                    TRANSFORMER_KERNELS(mix_wide_rows),
                                     PIXEL_KERNELS};

@@ -202,7 +202,9 @@ static void check_block_parts(const kernels *set, arena *arena) {
                 *y = random_floats(arena, n, 0.01f);
     float *bent = copy_of(arena, x, n), *added = copy_of(arena, x, n), *unit = copy_of(arena, x, n);
     layer_norm norm = {n, 0.5f, random_floats(arena, n, 2), y};
+    float *roughly_bent = copy_of(arena, x, n);
     set->gelu(bent, n);
+    set->tanh_gelu(roughly_bent, n);
     set->add(added, y, odd);
     set->normalise(&norm, unit, 1, unit);
     double mean = 0, squares = 0, dot = 0;
@@ -214,6 +216,8 @@ static void check_block_parts(const kernels *set, arena *arena) {
     expect_near(set->dot(x, y, odd), dot);
     for (int i = 0; i < n; i++) {
         expect_near(bent[i], x[i] * erfc(-x[i] / sqrt(2)) / 2);
+        double inner = sqrt(2 / M_PI) * (x[i] + 0.044715 * pow(x[i], 3));
+        expect_near(roughly_bent[i], x[i] * (1 + tanh(inner)) / 2);
         expect_near(added[i], x[i] + (i < odd ? y[i] : 0));
         expect_near(unit[i],
                     (x[i] - mean) / sqrt(squares - mean * mean + 0.5) * norm.gain[i] + y[i]);

@@ -24,13 +24,13 @@ KERNELS_aarch64 = src/kernels/arm_neondot.c
 FLAGS_x86_avx2 = -mavx2
 FLAGS_x86_avx512vnni = -mavx512vnni -mavx512bw -mavx512vl
 FLAGS_arm_neondot = -march=armv8.2-a+dotprod
-FLAGS_locate = -DINSTALLED_MODELS='"$(PREFIX)/share/caption/models"'
+FLAGS_places = -DINSTALLED_MODELS='"$(PREFIX)/share/caption/models"'
 
 sources = $(wildcard $(1:%=src/%/*.c))
 objects = $(1:%.c=$(BUILD)/obj/%.o)
 KERNEL_SOURCES = $(filter-out $(KERNELS_x86_64) $(KERNELS_aarch64),$(call sources,base kernels)) \
                  $(KERNELS_$(ARCH))
-LIBRARY_SOURCES = $(wildcard src/*.c) $(call sources,model image encoder decoder search) $(KERNEL_SOURCES)
+LIBRARY_SOURCES = $(wildcard src/*.c) $(call sources,model image encoder decoder search import) $(KERNEL_SOURCES)
 LIBRARY_OBJECTS = $(call objects,$(LIBRARY_SOURCES))
 PROGRAMS = caption caption-score caption-translate
 COMMON_OBJECTS = $(call objects,$(call sources,report) src/cli/flags.c) $(LIBRARY_OBJECTS)
@@ -48,7 +48,8 @@ setup:
 
 demo: setup
 	@$(MAKE) $(JOBS) $(PROGRAMS:%=$(BUILD)/%)
-	$(BUILD)/caption samples/ --heatmaps demo/heatmaps --html demo/viewer
+	$(BUILD)/caption --pull siglip-transformer || echo "Going on with the model in the box."
+	$(BUILD)/caption samples/ --tags --heatmaps demo/heatmaps --html demo/viewer
 	@echo "Look at demo/heatmaps/*/sheet.png, or open demo/viewer/index.html."
 
 # A file that changes only when its text does, so that what depends on the text is rebuilt.
@@ -64,10 +65,11 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/flags
 	@$(COMPILE) $(FLAGS_$(notdir $*)) -MMD -MP -c $< -o $@ || \
 	    { echo "If a header is missing, 'make setup' installs the libraries." >&2; exit 1; }
 
-$(call objects,src/model/locate.c): $(BUILD)/prefix
+$(call objects,src/model/places.c): $(BUILD)/prefix
 $(call objects,src/report/canvas.c src/report/viewer.c): $(wildcard src/report/assets/*)
 $(call objects,src/cli/arguments.c): src/cli/usage.txt
 $(call objects,src/cli/score/main.c src/cli/translate/main.c): $(wildcard src/cli/*/usage.txt)
+$(call objects,src/search/tags.c src/search/doubt.c): $(wildcard src/search/*.txt)
 $(call objects,src/score/pointing.c): src/score/synonyms.txt
 
 # One object whose hidden names are made local, so that none can clash with a client's.
@@ -97,7 +99,7 @@ $(VENV)/installed: tools/requirements.txt tests/requirements.txt
 	@touch $@
 
 ROOT = $(DESTDIR)$(PREFIX)
-MODELS = $(wildcard models/*.cap models/*.md)
+MODELS = $(wildcard models/*.cap models/*.kit models/*.md)
 
 install: all
 	install -D -t "$(ROOT)/bin" $(PROGRAMS:%=$(BUILD)/%)

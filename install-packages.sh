@@ -6,11 +6,12 @@ wanted=""
 for group in "$@"; do
     case $group in
     build) wanted="$wanted gcc libc6-dev libstb-dev libopenblas-dev libcjson-dev libjpeg-dev
-        libwebp-dev libheif-dev libtiff-dev libutf8proc-dev libxxhash-dev" ;;
+        libwebp-dev libheif-dev libtiff-dev libutf8proc-dev libxxhash-dev libcurl4-openssl-dev
+        libssl-dev ca-certificates" ;;
     python) wanted="$wanted python3 python3-venv ca-certificates" ;;
     test) wanted="$wanted git pkg-config chromium libimage-exiftool-perl libjpeg-turbo-progs
         libheif-examples libavif-bin default-jre-headless qemu-user gcc-aarch64-linux-gnu
-        libc6-dev-arm64-cross time iproute2" ;;
+        libc6-dev-arm64-cross time iproute2 wordnet-base" ;;
     bench) wanted="$wanted time default-jre-headless" ;;
     lint) wanted="$wanted clang-format clang-tidy" ;;
     fuzz) wanted="$wanted clang libclang-rt-dev" ;;

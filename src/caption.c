@@ -1,6 +1,7 @@
 /* Puts the parts together behind the public header: models and contexts. */
 #include "handles.h"
 #include "image/image.h"
+#include "model/places.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -33,20 +34,18 @@ static bool read_model(caption_model *model, caption_error *error) {
     if (!language_read(&model->language, &reader, "language", &model->arena))
         return false;
     model->decoder = decoder_read(&reader, *layout, model->language.size, &model->arena);
+    model->doubt = doubt_read(&reader, *layout, &model->arena);
     return model->arena.failed ? OUT_OF_MEMORY(error) : !reader.failed;
 }
 
 caption_model *caption_model_open(const char *name_or_path, caption_error *error) {
     char path[PATH_MAX];
     caption_model *model = calloc(1, sizeof *model);
+    if (model && !name_or_path)
+        model->others = arena_alloc(&model->arena, 1, sizeof(other_model *));
     if ((model || OUT_OF_MEMORY(error)) && model_locate(name_or_path, path, error) &&
-        model_file_open(&model->file, path, error) && read_model(model, error)) {
-        grid_shape own = model->grid;
-        model->takes_former_grids = !name_or_path && own.rows == FORMER_GRID.rows &&
-                                    own.columns == FORMER_GRID.columns &&
-                                    own.channels != FORMER_GRID.channels;
+        model_file_open(&model->file, path, error) && read_model(model, error))
         return model;
-    }
     caption_model_free(model);
     return NULL;
 }
@@ -54,6 +53,8 @@ caption_model *caption_model_open(const char *name_or_path, caption_error *error
 void caption_model_free(caption_model *model) {
     if (!model)
         return;
+    if (model->others)
+        free_other_models(*model->others);
     arena_free(&model->arena);
     model_file_close(&model->file);
     free(model);
@@ -69,11 +70,6 @@ uint64_t caption_model_checksum(const caption_model *model) {
 
 int caption_model_input_side(const caption_model *model) {
     return model->encoder ? MAX(model->encoder->photo.rows, model->encoder->photo.columns) : 0;
-}
-
-caption_grid *caption_grid_open(const caption_model *model, const char *path,
-                                caption_error *error) {
-    return npy_open(path, model->grid, model->takes_former_grids ? &FORMER_GRID : NULL, error);
 }
 
 static bool reads_photos(const caption_model *model, caption_error *error) {
@@ -107,11 +103,8 @@ static bool set_up_context(caption_context *context, int threads, caption_error 
         context->text_encoder = text_encoder_new(model->text_encoder, machine, &context->arena);
     else
         context->encoder = model->encoder->new_encoder(model->encoder, machine, &context->arena);
-    if (model->decoder) {
-        decoder *decoder = model->decoder->new_decoder(model->decoder, machine, &context->arena);
-        context->search =
-            beam_search_new(decoder, machine->kernels, cell_count(model->grid), &context->arena);
-    }
+    if (model->decoder)
+        context->search = beam_search_new(model->decoder, &model->doubt, machine, &context->arena);
     return !context->arena.failed || OUT_OF_MEMORY(error);
 }
 
@@ -130,14 +123,12 @@ caption_context *caption_context_new(const caption_model *model, int threads,
 }
 
 void caption_context_free(caption_context *context) {
-    caption_model *former_model = context ? context->former_model : NULL;
     for (caption_context *next; context; context = next) {
-        next = context->former;
+        next = context->next;
         pool_free(context->machine.pool);
         arena_free(&context->arena);
         free(context);
     }
-    caption_model_free(former_model);
 }
 
 const char *caption_context_kernels(const caption_context *context) {
@@ -155,46 +146,39 @@ caption_grid *caption_encode(caption_context *context, const caption_image *imag
     if (!resized)
         return NULL;
     const float *values = context->encoder->run(context->encoder, resized->pixels);
+    caption_grid *grid = caption_grid_new(values, model->grid.rows, model->grid.columns,
+                                          model->grid.channels, error);
+    if (grid)
+        grid_set_origin(grid, model->name, model->file.checksum, image_is_blank(resized));
     caption_image_free(resized);
-    return caption_grid_new(values, model->grid.rows, model->grid.columns, model->grid.channels,
-                            error);
+    return grid;
 }
 
-static bool is_former(const caption_model *model, const caption_grid *grid) {
-    return model->takes_former_grids && memcmp(&grid->shape, &FORMER_GRID, sizeof FORMER_GRID) == 0;
-}
-
-const char *caption_grid_model(const caption_grid *grid, const caption_model *model) {
-    return is_former(model, grid) ? CAPTION_FORMER_DEFAULT : model->name;
-}
-
+/* Each run of the model's own grids is searched together. */
 static bool search_grids(caption_context *context, const caption_grid *const *grids, int count,
                          const caption_options *options, caption_result **results,
                          caption_error *error) {
-    for (int first = 0, end = 0; first < count; first = ++end) {
-        while (end < count && !is_former(context->model, grids[end]))
-            end++;
-        if (!beam_search_run(context->search, grids + first, end - first, options, results + first,
-                             error) ||
-            (end < count &&
-             !(results[end] = decode_with_former(context, grids[end], options, error))))
+    int first = 0;
+    for (int i = 0; i < count; i++) {
+        const caption_model *maker = model_for_grid(context->model, grids[i], error);
+        if (maker == context->model)
+            continue;
+        if (!maker || !beam_search_run(context->search, grids + first, i - first, options,
+                                       results + first, error))
             return false;
+        results[i] = decode_with_maker(context, maker, grids[i], options, error);
+        if (!results[i])
+            return false;
+        first = i + 1;
     }
-    return true;
+    return beam_search_run(context->search, grids + first, count - first, options, results + first,
+                           error);
 }
 
-static bool suits_model(const caption_model *model, const caption_grid *const *grids, int count,
-                        const caption_options *options, caption_error *error) {
+static bool suits_model(const caption_model *model, const caption_options *options,
+                        caption_error *error) {
     if (options->language != &model->language)
         return FAIL(error, CAPTION_BAD_OPTION, "the options were made for another model");
-    for (int i = 0; i < count; i++) {
-        grid_shape given = grids[i]->shape, needed = model->grid;
-        if (memcmp(&given, &needed, sizeof given) != 0 && !is_former(model, grids[i]))
-            return BAD_INPUT(error,
-                             "the grid's shape is (%d, %d, %d), but this model needs (%d, %d, %d)",
-                             given.rows, given.columns, given.channels, needed.rows, needed.columns,
-                             needed.channels);
-    }
     return can_caption(model, error);
 }
 
@@ -208,7 +192,7 @@ caption_status caption_decode_batch(caption_context *context, const caption_grid
     options = options ? options : &defaults;
     for (int i = 0; i < count; i++)
         results[i] = NULL;
-    if (suits_model(context->model, grids, count, options, error) &&
+    if (suits_model(context->model, options, error) &&
         search_grids(context, grids, count, options, results, error))
         return CAPTION_OK;
     for (int i = 0; i < count; i++) {

@@ -18,7 +18,7 @@ extern "C" {
 #pragma GCC visibility push(default)
 
 #define CAPTION_VERSION "0.1.0"
-/* Grids of this model's shape are also decoded by the model that is opened without a name. */
+/* The first default model. No function treats it specially. */
 #define CAPTION_FORMER_DEFAULT "resnet50-lstm"
 
 enum {
@@ -38,6 +38,7 @@ typedef enum {
     CAPTION_BAD_OPTION = 3,
     CAPTION_NO_MEMORY = 4,
     CAPTION_MISSING_LIBRARY = 5,
+    CAPTION_PULL_FAILED = 6,
 } caption_status;
 
 typedef struct {
@@ -59,7 +60,8 @@ int caption_available_cores(void);
 
 /* ---- Models ---- */
 
-/* Takes a file, the name of an installed model, or NULL for the default one. */
+/* Takes a file, the name of an installed model, or NULL for the best one that is installed. With
+ * NULL, a grid that another installed model made is decoded by that model. */
 caption_model *caption_model_open(const char *name_or_path, caption_error *error);
 const char *caption_default_model(void);
 /* Calls `visit` for each installed model, with the file that its name leads to. */
@@ -72,6 +74,38 @@ uint64_t caption_model_checksum(const caption_model *model);
 /* The longer side of the network's input: the `min_side` to open images with. It is 0 for a
  * model that translates. */
 int caption_model_input_side(const caption_model *model);
+
+/* ---- Pulling models, which is all that ever uses the network ---- */
+
+/* The library owns these two structures and may add members at their ends. */
+typedef struct {
+    const char *name;
+    const char *source; /* the repository on the hub */
+    const char *licence;
+    uint64_t download_bytes;
+} caption_offer;
+
+typedef enum {
+    CAPTION_PULL_WAITING = 0, /* for another pull of the same model */
+    CAPTION_PULL_DOWNLOADING = 1,
+    CAPTION_PULL_CHECKING = 2,
+    CAPTION_PULL_CONVERTING = 3,
+} caption_pull_stage;
+
+typedef struct {
+    caption_pull_stage stage;
+    uint64_t bytes, total_bytes; /* of a download */
+} caption_pull_progress;
+
+/* Calls `visit` for each model that can be pulled, installed or not. */
+typedef void caption_offer_visitor(const caption_offer *offer, void *data);
+void caption_list_offers(caption_offer_visitor *visit, void *data);
+/* Returns false to stop the pull, which can then be resumed. */
+typedef bool caption_pull_listener(const caption_pull_progress *progress, void *data);
+/* Installs a model in the user's cache, unless it is there already. `folder` holds the published
+ * files, or is NULL to download them. `listener` may be NULL. */
+caption_status caption_pull(const char *name, const char *folder, caption_pull_listener *listener,
+                            void *data, caption_error *error);
 
 /* ---- Images: upright, RGB, a byte a channel, rows from the top with no gaps ---- */
 
@@ -102,8 +136,14 @@ int caption_grid_rows(const caption_grid *grid);
 int caption_grid_columns(const caption_grid *grid);
 int caption_grid_channels(const caption_grid *grid);
 const float *caption_grid_values(const caption_grid *grid);
-/* The name of the model that decodes the grid: this one's, or CAPTION_FORMER_DEFAULT. */
+/* The name of the model that decodes the grid: this one's, or that of the one that made it. */
 const char *caption_grid_model(const caption_grid *grid, const caption_model *model);
+/* Which model made the grid, as a line to put after "# " in a .npy header; "" if that is unknown.
+ */
+const char *caption_grid_note(const caption_grid *grid);
+/* A copy that has such a note, for a grid that was stored in some other way. */
+caption_grid *caption_grid_with_note(const caption_grid *grid, const char *note,
+                                     caption_error *error);
 
 /* ---- Options, for the model that they were made for, which must outlive them ---- */
 
@@ -161,7 +201,7 @@ const char *caption_result_source_word(const caption_result *result, int index);
 caption_result *caption_translate_result(caption_context *context, const caption_result *captions,
                                          int count, caption_error *error);
 
-/* ---- Results. The library owns these two structures and may add members at their ends. ---- */
+/* ---- Results. The library owns these structures and may add members at their ends. ---- */
 
 typedef struct {
     const char *text; /* lower case, but for a translation's nouns */
@@ -182,6 +222,16 @@ typedef struct {
 /* The candidates, best first; there is at least one. Both return NULL past the last. */
 const caption_sentence *caption_result_sentence(const caption_result *result, int index);
 const caption_word *caption_sentence_word(const caption_sentence *sentence, int index);
+
+typedef struct {
+    const char *text; /* in lower case and the singular; it stays English in a translation */
+    float probability;
+} caption_tag;
+
+/* What the picture shows, the likeliest first, down to one chance in 100; NULL past the last. */
+const caption_tag *caption_result_tag(const caption_result *result, int index);
+/* Why the captions should not be believed: "blank", "unfamiliar", or NULL if there is no doubt. */
+const char *caption_result_doubt(const caption_result *result);
 void caption_result_free(caption_result *result);
 
 #pragma GCC visibility pop

@@ -6,10 +6,12 @@
 #include "encoder/text_encoder.h"
 #include "search/beam.h"
 
+typedef struct other_model other_model;
+
 struct caption_model {
     model_file file;
     const char *name;
-    bool takes_former_grids; /* it was opened without a name */
+    other_model **others; /* the makers of grids that it was given; NULL if it was named */
     /* A model reads either photos or sentences. */
     const encoder_spec *encoder;
     const text_encoder_spec *text_encoder;
@@ -17,6 +19,7 @@ struct caption_model {
     grid_shape grid;
     language language;
     const decoder_spec *decoder; /* NULL in a model that only makes grids */
+    doubt_rules doubt;
     arena arena;
 };
 
@@ -26,14 +29,16 @@ struct caption_context {
     encoder *encoder;
     text_encoder *text_encoder;
     beam_search *search;
-    caption_model *former_model; /* these two are made on first need */
-    caption_context *former;
+    caption_context *next; /* for those other models, each made on first need */
     arena arena;
 };
 
-/* Grids that the former default model made stay usable for callers who name no model. */
-static const grid_shape FORMER_GRID = {14, 14, 512};
-caption_result *decode_with_former(caption_context *context, const caption_grid *grid,
-                                   const caption_options *options, caption_error *error);
+/* The model that decodes this grid, or NULL if none can. See makers.c. */
+const caption_model *model_for_grid(const caption_model *model, const caption_grid *grid,
+                                    caption_error *error);
+caption_result *decode_with_maker(caption_context *context, const caption_model *maker,
+                                  const caption_grid *grid, const caption_options *options,
+                                  caption_error *error);
+void free_other_models(other_model *list);
 
 #endif

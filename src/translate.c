@@ -62,8 +62,13 @@ caption_result *caption_translate_result(caption_context *context, const caption
                         OUT_OF_MEMORY(error));
         caption_result_free(own);
     }
-    if (going)
+    const caption_tag *tag;
+    for (int i = 0; going && (tag = caption_result_tag(captions, i)); i++)
+        going = result_add_tag(result, i, tag->text, tag->probability) || OUT_OF_MEMORY(error);
+    if (going) {
+        result_set_doubt(result, caption_result_doubt(captions));
         return result;
+    }
     caption_result_free(result);
     return NULL;
 }

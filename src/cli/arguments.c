@@ -99,7 +99,10 @@ static void refuse_conflicts(const arguments *a) {
     } conflicts[] = {
         {a->list_models && (a->path_count > 0 || a->files_from || writes_files),
          "--list-models takes no photos, and writes to stdout"},
-        {a->path_count == 0 && !a->files_from && !a->list_models,
+        {a->pull && (a->path_count > 0 || a->files_from || writes_files || a->list_models),
+         "--pull takes a model's name, and nothing else to do"},
+        {a->pull_folder && !a->pull, "--from needs --pull"},
+        {a->path_count == 0 && !a->files_from && !a->list_models && !a->pull,
          "no photo was given; see caption --help"},
         {a->nul_separated && !a->files_from, "-0 needs --files-from"},
         {reads_stdin(a) && a->files_from && strcmp(a->files_from, "-") == 0,
@@ -117,8 +120,6 @@ static void refuse_conflicts(const arguments *a) {
         {a->sidecar.overwrite && !sidecars, "--overwrite needs --sidecars or --xmp"},
         {a->sidecar.prefix && !a->text_sidecars && !hugging_face,
          "--prefix needs --sidecars or hf output"},
-        {a->min_confidence > 0 && !sidecars && !hugging_face,
-         "--min-confidence needs --sidecars, --xmp or hf output"},
         {a->resume && !writes_files, "--resume needs files to continue, such as -o FILE"},
         {a->output && has_photo_extension(a->output), "the output cannot be named like a photo"},
         {a->html && a->shard_count > 1, "--html makes one page, so it cannot take --shard"},
@@ -140,6 +141,7 @@ void parse_arguments(int count, char **words, arguments *a) {
         {"format", .text = &raw.format},
         {"json", .on = &raw.json},
         {"attention", .on = &a->record.attention},
+        {"tags", .on = &a->tags},
         {"raw", .on = &a->record.raw},
         {"heatmaps", .text = &a->heatmaps},
         {"heatmap-size", .number = &a->heatmap_size, 16, LARGEST_HEATMAP},
@@ -156,6 +158,8 @@ void parse_arguments(int count, char **words, arguments *a) {
         {"min-confidence", .text = &raw.min_confidence},
         {"model", 'm', .text = &a->model},
         {"list-models", .on = &a->list_models},
+        {"pull", .text = &a->pull},
+        {"from", .text = &a->pull_folder},
         {"language", .text = &a->record.language},
         {"beam", 'b', .number = &a->beam, 1, CAPTION_MAX_BEAM},
         {"top", .number = &a->record.top, 1, CAPTION_MAX_BEAM},
@@ -178,6 +182,7 @@ void parse_arguments(int count, char **words, arguments *a) {
     a->format = choose_format(raw.json ? "json" : raw.format, a->output);
     if (a->record.language && strcmp(a->record.language, "en") == 0)
         a->record.language = NULL;
+    a->sidecar.has_tags = a->tags;
     parse_numeric_texts(a, &raw);
     settle_sidecars(a);
     refuse_conflicts(a);

@@ -30,7 +30,8 @@ typedef struct {
     sidecar_style sidecar;
     double min_confidence;
 
-    bool resume, quiet, list_models;
+    bool tags, resume, quiet, list_models;
+    const char *pull, *pull_folder;
 } arguments;
 
 /* Exits after --help, --version or bad usage. */

@@ -1,5 +1,6 @@
 #include "cli/batch.h"
 
+#include "cli/doubts.h"
 #include "report/grid_file.h"
 #include "report/heatmaps.h"
 #include "report/viewer.h"
@@ -84,15 +85,15 @@ static bool draw_heatmaps(const arguments *a, photo *photo) {
     return written;
 }
 
-static bool write_photo_files(const arguments *a, photo *photo) {
+static bool write_photo_files(const arguments *a, photo *photo, bool is_drawn) {
     bool written = true;
     if (a->saved_features) {
         SCOPED char *path = format("%s/%s.npy", a->saved_features, photo->input->name);
         written &= write_grid_file(path, photo->grid);
     }
-    if (a->heatmaps)
+    if (a->heatmaps && is_drawn)
         written &= draw_heatmaps(a, photo);
-    if (a->html)
+    if (a->html && is_drawn)
         written &= viewer_write_photo(a->html, photo->input->path, photo->image, photo->result,
                                       &a->record);
     return written;
@@ -102,11 +103,11 @@ static outcome finish(const batch_setup *setup, photo *photo) {
     const arguments *a = setup->arguments;
     outcome outcome = {0};
     if (photo->result) {
-        outcome.write_failed = !write_photo_files(a, photo);
         record_style style = a->record;
         style.model = caption_grid_model(photo->grid, setup->model);
         outcome.record = record_new(photo->input->path, photo->result, &style);
         note_origin(outcome.record, photo->stamp, photo->earlier);
+        outcome.write_failed = !write_photo_files(a, photo, !is_left_out(outcome.record, a));
     } else {
         outcome.record = record_new_error(photo->input->path, photo->error.message);
     }

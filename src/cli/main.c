@@ -1,4 +1,5 @@
 #include "cli/model_list.h"
+#include "cli/pull.h"
 #include "cli/run.h"
 
 static bool steer(caption_options *options, const arguments *a) {
@@ -49,17 +50,14 @@ static int caption_inputs(arguments *a, const caption_model *model,
     inputs inputs = {0};
     int status = EXIT_BAD_USAGE;
     if (inputs_collect(&inputs, a)) {
-        /* A run that the former default model began goes on with it. */
-        bool is_former =
-            !a->model && inputs.count > 0 && resumes_model(a, &inputs, CAPTION_FORMER_DEFAULT);
-        caption_model *former = is_former ? caption_model_open(CAPTION_FORMER_DEFAULT, NULL) : NULL;
-        model = former ? former : model;
+        caption_model *maker = a->model ? NULL : resumed_model(a, &inputs, model);
+        model = maker ? maker : model;
         a->record.model = caption_model_name(model);
         caption_options *options = caption_options_new(model, NULL);
         if ((options || complain(a->record.model, "cannot caption")) && steer(options, a))
             status = run((batch_setup){a, model, translator, options, NULL}, &inputs);
         caption_options_free(options);
-        caption_model_free(former);
+        caption_model_free(maker);
     }
     inputs_free(&inputs);
     return status;
@@ -71,6 +69,8 @@ int main(int count, char **words) {
     parse_arguments(count, words, &a);
     if (a.list_models)
         return list_models(a.format == FORMAT_JSON);
+    if (a.pull)
+        return pull_model(a.pull, a.pull_folder, a.quiet);
     caption_model *model = open_captioner(&a);
     caption_model *translator =
         model && a.record.language ? open_translator(a.record.language) : NULL;

@@ -28,12 +28,34 @@ static void add_model(const char *name, const char *path, void *list) {
     caption_model_free(model);
 }
 
+/* One that is installed is listed as such. */
+static void add_offer(const caption_offer *offer, void *list) {
+    cJSON *entry = ((cJSON *)list)->child;
+    while (entry && strcmp(json_text(entry, "name"), offer->name) != 0)
+        entry = entry->next;
+    if (!entry) {
+        entry = cJSON_CreateObject();
+        json_add_text(entry, "name", offer->name);
+        json_add_text(entry, "kind", "pullable");
+        cJSON_AddFalseToObject(entry, "default");
+        cJSON_AddNumberToObject(entry, "bytes", (double)offer->download_bytes);
+        json_add_text(entry, "file", "");
+        cJSON_AddItemToArray(list, entry);
+    }
+    json_add_text(entry, "source", offer->source);
+    json_add_text(entry, "licence", offer->licence);
+}
+
 static void print_model(const cJSON *entry) {
     print_escaped(stdout, json_text(entry, "name"));
     printf("\t%s\t%.0f MB\t",
            cJSON_IsTrue(json_member(entry, "default")) ? "default" : json_text(entry, "kind"),
            json_number(entry, "bytes") / 1e6);
-    print_escaped(stdout, json_text(entry, "file"));
+    SCOPED char *place =
+        *json_text(entry, "file")
+            ? format("%s", json_text(entry, "file"))
+            : format("--pull from %s, %s", json_text(entry, "source"), json_text(entry, "licence"));
+    print_escaped(stdout, place);
     putchar('\n');
     if (json_text(entry, "error"))
         complain(json_text(entry, "file"), "%s", json_text(entry, "error"));
@@ -42,6 +64,7 @@ static void print_model(const cJSON *entry) {
 int list_models(bool as_json) {
     cJSON *list = cJSON_CreateArray();
     caption_list_models(add_model, list);
+    caption_list_offers(add_offer, list);
     if (as_json) {
         json_print(stdout, list);
         putchar('\n');

@@ -1,5 +1,6 @@
 #include "cli/outputs.h"
 
+#include "cli/doubts.h"
 #include "report/viewer.h"
 
 #include <string.h>
@@ -32,6 +33,7 @@ bool outputs_open(outputs *outputs, const arguments *a, const inputs *inputs, pr
                              .stream = open_table(outputs),
                              .bare = inputs->is_one_photo && !a->resume,
                              .list_words = a->explain != NULL,
+                             .has_tags = a->tags,
                              .folder = outputs->table_folder,
                              .prefix = a->sidecar.prefix};
     if (outputs->table.stream)
@@ -65,20 +67,22 @@ static void add_sidecars(const outputs *outputs, const cJSON *record, const inpu
 bool outputs_add(outputs *outputs, cJSON *record, const input *input) {
     const arguments *a = outputs->arguments;
     bool has_caption = json_text(record, "caption") != NULL;
-    bool is_doubtful = has_caption && json_number(record, "confidence") < a->min_confidence;
-    outputs->progress->held_back += is_doubtful;
+    bool is_held = is_held_back(record, a), is_out = is_left_out(record, a);
+    outputs->progress->held_back += is_held;
     if (!a->output && isatty(STDOUT_FILENO))
         progress_clear(outputs->progress);
-    if (!(is_doubtful && a->format == FORMAT_HF))
+    if (!is_out && !(is_unconfident(record, a) && a->format == FORMAT_HF))
         outputs->progress->failed_writes +=
             !table_add(&outputs->table, record, input && input->shares_number);
     /* A reader of a pipe gets each record as soon as it is ready. */
     FILE *stream = outputs->table.stream;
     if ((!outputs->table_file.stream && fflush(stream) != 0) || ferror(stream))
         return write_failed(table_name(outputs));
-    if (a->html)
+    if (a->html && !is_out)
         viewer_add(&outputs->gallery, record);
-    if (input && has_caption && !is_doubtful)
+    if (input)
+        note_doubt(record, input->path, a, outputs->progress);
+    if (input && has_caption && !is_held)
         add_sidecars(outputs, record, input);
     return !disk_is_full();
 }

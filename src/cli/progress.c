@@ -47,6 +47,8 @@ void progress_summarise(const progress *progress) {
         {progress->skipped, "skipped as not photos"},
         {progress->gone, "dropped as no longer there"},
         {progress->kept_sidecars, "existing sidecars kept (see --overwrite)"},
+        {progress->blank, "blank"},
+        {progress->unfamiliar, "unfamiliar"},
         {progress->held_back, "held back as doubtful"},
     };
     fprintf(stderr, "caption: %zu captioned in %.1f s", progress->captioned,

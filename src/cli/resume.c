@@ -1,6 +1,8 @@
 #include "cli/resume.h"
 
+#include "cli/doubts.h"
 #include "report/heatmaps.h"
+#include "report/tags.h"
 #include "report/viewer.h"
 
 #include <inttypes.h>
@@ -16,14 +18,16 @@ bool output_is_file(const arguments *arguments) {
            (stat(output, &info) != 0 || S_ISREG(info.st_mode));
 }
 
+static char *identity_of(const caption_model *model) {
+    return format("%s %016" PRIx64, caption_model_name(model), caption_model_checksum(model));
+}
+
 /* Everything that changes a record. */
 static cJSON *list_settings(const arguments *a, const caption_model *model,
                             const caption_model *translator) {
-    SCOPED char *then = translator ? format(" and %s %016" PRIx64, caption_model_name(translator),
-                                            caption_model_checksum(translator))
-                                   : NULL;
-    SCOPED char *identity = format("%s %016" PRIx64 "%s", a->record.model,
-                                   caption_model_checksum(model), then ? then : "");
+    SCOPED char *own = identity_of(model);
+    SCOPED char *then = translator ? identity_of(translator) : NULL;
+    SCOPED char *identity = then ? format("%s and %s", own, then) : format("%s", own);
     const char *const texts[][2] = {{"the model", identity},
                                     {"--prompt", a->prompt},
                                     {"--explain", a->explain},
@@ -61,14 +65,36 @@ static char *journal_path(const arguments *a, const inputs *inputs) {
                : format("%s/.caption.resume", *folder);
 }
 
-bool resumes_model(const arguments *arguments, const inputs *inputs, const char *name) {
-    SCOPED char *path = arguments->resume ? journal_path(arguments, inputs) : NULL;
+/* Whether a journal's "the model" starts with this one's name and checksum. */
+static bool is_identity_of(const char *identity, const caption_model *model) {
+    SCOPED char *own = identity_of(model);
+    return strncmp(identity, own, strlen(own)) == 0;
+}
+
+typedef struct {
+    const char *identity;
+    caption_model *found;
+} maker_search;
+
+static void try_model(const char *name, const char *path, void *argument) {
+    (void)name;
+    maker_search *search = argument;
+    caption_model *model = search->found ? NULL : caption_model_open(path, NULL);
+    if (model && is_identity_of(search->identity, model))
+        search->found = model;
+    else
+        caption_model_free(model);
+}
+
+caption_model *resumed_model(const arguments *arguments, const inputs *inputs,
+                             const caption_model *usual) {
+    SCOPED char *path = arguments->resume && inputs->count ? journal_path(arguments, inputs) : NULL;
     cJSON *header = path ? journal_header(path) : NULL;
-    const char *identity = json_text(json_member(header, "settings"), "the model");
-    SCOPED char *start = format("%s ", name);
-    bool same = identity && strncmp(identity, start, strlen(start)) == 0;
+    maker_search search = {json_text(json_member(header, "settings"), "the model"), NULL};
+    if (search.identity && !is_identity_of(search.identity, usual))
+        caption_list_models(try_model, &search);
     cJSON_Delete(header);
-    return same;
+    return search.found;
 }
 
 int resume_open(journal *journal, const arguments *arguments, const caption_model *model,
@@ -119,11 +145,14 @@ bool record_is_current(const cJSON *record, const char *stamp, const arguments *
     const char *earlier = json_text(json_member(record, RECORD_NOTES), "stamp");
     if (!json_text(record, "caption") || !stamp || !earlier || strcmp(stamp, earlier) != 0)
         return false;
+    if (a->tags && !tags_noted(record)) /* an earlier release made it */
+        return false;
+    bool is_drawn = !is_left_out(record, a);
     SCOPED char *sheet =
-        a->heatmaps ? format("%s/%s/" CONTACT_SHEET, a->heatmaps, input->name) : NULL;
+        a->heatmaps && is_drawn ? format("%s/%s/" CONTACT_SHEET, a->heatmaps, input->name) : NULL;
     SCOPED char *grid =
         a->saved_features ? format("%s/%s.npy", a->saved_features, input->name) : NULL;
-    SCOPED char *detail = a->html ? viewer_detail_path(a->html, input->path) : NULL;
+    SCOPED char *detail = a->html && is_drawn ? viewer_detail_path(a->html, input->path) : NULL;
     const char *files[] = {sheet, grid, detail};
     struct stat photo, file;
     for (int i = 0; i < COUNT_OF(files); i++)
@@ -137,6 +166,9 @@ void note_origin(cJSON *record, const char *stamp, const cJSON *earlier) {
     cJSON *notes = cJSON_GetObjectItemCaseSensitive(record, RECORD_NOTES);
     if (notes && stamp)
         cJSON_AddStringToObject(notes, "stamp", stamp);
-    if (notes && json_text(earlier, "caption"))
-        cJSON_AddStringToObject(notes, "replaces", json_text(earlier, "caption"));
+    if (!notes || !json_text(earlier, "caption"))
+        return;
+    SCOPED char *tags = tags_joined(earlier);
+    cJSON_AddStringToObject(notes, "replaces", json_text(earlier, "caption"));
+    cJSON_AddStringToObject(notes, "replaces_tags", tags);
 }

@@ -20,7 +20,8 @@ void note_origin(cJSON *record, const char *stamp, const cJSON *earlier);
 
 /* Whether -o names a file that we replace, as a device or a pipe is not. */
 bool output_is_file(const arguments *arguments);
-/* Whether this run continues a journal that the named model began. */
-bool resumes_model(const arguments *arguments, const inputs *inputs, const char *name);
+/* The installed model that began the journal of this run, if that is not `usual`; or NULL. */
+caption_model *resumed_model(const arguments *arguments, const inputs *inputs,
+                             const caption_model *usual);
 
 #endif

@@ -1,5 +1,6 @@
 #include "cli/run.h"
 
+#include "cli/doubts.h"
 #include "cli/outputs.h"
 
 #include <errno.h>
@@ -151,6 +152,8 @@ static int caption_all(schedule *s, worker *workers) {
     bool written = outputs_close(&s->outputs, complete, &s->journal);
     if (!a->quiet && (!s->inputs.is_one_photo || progress->kept_sidecars || progress->held_back))
         progress_summarise(progress);
+    if (!a->quiet && progress->wants_better_model)
+        suggest_better_model();
     if (!complete && s->journal.stream)
         complain(NULL, "stopped early; any earlier output is intact, and --resume continues");
     bool all_done = complete && written && !progress->failed && !progress->failed_writes;

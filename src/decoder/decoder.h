@@ -3,8 +3,7 @@
 #ifndef DECODER_H
 #define DECODER_H
 
-#include "encoder/grid.h"
-#include "model/reader.h"
+#include "decoder/memory.h"
 
 enum { DECODER_PHOTOS = 8, DECODER_ROWS = CAPTION_MAX_BEAM, DECODER_STEPS = 128 };
 
@@ -18,8 +17,9 @@ typedef struct {
 typedef struct decoder decoder;
 struct decoder {
     /* Starts row number `photo` on a grid. `cell_bias` is added to attention's scores, and may be
-     * NULL. Both must last until the photo is done. */
-    void (*begin)(decoder *decoder, int photo, const float *grid, const float *cell_bias);
+     * NULL. Both must last until the photo is done, as does what it retrieved from any memory. */
+    const retrieval *(*begin)(decoder *decoder, int photo, const float *grid,
+                              const float *cell_bias);
     /* All photos begin before the first of at most DECODER_STEPS steps. */
     decoder_output (*step)(decoder *decoder, const int *tokens, int rows);
     /* Row i continues from what was row parents[i]. */

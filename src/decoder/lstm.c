@@ -52,7 +52,7 @@ static state state_of(const lstm_decoder *self, int row) {
                    hidden + spec->hidden_width};
 }
 
-static void begin(decoder *base, int row, const float *grid, const float *cell_bias) {
+static const retrieval *begin(decoder *base, int row, const float *grid, const float *cell_bias) {
     lstm_decoder *self = (lstm_decoder *)base;
     const lstm_spec *spec = self->spec;
     const kernels *kernels = self->workspace.machine->kernels;
@@ -69,6 +69,7 @@ static void begin(decoder *base, int row, const float *grid, const float *cell_b
     if (spec->has_mix)
         kernels->tanh(self->gates, 2 * spec->hidden_width);
     memcpy(state.hidden, self->gates, 2 * sizeof(float) * spec->hidden_width);
+    return NULL;
 }
 
 static void read_tokens(lstm_decoder *self, const int *tokens, int rows) {

@@ -8,10 +8,12 @@
 #include <string.h>
 
 typedef struct {
-    float *heads; /* [blocks][heads] memories of the cells and then any summary */
+    float *heads; /* [blocks][heads] memories of the cells, and then of any summary or slots */
     float *bias;  /* [memory entries] */
     float *gist;  /* [width] */
     bool has_bias;
+    retrieval found;
+    float *name_tokens; /* [slots][singular, plural][embedding | key] */
 } photo;
 
 typedef struct {
@@ -24,6 +26,7 @@ typedef struct {
     const transformer_spec *spec;
     const kernels *kernels;
     linear_workspace workspace;
+    memory_head memory;
     int cells, entries, head_width;
     photo photos[DECODER_PHOTOS];
     history histories[DECODER_ROWS];
@@ -36,7 +39,7 @@ typedef struct {
     float *mixed;    /* [rows][width]: what attention found */
     float *wide;     /* [rows][qkv or the hidden width] */
     float *weights;  /* [heads][rows][memory entries] */
-    float *summary;  /* [grid width] */
+    float *summary;  /* [1, or slots][grid width] */
     float *maps;     /* [rows][cells] */
     float *logits;   /* [rows][vocabulary] */
 } transformer;
@@ -60,7 +63,32 @@ static void memorise(transformer *self, const photo *photo, const float *feature
     }
 }
 
-static void begin(decoder *base, int row, const float *grid, const float *cell_bias) {
+/* Each retrieved name becomes one more cell to attend to, and two tokens that can be written. */
+static void read_names(transformer *self, photo *photo, const float *grid, const float *cell_bias) {
+    const transformer_spec *spec = self->spec;
+    int slots = spec->memory->slots, hidden_width = spec->shape.hidden_width;
+    memory_retrieve(&self->memory, grid, cell_bias, &photo->found);
+    linear_apply(&spec->slot_hidden, &self->workspace, self->memory.features,
+                 spec->slot_hidden.inputs, slots, self->wide);
+    self->kernels->gelu(self->wide, slots * hidden_width);
+    linear_apply(&spec->slot_tokens, &self->workspace, self->wide, hidden_width, slots,
+                 photo->name_tokens);
+    linear_apply(&spec->slot_cell, &self->workspace, self->wide, hidden_width, slots,
+                 self->summary);
+    memorise(self, photo, self->summary, self->cells, slots);
+}
+
+/* A name token's embedding and then its key, or NULL for any other token. */
+static const float *name_token(const transformer *self, int row, int token) {
+    const transformer_spec *spec = self->spec;
+    int index = token - spec->first_name;
+    if (!spec->memory || index < 0 || index >= 2 * spec->memory->slots)
+        return NULL;
+    return self->photos[self->histories[row].photo].name_tokens +
+           (size_t)index * 2 * spec->shape.width;
+}
+
+static const retrieval *begin(decoder *base, int row, const float *grid, const float *cell_bias) {
     transformer *self = (transformer *)base;
     const transformer_spec *spec = self->spec;
     grid_layout layout = spec->base.grid;
@@ -77,10 +105,14 @@ static void begin(decoder *base, int row, const float *grid, const float *cell_b
     }
     if ((photo->has_bias = cell_bias != NULL))
         memcpy(photo->bias, cell_bias, self->cells * sizeof *cell_bias);
-    if (spec->has_gist) {
+    if (spec->memory)
+        read_names(self, photo, grid, cell_bias);
+    else
         find_gist(self->kernels, layout, grid, cell_bias, self->maps, self->summary);
-        linear_apply(&spec->gist, &self->workspace, self->summary, layout.width, 1, photo->gist);
-    }
+    const float *gist = spec->memory ? self->memory.vector : self->summary;
+    if (spec->has_gist)
+        linear_apply(&spec->gist, &self->workspace, gist, layout.width, 1, photo->gist);
+    return spec->memory ? &photo->found : NULL;
 }
 
 static void apply(const transformer *self, const linear *linear, const float *input,
@@ -180,12 +212,27 @@ static void read_tokens(transformer *self, const int *tokens) {
             self->run_starts[self->run_count++] = row;
         float *residual = self->residual + row * width;
         read_embedding(spec->embedding, tokens[row], spec->shape.width, residual);
+        const float *name = name_token(self, row, tokens[row]);
+        if (name)
+            self->kernels->add(residual, name, spec->shape.width);
         self->kernels->add(residual, position, spec->shape.width);
         self->kernels->add(residual, self->photos[own->photo].gist, spec->shape.width);
     }
     self->run_starts[self->run_count] = self->rows;
     if (!spec->norm_first)
         self->kernels->normalise(&spec->outer_norm, self->residual, self->rows, self->residual);
+}
+
+/* A pointer network (Vinyals et al. 2015): a name's logit is the state's product with its key. */
+static void point_at_names(const transformer *self, const float *states) {
+    const transformer_spec *spec = self->spec;
+    size_t width = spec->shape.width;
+    for (int row = 0; row < self->rows; row++) {
+        float *logits = self->logits + row * linear_stride(&spec->output);
+        const float *name;
+        for (int token = spec->first_name; (name = name_token(self, row, token)); token++)
+            logits[token] += self->kernels->dot(states + row * width, name + width, (int)width);
+    }
 }
 
 static void predict(const transformer *self) {
@@ -198,6 +245,7 @@ static void predict(const transformer *self) {
         states = self->mixed;
     }
     apply(self, &spec->output, states, self->logits);
+    point_at_names(self, states);
 }
 
 /* Heads that looked only at the summary leave an even map. */
@@ -238,7 +286,8 @@ decoder *transformer_new(const decoder_spec *base, const machine *machine, arena
     if (!self)
         return NULL;
     const stack_shape *shape = &spec->shape;
-    int cells = cell_count(base->grid.shape), entries = cells + has_summary(base->grid);
+    int cells = cell_count(base->grid.shape), slots = spec->memory ? spec->memory->slots : 0;
+    int entries = cells + has_summary(base->grid) + slots;
     size_t width = shape->width;
     *self = (transformer){
         .base = {begin, step, reorder},
@@ -254,12 +303,18 @@ decoder *transformer_new(const decoder_spec *base, const machine *machine, arena
         .mixed = new_rows(arena, DECODER_ROWS, width),
         .wide = new_rows(arena, DECODER_ROWS, MAX(3 * shape->width, shape->hidden_width)),
         .weights = new_rows(arena, (size_t)shape->heads * DECODER_ROWS, head_stride(entries)),
-        .summary = new_rows(arena, 1, base->grid.width),
+        .summary = new_rows(arena, MAX(1, slots), base->grid.width),
         .maps = new_rows(arena, DECODER_ROWS, cells),
         .logits = new_rows(arena, DECODER_ROWS, linear_stride(&spec->output)),
     };
+    if (spec->memory)
+        self->memory = memory_head_new(spec->memory, machine, arena);
     for (int i = 0; i < DECODER_PHOTOS; i++)
-        self->photos[i] = (photo){new_rows(arena, shape->blocks, head_size(entries, shape->width)),
-                                  new_rows(arena, 1, entries), new_rows(arena, 1, width), false};
+        self->photos[i] = (photo){
+            .heads = new_rows(arena, shape->blocks, head_size(entries, shape->width)),
+            .bias = new_rows(arena, 1, entries),
+            .gist = new_rows(arena, 1, width),
+            .name_tokens = new_rows(arena, slots, 4 * width),
+        };
     return arena->failed ? NULL : &self->base;
 }

@@ -27,6 +27,20 @@ static void read_heatmap_heads(transformer_spec *spec, model_reader *reader, con
     }
 }
 
+static void read_memory(transformer_spec *spec, layer_reader *layers) {
+    model_reader *reader = layers->reader;
+    spec->memory = memory_read(reader, spec->base.grid, layers->arena);
+    if (!spec->memory)
+        return;
+    int width = spec->shape.width, hidden_width = spec->shape.hidden_width;
+    spec->first_name = read_int(reader, member(reader->file->header, "language"), "first_name", 0,
+                                spec->base.vocabulary_size - 2 * spec->memory->slots);
+    spec->slot_hidden = read_linear(layers, "slots.hidden", slot_width(spec->memory), hidden_width);
+    spec->slot_cell = read_linear(layers, "slots.cell", hidden_width, spec->base.grid.width);
+    spec->slot_tokens = read_linear(layers, "slots.tokens", hidden_width, 4 * width);
+    require(reader, !has_summary(spec->base.grid), "a memory's grid must have no summary");
+}
+
 const decoder_spec *transformer_read(model_reader *reader, grid_layout grid, int vocabulary_size,
                                      arena *arena) {
     const cJSON *section = member(reader->file->header, "decoder");
@@ -51,6 +65,8 @@ const decoder_spec *transformer_read(model_reader *reader, grid_layout grid, int
         spec->transform = read_linear(&layers, "transform", width, width);
         spec->transform_norm = read_norm(&layers, "transform_norm", &spec->shape);
     }
+    if (member(reader->file->header, "memory"))
+        read_memory(spec, &layers);
     spec->outer_norm = read_norm(&layers, "outer_norm", &spec->shape);
     spec->output = read_linear(&layers, "output", width, vocabulary_size);
     for (int i = 0; i < spec->shape.blocks; i++) {

@@ -2,7 +2,7 @@
 
 enum { MAX_SIDE = 2048 };
 
-static photo_format read_photo_format(model_reader *reader) {
+photo_format read_photo_format(model_reader *reader) {
     static const char *const FILTERS[] = {"bicubic", "bilinear", NULL};
     const cJSON *image = member(reader->file->header, "image");
     photo_format photo;

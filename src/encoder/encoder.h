@@ -5,6 +5,8 @@
 #include "encoder/grid.h"
 #include "model/reader.h"
 
+enum { LARGEST_PATCH = 64 };
+
 /* What a photo is resized to, and how its bytes are normalised. */
 typedef struct {
     int rows, columns;
@@ -27,6 +29,7 @@ struct encoder_spec {
     encoder *(*new_encoder)(const encoder_spec *spec, const machine *machine, arena *arena);
 };
 
+photo_format read_photo_format(model_reader *reader);
 /* Each gives NULL if the reader or the arena has failed. */
 const encoder_spec *encoder_read(model_reader *reader, arena *arena);
 const encoder_spec *cnn_read(model_reader *reader, photo_format photo, arena *arena);

@@ -14,8 +14,19 @@ typedef struct {
     int width;
 } grid_layout;
 
+enum { LONGEST_MAKER = 100 };
+
+/* What a grid's values do not tell. It is stored as "CHECKSUM NAME", after "blank " if it is. */
+typedef struct {
+    char maker[LONGEST_MAKER + 1]; /* the model's name, or "" if unknown */
+    uint64_t checksum;
+    bool is_blank;
+} grid_origin;
+
 struct caption_grid {
     grid_shape shape;
+    grid_origin origin;
+    char note[LONGEST_MAKER + 32];
     float values[];
 };
 
@@ -32,6 +43,8 @@ static inline bool has_summary(grid_layout layout) {
 }
 
 grid_layout grid_with_summary(int rows, int columns, int width);
+/* Where in a grid the summary's value number `index` lies. */
+size_t summary_place(grid_layout layout, size_t index);
 /* `cells` is [cells][width], and `grid` starts zeroed. */
 void grid_pack(grid_layout layout, const float *summary, const float *cells, float *grid);
 void grid_summary(grid_layout layout, const float *grid, float *summary);
@@ -40,8 +53,8 @@ void grid_summary(grid_layout layout, const float *grid, float *summary);
 caption_grid *grid_alloc(grid_shape shape, caption_error *error);
 /* Passes the grid through, or frees it if a value is too large to compute with. */
 caption_grid *grid_checked(caption_grid *grid, caption_error *error);
-/* `other` is a second shape that will do, or NULL. */
-caption_grid *npy_open(const char *path, grid_shape shape, const grid_shape *other,
-                       caption_error *error);
+void grid_set_origin(caption_grid *grid, const char *maker, uint64_t checksum, bool is_blank);
+/* From a grid's note. Any other text gives an unknown maker. */
+grid_origin read_origin(const char *note);
 
 #endif

@@ -1,20 +1,11 @@
-/* Reads a grid from NumPy's format, in the layouts that people's tools save. */
-#include "base/input.h"
-#include "encoder/grid.h"
+#include "encoder/npy.h"
+
 #include "kernels/kernels.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_HEADER = 4096, MAX_RANK = 8 };
-
-typedef struct {
-    int item_size;
-    bool big_endian, fortran_order;
-    int rank;
-    long shape[MAX_RANK];
-    char shape_text[64];
-} npy_header;
+enum { MAX_HEADER = 4096 };
 
 /* What follows `'key':` in the header's Python dictionary, or "". */
 static const char *value_of(const char *text, const char *key) {
@@ -39,7 +30,7 @@ static bool parse_shape(const char *text, npy_header *header) {
     return true;
 }
 
-static bool read_header(FILE *file, npy_header *header, caption_error *error) {
+bool npy_read_header(FILE *file, npy_header *header, caption_error *error) {
     uint8_t start[8];
     if (fread(start, 1, sizeof start, file) != sizeof start || memcmp(start, "\x93NUMPY", 6) != 0)
         return BAD_INPUT(error, "not a NumPy .npy file");
@@ -58,6 +49,8 @@ static bool read_header(FILE *file, npy_header *header, caption_error *error) {
     header->big_endian = type[0] == '>';
     header->item_size = type[2] - '0';
     header->fortran_order = *value_of(text, "fortran_order") == 'T';
+    const char *comment = strstr(text, "} # ");
+    header->origin = read_origin(comment ? comment + 4 : "");
     return true;
 }
 
@@ -122,34 +115,26 @@ static bool read_values(FILE *file, const npy_header *header, const size_t *stri
     return whole || BAD_INPUT(error, "the .npy data ends early");
 }
 
-static caption_grid *read_grid(FILE *file, grid_shape shape, const grid_shape *other,
-                               caption_error *error) {
-    npy_header header = {0};
+bool npy_has_shape(const npy_header *header, grid_shape shape) {
     size_t strides[3];
-    if (!read_header(file, &header, error))
-        return NULL;
-    if (other && find_strides(&header, *other, strides)) {
-        shape = *other;
-    } else if (!find_strides(&header, shape, strides)) {
+    return find_strides(header, shape, strides);
+}
+
+caption_grid *npy_read_grid(FILE *file, const npy_header *header, grid_shape shape,
+                            caption_error *error) {
+    size_t strides[3];
+    if (!find_strides(header, shape, strides)) {
         error_set(error, CAPTION_BAD_INPUT,
-                  "the grid's shape is %s, but this model needs (%d, %d, %d)", header.shape_text,
+                  "the grid's shape is %s, but this model needs (%d, %d, %d)", header->shape_text,
                   shape.rows, shape.columns, shape.channels);
         return NULL;
     }
     caption_grid *grid = grid_alloc(shape, error);
-    if (grid && read_values(file, &header, strides, grid, error))
-        return grid_checked(grid, error);
-    free(grid);
-    return NULL;
-}
-
-caption_grid *npy_open(const char *path, grid_shape shape, const grid_shape *other,
-                       caption_error *error) {
-    size_t size;
-    FILE *file = input_open(path, &size, CAPTION_BAD_INPUT, error);
-    if (!file)
+    if (!grid || !read_values(file, header, strides, grid, error)) {
+        free(grid);
         return NULL;
-    caption_grid *grid = read_grid(file, shape, other, error);
-    fclose(file);
-    return grid;
+    }
+    const grid_origin *origin = &header->origin;
+    grid_set_origin(grid, origin->maker, origin->checksum, origin->is_blank);
+    return grid_checked(grid, error);
 }

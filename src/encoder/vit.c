@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* Bands do not depend on the thread count, so neither do a float model's bits. */
-enum { BAND_ROWS = 24, MOST_BAND_ROWS = 2 * BAND_ROWS, BAND_STEP = 4, LARGEST_PATCH = 64 };
+enum { BAND_ROWS = 24, MOST_BAND_ROWS = 2 * BAND_ROWS, BAND_STEP = 4 };
 
 typedef struct {
     layer_norm attention_norm, mlp_norm;
@@ -19,8 +19,10 @@ typedef struct {
     encoder_spec base;
     stack_shape shape;
     int patch, tokens, bands;
+    int class_tokens; /* 1 or 0; it comes before the cells, and becomes the summary */
+    bool has_tanh_gelu;
     linear embed;
-    const float *positions; /* [tokens][width]; the first has the class token added in */
+    const float *positions; /* [tokens][width]; any class token is added in */
     vit_block blocks[MAX_BLOCKS];
     layer_norm last_norm;
     linear_extent extent;
@@ -86,10 +88,10 @@ static void cut_patch(const vit_encoder *self, int cell, float *values) {
 static void embed_patches(band band) {
     const vit_spec *spec = band.vit->spec;
     size_t inputs = spec->embed.inputs, width = spec->shape.width;
-    int first_patch = band.first == 0;
+    int first_patch = band.first == 0 ? spec->class_tokens : 0;
     memset(band.bench->wide, 0, inputs * sizeof(float));
     for (int row = first_patch; row < band.rows; row++)
-        cut_patch(band.vit, band.first + row - 1, band.bench->wide + row * inputs);
+        cut_patch(band.vit, band.first + row - spec->class_tokens, band.bench->wide + row * inputs);
     apply(band, &spec->embed, band.bench->wide, band.residual);
     memset(band.residual, 0, first_patch * width * sizeof(float)); /* the class token has none */
     band.vit->one_thread.kernels->add(band.residual, spec->positions + band.first * width,
@@ -120,7 +122,10 @@ static void finish_block(band band, const vit_block *block) {
     kernels->add(band.residual, bench->narrow, band.rows * shape->width);
     kernels->normalise(&block->mlp_norm, band.residual, band.rows, bench->narrow);
     apply(band, &block->widen, bench->narrow, bench->wide);
-    kernels->gelu(bench->wide, band.rows * shape->hidden_width);
+    if (band.vit->spec->has_tanh_gelu)
+        kernels->tanh_gelu(bench->wide, band.rows * shape->hidden_width);
+    else
+        kernels->gelu(bench->wide, band.rows * shape->hidden_width);
     apply(band, &block->narrow, bench->wide, bench->narrow);
     kernels->add(band.residual, bench->narrow, band.rows * shape->width);
 }
@@ -157,6 +162,8 @@ static const float *run(encoder *base, const uint8_t *pixels) {
         pool_run(self->pool, attend_band, self, spec->bands * spec->shape.heads);
     }
     pool_run(self->pool, advance_band, self, spec->bands);
+    if (!spec->class_tokens)
+        return self->mixed;
     grid_pack(spec->base.grid, self->mixed, self->mixed + spec->shape.width, self->grid);
     return self->grid;
 }
@@ -206,10 +213,15 @@ const encoder_spec *vit_read(model_reader *reader, photo_format photo, arena *ar
     if (!spec || !require(reader, rows * columns >= 1 && rows * columns <= MAX_CELLS,
                           "the photo must hold 1 to %d patches", MAX_CELLS))
         return NULL;
-    spec->base = (encoder_spec){photo, grid_with_summary(rows, columns, shape.width), new_encoder};
+    spec->class_tokens = !cJSON_IsTrue(member(section, "cells_only"));
+    spec->has_tanh_gelu = cJSON_IsTrue(member(section, "tanh_gelu"));
+    grid_layout layout = {{rows, columns, shape.width}, shape.width};
+    if (spec->class_tokens)
+        layout = grid_with_summary(rows, columns, shape.width);
+    spec->base = (encoder_spec){photo, layout, new_encoder};
     spec->shape = shape;
     spec->patch = patch;
-    spec->tokens = 1 + rows * columns;
+    spec->tokens = spec->class_tokens + rows * columns;
     spec->bands = MAX(1, spec->tokens / BAND_ROWS);
     spec->positions = read_float_table(reader, "vit.positions", spec->tokens, shape.width);
 

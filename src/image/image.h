@@ -19,6 +19,9 @@ void blend_on_white(const uint8_t *rgba, size_t count, bool premultiplied, uint8
 caption_image *image_resize(const caption_image *image, int width, int height, bool is_bilinear,
                             const machine *machine, caption_error *error);
 
+/* For an image of a model's input size. */
+bool image_is_blank(const caption_image *image);
+
 /* From 1 to 8. An EXIF block without a valid orientation gives 0. */
 int exif_orientation(const uint8_t *exif, size_t size);
 

@@ -67,6 +67,19 @@ linear linear_prepare(layer layer, int inputs, arena *owner) {
     return result;
 }
 
+void linear_row(const linear *linear, int output, float *weights) {
+    const layer *layer = &linear->layer;
+    if (layer->weights) {
+        memcpy(weights, layer->weights + (size_t)output * layer->depth,
+               linear->inputs * sizeof *weights);
+        return;
+    }
+    size_t lane = output % PANEL;
+    const int8_t *first = layer->packed + (output - lane) * layer->depth + lane * 4;
+    for (int i = 0; i < linear->inputs; i++)
+        weights[i] = (float)first[(i - i % 4) * PANEL + i % 4] * layer->scale[output];
+}
+
 static void apply_float_block(void *argument, int task, int thread) {
     (void)thread;
     const float_job *job = argument;

@@ -37,6 +37,9 @@ static inline size_t linear_stride(const linear *linear) {
     return round_up(linear->layer.outputs, PANEL);
 }
 
+/* One output's real weights. */
+void linear_row(const linear *linear, int output, float *weights);
+
 /* Each int8 row has a scale of its own, so its result does not depend on its neighbours. */
 void linear_apply(const linear *linear, const linear_workspace *workspace, const float *input,
                   size_t input_stride, int rows, float *output);

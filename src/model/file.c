@@ -10,16 +10,16 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "model files are little-endian");
 
-enum { FORMAT_VERSION = 1, DATA_ALIGNMENT = 64, MAX_HEADER_BYTES = 16 << 20 };
+enum { MAX_HEADER_BYTES = 16 << 20 };
 
 static bool check_preamble(const model_preamble *preamble, size_t size, caption_error *error) {
     if (memcmp(preamble->magic, "CAPTION", MIN(size, sizeof preamble->magic)) != 0)
         return BAD_MODEL(error, "not a caption model file");
     if (size < sizeof *preamble)
         return BAD_MODEL(error, "the model file is truncated after %zu bytes", size);
-    if (preamble->version > FORMAT_VERSION)
+    if (preamble->version > MODEL_FORMAT_VERSION)
         return BAD_MODEL(error, "model format version %u is newer than %d; upgrade caption",
-                         preamble->version, FORMAT_VERSION);
+                         preamble->version, MODEL_FORMAT_VERSION);
     if (preamble->file_size > size)
         return BAD_MODEL(error, "the model file is truncated: %zu of %llu bytes", size,
                          (unsigned long long)preamble->file_size);
@@ -49,7 +49,7 @@ bool model_file_open(model_file *file, const char *path, caption_error *error) {
         return false;
     file->checksum = preamble->checksum;
     file->header = cJSON_ParseWithLength((const char *)(preamble + 1), preamble->header_size);
-    size_t start = round_up((int)(sizeof *preamble + preamble->header_size), DATA_ALIGNMENT);
+    size_t start = round_up((int)(sizeof *preamble + preamble->header_size), MODEL_ALIGNMENT);
     if (!cJSON_IsObject(file->header) || start > size)
         return BAD_MODEL(error, "the model file is corrupt: its header is not a JSON object");
     file->data = (const uint8_t *)mapping + start;

@@ -6,6 +6,8 @@
 
 #include <cjson/cJSON.h>
 
+enum { MODEL_FORMAT_VERSION = 1, MODEL_ALIGNMENT = 64, LONGEST_TENSOR_NAME = 128 };
+
 typedef struct {
     char magic[8];
     uint32_t version;
@@ -26,10 +28,5 @@ typedef struct {
 /* `file` starts zeroed, and is closed whether or not this succeeds. */
 bool model_file_open(model_file *file, const char *path, caption_error *error);
 void model_file_close(model_file *file);
-
-/* Finds an installed model, whatever the working directory holds. */
-bool model_find(const char *name, char *path, caption_error *error);
-/* Turns a file's path, a model's name or NULL into a path of at most PATH_MAX bytes. */
-bool model_locate(const char *name_or_path, char *path, caption_error *error);
 
 #endif

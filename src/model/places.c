@@ -1,5 +1,5 @@
 /* Models are found beside this code, so a build, an install or a wheel can move as a whole. */
-#include "model/file.h"
+#include "model/places.h"
 
 #include <dirent.h>
 #include <dlfcn.h>
@@ -13,66 +13,86 @@
 #include <unistd.h>
 
 enum { PLACES = 6 };
-static const char DEFAULT_MODEL[] = "dinov2-transformer", SUFFIX[] = ".cap";
+static const char *const RANKED[] = {"siglip-transformer", "dinov2-transformer", "resnet50-lstm"};
 
 /* The folders to look in, in order. One with no base does not exist here. */
 typedef struct {
     struct {
         const char *base, *below;
     } at[PLACES];
-    char own[PATH_MAX];
+    char own[PATH_MAX], cache[PATH_MAX];
 } places;
 
 /* The folder of the shared library, or of the program that the static one is part of. */
 static const char *own_folder(char *path) {
     Dl_info info;
     struct link_map *object = NULL;
-    dladdr1(DEFAULT_MODEL, &info, (void **)&object, RTLD_DL_LINKMAP);
+    dladdr1(RANKED, &info, (void **)&object, RTLD_DL_LINKMAP);
     const char *file = object && *object->l_name ? object->l_name : "/proc/self/exe";
     return realpath(file, path) ? dirname(path) : NULL;
 }
 
+bool cache_path(const char *below, char *path) {
+    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    if (cache && *cache == '/')
+        return snprintf(path, PATH_MAX, "%s/%s", cache, below) < PATH_MAX;
+    return home && snprintf(path, PATH_MAX, "%s/.cache/%s", home, below) < PATH_MAX;
+}
+
 static void list_places(places *list) {
-    const char *own = own_folder(list->own), *cache = getenv("XDG_CACHE_HOME");
-    bool has_cache = cache && *cache == '/';
+    const char *own = own_folder(list->own);
     const places found = {.at = {
                               {getenv("CAPTION_MODELS"), ""},
                               {own, "/models"},
                               {own, "/../models"},
                               {own, "/../share/caption/models"},
                               {INSTALLED_MODELS, ""},
-                              {has_cache ? cache : getenv("HOME"),
-                               has_cache ? "/caption/models" : "/.cache/caption/models"},
+                              {cache_path(CACHED_MODELS, list->cache) ? list->cache : NULL, ""},
                           }};
     memcpy(list->at, found.at, sizeof found.at);
 }
 
-/* The number of the first place that holds the model, or PLACES. */
-static int find(const places *list, const char *name, char *path) {
+/* The number of the first place that holds the file, or PLACES. */
+static int find(const places *list, const char *name, const char *suffix, char *path) {
     int place = 0;
     while (place < PLACES && !(list->at[place].base &&
                                snprintf(path, PATH_MAX, "%s%s/%s%s", list->at[place].base,
-                                        list->at[place].below, name, SUFFIX) < PATH_MAX &&
+                                        list->at[place].below, name, suffix) < PATH_MAX &&
                                access(path, F_OK) == 0))
         place++;
     return place;
 }
 
+bool find_installed(const char *name, const char *suffix, char *path) {
+    places list;
+    list_places(&list);
+    return find(&list, name, suffix, path) < PLACES;
+}
+
+const char *ranked_model(int rank) {
+    return rank < COUNT_OF(RANKED) ? RANKED[rank] : NULL;
+}
+
 const char *caption_default_model(void) {
-    return DEFAULT_MODEL;
+    char path[PATH_MAX];
+    for (int rank = 0; rank < COUNT_OF(RANKED); rank++)
+        if (find_installed(RANKED[rank], MODEL_SUFFIX, path))
+            return RANKED[rank];
+    return "dinov2-transformer"; /* the one to be missed, as it comes in the box */
 }
 
 bool model_find(const char *name, char *path, caption_error *error) {
-    places list;
-    list_places(&list);
-    return find(&list, name, path) < PLACES ||
-           BAD_MODEL(error, "no such file, and no %.60s.cap in $CAPTION_MODELS, %s or the cache",
+    if (find_installed(name, MODEL_SUFFIX, path))
+        return true;
+    if (find_installed(name, KIT_SUFFIX, path))
+        return BAD_MODEL(error, "is not installed yet; run: caption --pull %.60s", name);
+    return BAD_MODEL(error, "no such file, and no %.60s.cap in $CAPTION_MODELS, %s or the cache",
                      name, INSTALLED_MODELS);
 }
 
 bool model_locate(const char *name_or_path, char *path, caption_error *error) {
     if (!name_or_path)
-        return model_find(DEFAULT_MODEL, path, error);
+        return model_find(caption_default_model(), path, error);
     /* The folder that a model was imported from often has its name. */
     struct stat info;
     if (strchr(name_or_path, '/') || (stat(name_or_path, &info) == 0 && !S_ISDIR(info.st_mode)))
@@ -81,12 +101,7 @@ bool model_locate(const char *name_or_path, char *path, caption_error *error) {
     return model_find(name_or_path, path, error);
 }
 
-static int is_model(const struct dirent *entry) {
-    const char *dot = strrchr(entry->d_name, '.');
-    return entry->d_name[0] != '.' && dot && strcmp(dot, SUFFIX) == 0;
-}
-
-void caption_list_models(caption_model_visitor *visit, void *data) {
+void list_installed(const char *suffix, caption_model_visitor *visit, void *data) {
     places list;
     list_places(&list);
     for (int place = 0; place < PLACES; place++) {
@@ -95,13 +110,19 @@ void caption_list_models(caption_model_visitor *visit, void *data) {
         if (!list.at[place].base)
             continue;
         snprintf(path, sizeof path, "%s%s/", list.at[place].base, list.at[place].below);
-        for (int i = 0, count = scandir(path, &entries, is_model, alphasort); i < count; i++) {
-            char *name = entries[i]->d_name;
-            name[strlen(name) - strlen(SUFFIX)] = '\0';
-            if (find(&list, name, path) == place)
-                visit(name, path, data);
+        for (int i = 0, count = scandir(path, &entries, NULL, alphasort); i < count; i++) {
+            char *name = entries[i]->d_name, *dot = strrchr(name, '.');
+            if (*name != '.' && dot && strcmp(dot, suffix) == 0) {
+                *dot = '\0';
+                if (find(&list, name, suffix, path) == place)
+                    visit(name, path, data);
+            }
             free(entries[i]);
         }
         free(entries);
     }
+}
+
+void caption_list_models(caption_model_visitor *visit, void *data) {
+    list_installed(MODEL_SUFFIX, visit, data);
 }

@@ -6,8 +6,6 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { TENSOR_ALIGNMENT = 64, LONGEST_NAME = 128 };
-
 typedef enum { FLOAT32, FLOAT16, INT8 } element_type;
 
 typedef struct {
@@ -72,7 +70,7 @@ int read_choice(model_reader *reader, const cJSON *object, const char *key,
 static tensor read_tensor(model_reader *reader, const char *name, const char *role) {
     static const char *const TYPES[] = {"float32", "float16", "int8", NULL};
     static const size_t SIZES[] = {4, 2, 1};
-    char key[LONGEST_NAME];
+    char key[LONGEST_TENSOR_NAME];
     snprintf(key, sizeof key, "%s.%s", name, role);
     const model_file *file = reader->file;
     const cJSON *entry = member(member(file->header, "tensors"), key);
@@ -92,7 +90,7 @@ static tensor read_tensor(model_reader *reader, const char *name, const char *ro
     }
     size_t offset = (size_t)read_whole(reader, member(entry, "offset"), "offset", 0, 0x1p48);
     size_t end = offset + stored_rows * found.columns * SIZES[found.type];
-    if (require(reader, offset % TENSOR_ALIGNMENT == 0 && end <= file->data_size,
+    if (require(reader, offset % MODEL_ALIGNMENT == 0 && end <= file->data_size,
                 "tensor %s is misaligned or runs past the end", key))
         found.data = file->data + offset;
     return found;

@@ -84,17 +84,16 @@ cJSON *sentence_json(const caption_sentence *sentence, const record_style *style
     return object;
 }
 
-static cJSON *keywords_of(const caption_sentence *sentence) {
-    cJSON *keywords = cJSON_CreateArray();
-    const caption_word *word;
-    for (int i = 0; (word = caption_sentence_word(sentence, i)); i++) {
-        int first = 0;
-        while (strcmp(caption_sentence_word(sentence, first)->text, word->text) != 0)
-            first++;
-        if (word->is_keyword && first == i)
-            cJSON_AddItemToArray(keywords, cJSON_CreateString(word->text));
+static cJSON *tags_of(const caption_result *result) {
+    cJSON *tags = cJSON_CreateArray();
+    const caption_tag *tag;
+    for (int i = 0; (tag = caption_result_tag(result, i)); i++) {
+        cJSON *entry = cJSON_CreateObject();
+        json_add_text(entry, "tag", tag->text);
+        cJSON_AddItemToObject(entry, "probability", rounded(tag->probability));
+        cJSON_AddItemToArray(tags, entry);
     }
-    return keywords;
+    return tags;
 }
 
 static cJSON *record_for(const char *path) {
@@ -111,8 +110,9 @@ cJSON *record_new(const char *path, const caption_result *result, const record_s
     cJSON *candidates = style->top > 0 ? cJSON_AddArrayToObject(record, "candidates") : NULL;
     for (int i = 0; i < style->top && (sentence = caption_result_sentence(result, i)); i++)
         cJSON_AddItemToArray(candidates, sentence_json(sentence, style));
-    cJSON_AddItemToObject(cJSON_AddObjectToObject(record, RECORD_NOTES), "keywords",
-                          keywords_of(best));
+    if (caption_result_doubt(result))
+        json_add_text(record, "doubt", caption_result_doubt(result));
+    cJSON_AddItemToObject(cJSON_AddObjectToObject(record, RECORD_NOTES), "tags", tags_of(result));
     return record;
 }
 
@@ -142,7 +142,12 @@ bool record_is_whole(const cJSON *record) {
     return json_text(record, "caption") && json_text(record, "model") && cJSON_IsObject(notes) &&
            all_have_text(json_member(record, "words"), "word") &&
            all_have_text(json_member(record, "candidates"), "caption") &&
+           all_have_text(json_member(notes, "tags"), "tag") &&
            all_have_text(json_member(notes, "keywords"), NULL);
+}
+
+bool record_is_blank(const cJSON *record) {
+    return json_text(record, "doubt") && strcmp(json_text(record, "doubt"), "blank") == 0;
 }
 
 void record_set_path(cJSON *record, const char *path) {

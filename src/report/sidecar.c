@@ -1,6 +1,7 @@
 #include "report/sidecar.h"
 
 #include "report/files.h"
+#include "report/tags.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -50,14 +51,27 @@ static char *trimmed(const char *text) {
     return format("%.*s", (int)length, text);
 }
 
+static char *with_tags(const char *caption, const char *tags) {
+    return tags && *tags ? format("%s, %s", caption, tags) : format("%s", caption);
+}
+
 /* On the same line, since trainers read one line or take the lines for alternatives. */
-static char *appended(const char *theirs, const char *caption, const char *prefix) {
+static char *appended(const char *theirs, const char *caption, const char *tags,
+                      const char *prefix) {
     bool has_prefix = prefix && strncmp(theirs, prefix, strcspn(prefix, ",")) == 0;
     SCOPED char *start = with_prefix(has_prefix ? NULL : prefix, theirs);
-    if (strstr(theirs, caption))
-        return format("%s\n", start);
-    return format("%s%s%s\n", start, strchr(",.!?", theirs[strlen(theirs) - 1]) ? " " : ", ",
-                  caption);
+    const char *gap = strchr(",.!?", theirs[strlen(theirs) - 1]) ? " " : ", ";
+    SCOPED char *text =
+        strstr(theirs, caption) ? format("%s", start) : format("%s%s%s", start, gap, caption);
+    return with_tags(text, tags && !strstr(theirs, tags) ? tags : NULL);
+}
+
+static bool is_ours(const char *text, const char *prefix, const char *caption, const char *tags) {
+    if (!caption)
+        return false;
+    SCOPED char *bare = with_prefix(prefix, caption);
+    SCOPED char *tagged = with_tags(bare, tags);
+    return strcmp(text, bare) == 0 || strcmp(text, tagged) == 0;
 }
 
 sidecar_outcome write_text_sidecar(const char *path, const cJSON *record,
@@ -67,11 +81,12 @@ sidecar_outcome write_text_sidecar(const char *path, const cJSON *record,
     if (!old_text)
         return SIDECAR_FAILED;
     const char *caption = json_text(record, "caption");
-    const char *replaced = json_text(json_member(record, RECORD_NOTES), "replaces");
+    const cJSON *notes = json_member(record, RECORD_NOTES);
     SCOPED char *theirs = trimmed(old_text);
-    SCOPED char *ours = with_prefix(style->prefix, caption);
-    SCOPED char *ours_before = with_prefix(style->prefix, replaced ? replaced : caption);
-    bool is_free = !*theirs || strcmp(theirs, ours) == 0 || strcmp(theirs, ours_before) == 0;
+    SCOPED char *tags = tags_joined(record);
+    bool is_free = !*theirs || is_ours(theirs, style->prefix, caption, tags) ||
+                   is_ours(theirs, style->prefix, json_text(notes, "replaces"),
+                           json_text(notes, "replaces_tags"));
     bool replacing = style->overwrite || (is_free && !is_binary);
     if (!replacing && !style->append)
         return SIDECAR_KEPT;
@@ -79,6 +94,10 @@ sidecar_outcome write_text_sidecar(const char *path, const cJSON *record,
         complain(path, "cannot be appended to: it is UTF-16 or binary; save it as UTF-8");
         return SIDECAR_FAILED;
     }
-    SCOPED char *text = replacing ? format("%s\n", ours) : appended(theirs, caption, style->prefix);
+    const char *wanted = style->has_tags ? tags : NULL;
+    SCOPED char *ours = with_prefix(style->prefix, caption);
+    SCOPED char *line =
+        replacing ? with_tags(ours, wanted) : appended(theirs, caption, wanted, style->prefix);
+    SCOPED char *text = format("%s\n", line);
     return save_sidecar(path, old_text, text);
 }

@@ -6,13 +6,14 @@
 
 typedef struct {
     const char *prefix; /* may be NULL */
-    bool append, overwrite;
+    bool append, overwrite, has_tags;
 } sidecar_style;
 
 typedef enum { SIDECAR_WRITTEN, SIDECAR_KEPT, SIDECAR_FAILED } sidecar_outcome;
 
 /* Text that differs from ours is a person's, and is kept unless the style says otherwise. So that a
- * changed photo's sidecar can follow it, the caption in the record's "replaces" note is ours too.
+ * changed photo's sidecar can follow it, the caption in the record's "replaces" note is ours too,
+ * and each is ours with its tags or without.
  */
 sidecar_outcome write_text_sidecar(const char *path, const cJSON *record,
                                    const sidecar_style *style);

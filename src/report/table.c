@@ -2,6 +2,7 @@
 
 #include "report/paths.h"
 #include "report/sidecar.h"
+#include "report/tags.h"
 
 #include <string.h>
 
@@ -13,7 +14,8 @@ void table_begin(table *table) {
     if (is_array(table))
         fputc('[', table->stream);
     else if (table->format == FORMAT_CSV)
-        fputs("file,caption,confidence,model,error\r\n", table->stream);
+        fprintf(table->stream, "file,caption,confidence,model,error%s\r\n",
+                table->has_tags ? ",tags,doubt" : "");
 }
 
 void table_end(table *table) {
@@ -30,27 +32,31 @@ static void add_json(table *table, const cJSON *row) {
     table->rows++;
 }
 
-static void add_line(const table *table, const char *path, const char *text, const cJSON *number) {
+static void add_line(const table *table, const char *path, const char *text, const char *more) {
     if (!table->bare) {
         print_escaped(table->stream, path);
         fputc('\t', table->stream);
     }
     print_escaped(table->stream, text);
-    if (number)
-        fprintf(table->stream, "\t%g", cJSON_GetNumberValue(number));
+    if (more) {
+        fputc('\t', table->stream);
+        print_escaped(table->stream, more);
+    }
     fputc('\n', table->stream);
 }
 
 static void add_text(const table *table, const cJSON *record, const char *path) {
     const cJSON *candidates = json_member(record, "candidates"), *item;
+    SCOPED char *tags = table->has_tags ? tags_joined(record) : NULL;
     if (!candidates)
-        add_line(table, path, json_text(record, "caption"), NULL);
+        add_line(table, path, json_text(record, "caption"), tags);
     cJSON_ArrayForEach(item, candidates) {
-        add_line(table, path, json_text(item, "caption"), NULL);
+        add_line(table, path, json_text(item, "caption"), tags);
     }
     const cJSON *words = table->list_words ? json_member(record, "words") : NULL;
     cJSON_ArrayForEach(item, words) {
-        add_line(table, path, json_text(item, "word"), json_member(item, "probability"));
+        SCOPED char *probability = format("%g", json_number(item, "probability"));
+        add_line(table, path, json_text(item, "word"), probability);
     }
 }
 
@@ -75,7 +81,12 @@ static void add_csv(const table *table, const cJSON *record) {
         fprintf(table->stream, "%g", json_number(record, "confidence"));
     fputc(',', table->stream);
     add_cell(table->stream, json_text(record, "model"), "'", ",");
-    add_cell(table->stream, json_text(record, "error"), "'", "\r\n");
+    add_cell(table->stream, json_text(record, "error"), "'", table->has_tags ? "," : "\r\n");
+    if (!table->has_tags)
+        return;
+    SCOPED char *tags = tags_joined(record);
+    add_cell(table->stream, *tags ? tags : NULL, "'", ",");
+    add_cell(table->stream, json_text(record, "doubt"), "'", "\r\n");
 }
 
 static void add_coco(table *table, const cJSON *record, const char *path, bool number_is_shared) {
@@ -87,6 +98,8 @@ static void add_coco(table *table, const cJSON *record, const char *path, bool n
         json_add_text(row, "image_id", path);
     json_add_text(row, "caption", json_text(record, "caption"));
     json_add_text(row, "file_name", path);
+    if (table->has_tags)
+        cJSON_AddItemToObject(row, "tags", tags_shown(record));
     add_json(table, row);
     cJSON_Delete(row);
 }
@@ -100,17 +113,26 @@ static bool add_hugging_face(table *table, const cJSON *record, const char *path
     cJSON *row = cJSON_CreateObject();
     json_add_text(row, "file_name", name);
     json_add_text(row, "text", text);
+    SCOPED char *tags = tags_joined(record);
+    if (table->has_tags)
+        json_add_text(row, "tags", tags);
     add_json(table, row);
     cJSON_Delete(row);
     return true;
 }
 
+static void add_record(table *table, cJSON *record) {
+    if (table->has_tags && json_text(record, "caption"))
+        cJSON_AddItemToObject(record, "tags", tags_shown(record));
+    cJSON *notes = cJSON_DetachItemFromObjectCaseSensitive(record, RECORD_NOTES);
+    add_json(table, record);
+    cJSON_AddItemToObject(record, RECORD_NOTES, notes);
+}
+
 bool table_add(table *table, cJSON *record, bool number_is_shared) {
     SCOPED char *path = record_path(record);
     if (table->format == FORMAT_JSON || table->format == FORMAT_JSONL) {
-        cJSON *notes = cJSON_DetachItemFromObjectCaseSensitive(record, RECORD_NOTES);
-        add_json(table, record);
-        cJSON_AddItemToObject(record, RECORD_NOTES, notes);
+        add_record(table, record);
     } else if (table->format == FORMAT_CSV) {
         add_csv(table, record);
     } else if (!json_text(record, "caption")) {

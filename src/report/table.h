@@ -16,8 +16,9 @@ typedef enum {
 typedef struct {
     table_format format;
     FILE *stream;
-    bool bare;          /* text without the path */
-    bool list_words;    /* text with each word's probability */
+    bool bare;       /* text without the path */
+    bool list_words; /* text with each word's probability */
+    bool has_tags;
     const char *folder; /* that Hugging Face file names are relative to */
     const char *prefix; /* of Hugging Face text */
     size_t rows;

@@ -3,6 +3,7 @@
 #include "base/embed.h"
 #include "report/canvas.h"
 #include "report/scale.h"
+#include "report/tags.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -80,7 +81,7 @@ bool viewer_open(replacement *list, const char *folder) {
 }
 
 void viewer_add(replacement *list, const cJSON *record) {
-    static const char *const SHOWN[] = {"file", "caption", "confidence", "error"};
+    static const char *const SHOWN[] = {"file", "caption", "confidence", "doubt", "error"};
     SCOPED char *path = record_path(record);
     SCOPED char *id = photo_id(path);
     cJSON *entry = cJSON_CreateObject();
@@ -88,6 +89,14 @@ void viewer_add(replacement *list, const cJSON *record) {
     for (int i = 0; i < COUNT_OF(SHOWN); i++)
         cJSON_AddItemToObject(entry, SHOWN[i],
                               cJSON_Duplicate(json_member(record, SHOWN[i]), false));
+    cJSON *tags = cJSON_AddArrayToObject(entry, "tags");
+    const cJSON *tag;
+    cJSON_ArrayForEach(tag, tags_noted(record)) {
+        cJSON *pair = cJSON_CreateArray();
+        cJSON_AddItemToArray(pair, cJSON_CreateString(json_text(tag, "tag")));
+        cJSON_AddItemToArray(pair, cJSON_CreateNumber(json_number(tag, "probability")));
+        cJSON_AddItemToArray(tags, pair);
+    }
     json_print(list->stream, entry);
     fputs(",\n", list->stream);
     cJSON_Delete(entry);

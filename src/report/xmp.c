@@ -2,6 +2,7 @@
  * there. */
 #include "report/paths.h"
 #include "report/sidecar.h"
+#include "report/tags.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -45,7 +46,7 @@ static char *with_our_block(const char *packet, const char *end_of_blocks, const
     print_subject_of(stream, packet);
     fputs(">\n  ", stream);
     print_description(stream, json_text(record, "caption"));
-    const cJSON *keywords = json_member(json_member(record, RECORD_NOTES), "keywords"), *keyword;
+    cJSON *keywords = tags_as_keywords(record), *keyword;
     if (!strstr(packet, "dc:subject") && cJSON_GetArraySize(keywords) > 0) {
         fputs("\n  <dc:subject><rdf:Bag>", stream);
         cJSON_ArrayForEach(keyword, keywords) {
@@ -55,6 +56,7 @@ static char *with_our_block(const char *packet, const char *end_of_blocks, const
         }
         fputs("</rdf:Bag></dc:subject>", stream);
     }
+    cJSON_Delete(keywords);
     fprintf(stream, "\n%s%s", BLOCK_END, end_of_blocks);
     fclose(stream);
     return must(text);

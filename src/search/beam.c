@@ -1,5 +1,6 @@
 #include "search/beam.h"
 
+#include "search/names.h"
 #include "search/result.h"
 #include "search/rules.h"
 
@@ -27,13 +28,16 @@ typedef struct {
 typedef struct {
     int live; /* rows */
     shortlist finished;
+    const caption_options *options; /* with its own names, if the model has a memory */
+    photo_names names;
+    tag_list tags;
 } photo_beam;
 
 struct beam_search {
     decoder *decoder;
     const kernels *kernels;
     size_t cells;
-    const caption_options *options;
+    const doubt_rules *doubt;
     photo_beam photos[DECODER_PHOTOS];
     int last_nodes[DECODER_ROWS];
     int node_count, map_count;
@@ -47,16 +51,19 @@ typedef struct {
     int tokens[DECODER_ROWS], parents[DECODER_ROWS], nodes[DECODER_ROWS];
 } next_rows;
 
-beam_search *beam_search_new(decoder *decoder, const kernels *kernels, int cells, arena *arena) {
+beam_search *beam_search_new(const decoder_spec *spec, const doubt_rules *doubt,
+                             const machine *machine, arena *arena) {
     beam_search *search = arena_alloc(arena, 1, sizeof *search);
-    float *maps = arena_alloc(arena, (size_t)MOST_NODES * cells, sizeof *maps);
-    if (arena->failed)
+    if (!search)
         return NULL;
-    search->decoder = decoder;
-    search->kernels = kernels;
-    search->cells = cells;
-    search->maps = maps;
-    return search;
+    search->decoder = spec->new_decoder(spec, machine, arena);
+    search->kernels = machine->kernels;
+    search->doubt = doubt;
+    search->cells = cell_count(spec->grid.shape);
+    search->maps = arena_alloc(arena, MOST_NODES * search->cells, sizeof *search->maps);
+    for (int i = 0; i < DECODER_PHOTOS; i++)
+        photo_names_init(&search->photos[i].names, spec->vocabulary_size, arena);
+    return arena->failed ? NULL : search;
 }
 
 static float score_to_beat(const shortlist *list) {
@@ -91,13 +98,28 @@ static bool any_above(const float *values, int count, float threshold) {
     return found;
 }
 
-static void offer_continuations(beam_search *search, const decoder_output *output, int row,
+static float total_of(const beam_search *search, int row) {
+    int last = search->last_nodes[row];
+    return last == NO_NODE ? 0 : search->nodes[last].total;
+}
+
+/* A photo's first row is its likeliest. */
+static void gather_tags(const beam_search *search, photo_beam *photo, int first_row, int row,
+                        word_guess guess) {
+    int last = search->last_nodes[row];
+    guess.weight = (float)exp((double)total_of(search, row) - total_of(search, first_row));
+    guess.previous = last == NO_NODE ? -1 : search->nodes[last].token;
+    if (last != NO_NODE)
+        guess.previous_probability = (float)exp((double)search->nodes[last].log_probability);
+    tags_add_words(&photo->tags, photo->options->language, &guess);
+}
+
+static void offer_continuations(beam_search *search, const caption_options *options,
+                                const decoder_output *output, int row, float normaliser,
                                 shortlist *best) {
-    const caption_options *options = search->options;
     const float *logits = output->logits + row * output->logit_stride;
     int size = options->language->size, previous = search->last_nodes[row];
-    float normaliser = search->kernels->log_sum_exp(logits, size);
-    float so_far = previous == NO_NODE ? 0 : search->nodes[previous].total;
+    float so_far = total_of(search, row);
     float *map = search->maps + search->map_count++ * search->cells;
     memcpy(map, output->maps + row * search->cells, search->cells * sizeof *map);
     token_path path;
@@ -124,13 +146,22 @@ static void offer_continuations(beam_search *search, const decoder_output *outpu
 
 static void advance_photo(beam_search *search, photo_beam *photo, const decoder_output *output,
                           int first_row, next_rows *next) {
-    const language *language = search->options->language;
-    shortlist best = {.capacity = search->options->beam - photo->finished.count};
-    for (int row = first_row; row < first_row + photo->live; row++)
-        offer_continuations(search, output, row, &best);
+    const caption_options *options = photo->options;
+    const language *language = options->language;
+    shortlist best = {.capacity = options->beam - photo->finished.count};
+    for (int row = first_row; row < first_row + photo->live; row++) {
+        float *logits = output->logits + row * output->logit_stride;
+        float normaliser = search->kernels->log_sum_exp(logits, language->size);
+        if (language->names)
+            photo_names_merge(&photo->names, logits);
+        if (!options->source)
+            gather_tags(search, photo, first_row, row,
+                        (word_guess){.logits = logits, .normaliser = normaliser});
+        offer_continuations(search, options, output, row, normaliser, &best);
+    }
     photo->live = 0;
     for (const node *node = best.nodes; node < best.nodes + best.count; node++) {
-        if (node->token == language->end && node->length > search->options->given.count) {
+        if (node->token == language->end && node->length > options->given.count) {
             offer(&photo->finished, *node,
                   (float)(node->total / pow(node->length, language->length_power)));
             continue;
@@ -143,14 +174,18 @@ static void advance_photo(beam_search *search, photo_beam *photo, const decoder_
     }
 }
 
-static void search_group(beam_search *search, const caption_grid *const *grids, int count) {
-    const caption_options *options = search->options;
+static void search_group(beam_search *search, const caption_grid *const *grids, int count,
+                         const caption_options *options) {
     decoder *decoder = search->decoder;
     next_rows rows = {.count = count};
     search->node_count = search->map_count = 0;
     for (int i = 0; i < count; i++) {
-        decoder->begin(decoder, i, grids[i]->values, options->cell_bias);
-        search->photos[i] = (photo_beam){.live = 1, .finished.capacity = options->beam};
+        photo_beam *photo = &search->photos[i];
+        const retrieval *found = decoder->begin(decoder, i, grids[i]->values, options->cell_bias);
+        photo->options = found ? photo_names_bind(&photo->names, options, found) : options;
+        photo->live = 1;
+        photo->finished = (shortlist){.capacity = options->beam};
+        photo->tags.count = 0;
         rows.tokens[i] = options->language->start;
         rows.nodes[i] = NO_NODE;
     }
@@ -167,8 +202,17 @@ static void search_group(beam_search *search, const caption_grid *const *grids, 
     }
 }
 
-static bool collect(const beam_search *search, const shortlist *finished, caption_result **result,
-                    caption_error *error) {
+static const char *doubt_about(const beam_search *search, const caption_options *options,
+                               const caption_grid *grid, const caption_result *result) {
+    const retrieval *found = options->language->names;
+    /* Unlikely words that the caller gave say nothing of the picture. */
+    float confidence = options->given.count ? 1 : caption_result_sentence(result, 0)->confidence;
+    return doubt_of(search->doubt, grid, confidence, found ? found->slots[1].share : 0);
+}
+
+static bool collect(const beam_search *search, photo_beam *photo, const caption_grid *grid,
+                    caption_result **result, caption_error *error) {
+    const shortlist *finished = &photo->finished;
     if (finished->count == 0)
         return FAIL(error, CAPTION_BAD_OPTION,
                     "no sentence fits the model's rules, the banned words and the length limits");
@@ -177,22 +221,26 @@ static bool collect(const beam_search *search, const shortlist *finished, captio
     for (int i = 0; i < finished->count; i++) {
         token_path path;
         trace_back(search, finished->nodes[i].previous, &path);
-        if (!result_add(*result, search->options, &path))
+        if (!result_add(*result, photo->options, &path))
             return OUT_OF_MEMORY(error);
     }
+    tags_finish(&photo->tags, photo->options);
+    for (int i = 0; i < photo->tags.count; i++)
+        if (!result_add_tag(*result, i, photo->tags.tags[i].text, photo->tags.tags[i].probability))
+            return OUT_OF_MEMORY(error);
+    result_set_doubt(*result, doubt_about(search, photo->options, grid, *result));
     return true;
 }
 
 bool beam_search_run(beam_search *search, const caption_grid *const *grids, int count,
                      const caption_options *options, caption_result **results,
                      caption_error *error) {
-    search->options = options;
     int group = MIN(DECODER_PHOTOS, DECODER_ROWS / options->beam);
     for (int first = 0; first < count; first += group) {
         int photos = MIN(group, count - first);
-        search_group(search, grids + first, photos);
+        search_group(search, grids + first, photos, options);
         for (int i = 0; i < photos; i++)
-            if (!collect(search, &search->photos[i].finished, &results[first + i], error))
+            if (!collect(search, &search->photos[i], grids[first + i], &results[first + i], error))
                 return false;
     }
     return true;

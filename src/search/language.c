@@ -45,6 +45,10 @@ bool language_read(language *language, model_reader *reader, const char *key, ar
     language->start = read_int(reader, section, "start", 0, size - 1);
     language->end = read_int(reader, section, "end", 0, size - 1);
     language->unknown = read_int(reader, section, "unknown", 0, size - 1);
+    if (member(reader->file->header, "memory")) {
+        language->first_name = read_int(reader, section, "first_name", 0, size - 1);
+        require(reader, !language->has_pieces, "a memory needs a language of whole words");
+    }
     language->min_words = read_int(reader, section, "min_words", 1, CAPTION_MAX_WORDS);
     language->max_words =
         read_int(reader, section, "max_words", language->min_words, CAPTION_MAX_WORDS);
@@ -65,6 +69,13 @@ int language_find(const language *language, const char *word) {
             strcmp(language->words[token], word) == 0)
             return token;
     return language->unknown;
+}
+
+int words_in_token(const language *language, int token) {
+    int count = 1;
+    for (const char *at = language->words[token]; language->traits[token] & NAME && *at; at++)
+        count += *at == ' ';
+    return count;
 }
 
 /* Moves past one character of valid UTF-8. */

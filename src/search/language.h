@@ -2,7 +2,7 @@
 #ifndef LANGUAGE_H
 #define LANGUAGE_H
 
-#include "model/reader.h"
+#include "decoder/memory.h"
 
 enum {
     NOT_A_WORD = 1,    /* never chosen by the search */
@@ -11,6 +11,8 @@ enum {
     PIECE = 8,         /* continues a word; its text lacks the vocabulary's "##" */
     JOINER = 16,       /* a hyphen or apostrophe among pieces */
     COMMA = 32,        /* goes into the sentence, but into no word */
+    NAME = 64,         /* a name from the memory, of one word or several */
+    NO_ARTICLE = 128,  /* a name that cannot follow "a": a plural, or one with no plural */
 };
 
 enum { LONGEST_WORD = 100 };
@@ -21,6 +23,8 @@ typedef struct {
     uint8_t *traits;
     bool has_pieces, allows_loops;
     int start, end, unknown;
+    int first_name;         /* with a memory, the first of the tokens that stand for its slots */
+    const retrieval *names; /* what they stand for, in one photo's copy of the language */
     int min_words, max_words;
     float length_power; /* a caption's log probability is divided by its length to this power */
 } language;
@@ -28,6 +32,9 @@ typedef struct {
 bool language_read(language *language, model_reader *reader, const char *key, arena *arena);
 /* The token of a lower-case word, or the unknown one. */
 int language_find(const language *language, const char *word);
+
+/* More than one only for a name. */
+int words_in_token(const language *language, int token);
 
 /* Copies the next word of UTF-8 text, in lower case, to `word`, and returns the text after it; NULL
  * when no word is left. `word` has room for twice the text's bytes and one more. */

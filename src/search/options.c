@@ -172,6 +172,7 @@ caption_status caption_options_set_region(caption_options *options, float x, flo
     if (!bias)
         return out_of_memory(error);
     options->cell_bias = bias;
+    memcpy(options->region, (float[]){x, y, width, height}, sizeof options->region);
     for (int row = 0; row < grid.rows; row++)
         for (int column = 0; column < grid.columns; column++)
             *bias++ = (float)log(overlap(row, grid.rows, y, height) *
@@ -190,6 +191,8 @@ caption_status options_copy(caption_options *options, const caption_options *fro
     options->beam = from->beam;
     options->min_words = from->min_words;
     options->max_words = from->max_words;
-    options->cell_bias = from->cell_bias;
+    const float *edges = from->region;
+    if (from->cell_bias && status == CAPTION_OK)
+        status = caption_options_set_region(options, edges[0], edges[1], edges[2], edges[3], error);
     return status;
 }

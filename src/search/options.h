@@ -29,12 +29,13 @@ struct caption_options {
     bool *banned; /* [vocabulary], or NULL */
     const banned_word *banned_words;
     float *cell_bias;          /* [cells], or NULL */
+    float region[4];           /* that it stands for */
     const given_words *source; /* in a translation, the words that the cells stand for */
     arena arena;
 };
 
 caption_options default_options(const language *language, grid_shape grid);
-/* Into fresh options of another model with as many cells. `from` must outlive them. */
+/* Into fresh options of another model. */
 caption_status options_copy(caption_options *options, const caption_options *from,
                             caption_error *error);
 int options_min_words(const caption_options *options);

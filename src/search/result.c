@@ -1,5 +1,6 @@
 #include "search/result.h"
 
+#include "search/names.h"
 #include "search/rules.h"
 
 #include <math.h>
@@ -15,6 +16,8 @@ struct caption_result {
     int count;
     sentence sentences[CAPTION_MAX_BEAM];
     const char *source_words[CAPTION_MAX_WORDS + 1];
+    caption_tag tags[MOST_TAGS];
+    const char *doubt;
     arena arena;
 };
 
@@ -33,9 +36,12 @@ static void find_focus(caption_word *word, grid_shape grid) {
 }
 
 static const char *text_at(const caption_options *options, const token_path *path, int at) {
-    if (at >= options->given.count)
-        return options->language->words[path->tokens[at]];
-    return options->given.words[at] ? options->given.words[at] : "";
+    if (at < options->given.count)
+        return options->given.words[at] ? options->given.words[at] : "";
+    const char *article = NULL;
+    if (at + 1 < path->length)
+        article = article_before(options->language, path->tokens[at], path->tokens[at + 1]);
+    return article ? article : options->language->words[path->tokens[at]];
 }
 
 /* In a translation, a map has a column for each of the source's words, not for its pieces. */
@@ -79,6 +85,21 @@ static double merge_word(const caption_options *options, const token_path *path,
     return log_probability;
 }
 
+/* A name's words share its map. The first has its probability, since the rest then follow. */
+static int split_name(const language *language, char *text, caption_word *words) {
+    int count = 1;
+    for (char *space = text; (space = strchr(space, ' ')); count++) {
+        *space++ = '\0';
+        words[count] = words[0];
+        words[count].text = space;
+        words[count].probability = 1;
+    }
+    for (int i = 0; count > 1 && i < count; i++)
+        words[i].is_keyword =
+            !(language->traits[language_find(language, words[i].text)] & FUNCTION_WORD);
+    return count;
+}
+
 bool result_add(caption_result *result, const caption_options *options, const token_path *path) {
     grid_shape shape = map_shape(options);
     const given_words *source = result->count == 0 ? options->source : NULL;
@@ -86,9 +107,12 @@ bool result_add(caption_result *result, const caption_options *options, const to
         if (source->words[i])
             result->source_words[word++] = keep_text(result, source->words[i]);
     size_t text_bytes = 8, cells = cell_count(shape);
-    for (int i = 0; i < path->length; i++)
+    size_t most_words = 0;
+    for (int i = 0; i < path->length; i++) {
         text_bytes += strlen(text_at(options, path, i)) + 1;
-    caption_word *words = arena_alloc(&result->arena, path->length, sizeof *words);
+        most_words += words_in_token(options->language, path->tokens[i]);
+    }
+    caption_word *words = arena_alloc(&result->arena, most_words, sizeof *words);
     float *maps = arena_alloc(&result->arena, path->length * cells, sizeof *maps);
     char *text = arena_alloc(&result->arena, text_bytes, 3);
     if (result->arena.failed)
@@ -97,18 +121,21 @@ bool result_add(caption_result *result, const caption_options *options, const to
     char *word_text = text + text_bytes, *joined = word_text + text_bytes, *joined_end = joined;
     double log_sum = 0;
     int count = 0;
-    for (int first = 0, end; first < path->length; first = end, count++) {
+    for (int first = 0, end; first < path->length; first = end) {
         for (end = first + 1;
              end < path->length && !starts_word(options, path->tokens, end, path->tokens[end]);)
             end++;
         bool has_comma =
             end - first > 1 && options->language->traits[path->tokens[end - 1]] & COMMA;
         log_sum += merge_word(options, path, first, end - has_comma, word_text,
-                              maps + count * cells, &words[count]);
+                              maps + first * cells, &words[count]);
         joined_end = stpcpy(joined_end, word_text);
         if (end < path->length)
             joined_end = stpcpy(joined_end, has_comma ? ", " : " ");
-        word_text += strlen(word_text) + 1;
+        size_t length = strlen(word_text);
+        bool is_name = options->language->traits[path->tokens[first]] & NAME;
+        count += is_name ? split_name(options->language, word_text, &words[count]) : 1;
+        word_text += length + 1;
     }
     write_sentence(joined, text);
     caption_sentence public = {text, (float)exp(log_sum / count), count, shape.rows, shape.columns};
@@ -144,6 +171,24 @@ bool result_add_aligned(caption_result *result, const caption_sentence *translat
                                count, shape.rows, shape.columns};
     result->sentences[result->count++] = (sentence){public, words};
     return !result->arena.failed;
+}
+
+bool result_add_tag(caption_result *result, int index, const char *text, float probability) {
+    result->tags[index] = (caption_tag){keep_text(result, text), probability};
+    return !result->arena.failed;
+}
+
+void result_set_doubt(caption_result *result, const char *doubt) {
+    result->doubt = doubt;
+}
+
+const caption_tag *caption_result_tag(const caption_result *result, int index) {
+    return index >= 0 && index < MOST_TAGS && result->tags[index].text ? &result->tags[index]
+                                                                       : NULL;
+}
+
+const char *caption_result_doubt(const caption_result *result) {
+    return result->doubt;
 }
 
 const char *caption_result_source_word(const caption_result *result, int index) {

@@ -2,7 +2,7 @@
 #ifndef RESULT_H
 #define RESULT_H
 
-#include "search/options.h"
+#include "search/tags.h"
 
 typedef struct {
     int length;
@@ -14,6 +14,8 @@ typedef struct {
 caption_result *result_new(void);
 /* Copies the path; false when memory runs out. */
 bool result_add(caption_result *result, const caption_options *options, const token_path *path);
+bool result_add_tag(caption_result *result, int index, const char *text, float probability);
+void result_set_doubt(caption_result *result, const char *doubt);
 /* Adds a caption's translation, whose words take the maps and doubts of those they align with. */
 bool result_add_aligned(caption_result *result, const caption_sentence *translation,
                         const caption_sentence *caption);

@@ -1,5 +1,6 @@
 #include "search/rules.h"
 
+#include "search/names.h"
 #include "search/pieces.h"
 
 #include <string.h>
@@ -57,7 +58,7 @@ bool may_follow(const caption_options *options, const int *tokens, int length, i
     int max_words = options_max_words(options), words = 0, word_start = 0;
     for (int i = 0; i < length; i++)
         if (starts_word(options, tokens, i, tokens[i])) {
-            words++;
+            words += words_in_token(language, tokens[i]);
             word_start = i;
         }
     int missing = options_min_words(options) - words;
@@ -68,8 +69,11 @@ bool may_follow(const caption_options *options, const int *tokens, int length, i
         return false;
     if (length + 1 == MOST_TOKENS && traits & DANGLING)
         return false;
+    if (length > 0 && breaks_grammar(language, tokens[length - 1], token))
+        return false;
     if (starts_word(options, tokens, length, token))
-        return words < max_words && !(traits & (PIECE | JOINER | COMMA)) &&
+        return words + words_in_token(language, token) <= max_words &&
+               !(traits & (PIECE | JOINER | COMMA)) &&
                !(words + 1 == max_words && traits & DANGLING) &&
                !(options->banned && options->banned[token]);
     /* Where no new word may start, an unlikely piece must not win for want of rivals. */

@@ -7,7 +7,8 @@ import ctypes
 import os
 import threading
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import count, takewhile
 from typing import Any
 
 from ._native import CaptionError, Handle, call, library
@@ -18,6 +19,7 @@ __all__ = [
     "Captioner",
     "Grid",
     "Image",
+    "Tag",
     "Translation",
     "Translator",
     "Word",
@@ -37,11 +39,21 @@ class Word:
 
 
 @dataclass(frozen=True)
+class Tag:
+    text: str
+    probability: float
+
+
+@dataclass(frozen=True)
 class Caption:
+    """Only the best caption has tags, and a doubt: "blank", "unfamiliar" or None."""
+
     text: str
     confidence: float
     words: list[Word]
     alternatives: tuple["Caption", ...] = ()
+    tags: tuple[Tag, ...] = ()
+    doubt: str | None = None
 
 
 @dataclass(frozen=True)
@@ -60,6 +72,7 @@ class Grid:
 
     shape: tuple[int, int, int]
     data: bytes
+    note: bytes = field(default=b"", compare=False)  # which model made it, if that is known
 
     def __post_init__(self) -> None:
         if len(self.data) != 4 * self.shape[0] * self.shape[1] * self.shape[2]:
@@ -131,7 +144,7 @@ class Captioner(_Engine):
         rows, columns = library.caption_grid_rows(grid), library.caption_grid_columns(grid)
         channels = library.caption_grid_channels(grid)
         data = ctypes.string_at(library.caption_grid_values(grid), 4 * rows * columns * channels)
-        return Grid((rows, columns, channels), data)
+        return Grid((rows, columns, channels), data, library.caption_grid_note(grid))
 
     def caption(
         self,
@@ -161,14 +174,18 @@ class Captioner(_Engine):
             call("options_set_region", options, *region)
 
         if isinstance(photo, Grid):
-            grid = Handle("grid", call("grid_new", photo.data, *photo.shape))
+            bare = Handle("grid", call("grid_new", photo.data, *photo.shape))
+            grid = Handle("grid", call("grid_with_note", bare, photo.note))
         else:
             grid = self._encode(photo)
         with self._lock:
             result = Handle("result", call("decode", self._context, grid, options))
         sentences = (library.caption_result_sentence(result, index) for index in range(beam))
         best, *others = (_read_sentence(sentence) for sentence in sentences if sentence)
-        return replace(best, alternatives=tuple(others))
+        found = takewhile(bool, (library.caption_result_tag(result, index) for index in count()))
+        tags = tuple(Tag(tag.contents.text.decode(), tag.contents.probability) for tag in found)
+        doubt = library.caption_result_doubt(result)
+        return replace(best, alternatives=tuple(others), tags=tags, doubt=doubt and doubt.decode())
 
     def _encode(self, photo: FilePath | bytes | Image) -> Handle:
         image = photo if isinstance(photo, Image) else Image.open(photo, self.input_side)

@@ -39,6 +39,10 @@ class Sentence(ctypes.Structure):
     )
 
 
+class Tag(ctypes.Structure):
+    _fields_ = (("text", c_char_p), ("probability", c_float))
+
+
 HANDLE = c_void_p
 ERROR = POINTER(Error)
 SIGNATURES: dict[str, list[Any]] = {  # the result, then the arguments
@@ -52,6 +56,8 @@ SIGNATURES: dict[str, list[Any]] = {  # the result, then the arguments
     "image_resize": [HANDLE, HANDLE, c_int, c_int, ERROR],
     "image_pixels": [HANDLE, HANDLE],
     "grid_new": [HANDLE, c_char_p, c_int, c_int, c_int, ERROR],
+    "grid_note": [c_char_p, HANDLE],
+    "grid_with_note": [HANDLE, HANDLE, c_char_p, ERROR],
     "grid_values": [HANDLE, HANDLE],
     "options_new": [HANDLE, HANDLE, ERROR],
     "options_set_beam": [c_int, HANDLE, c_int, ERROR],
@@ -66,6 +72,8 @@ SIGNATURES: dict[str, list[Any]] = {  # the result, then the arguments
     "translate": [HANDLE, HANDLE, c_char_p, c_int, ERROR],
     "result_source_word": [c_char_p, HANDLE, c_int],
     "result_sentence": [POINTER(Sentence), HANDLE, c_int],
+    "result_tag": [POINTER(Tag), HANDLE, c_int],
+    "result_doubt": [c_char_p, HANDLE],
     "sentence_word": [POINTER(Word), POINTER(Sentence), c_int],
     **{f"image_{size}": [c_int, HANDLE] for size in ("width", "height")},
     **{f"grid_{size}": [c_int, HANDLE] for size in ("rows", "columns", "channels")},

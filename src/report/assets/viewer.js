@@ -4,6 +4,10 @@
 const PAGE = 120;
 const LOOKED_THERE = 2; // times an even spread
 const HEAT_SIDE = 224;
+const SHOWN_TAGS = 8;
+const IRREGULAR = new Map(
+  Object.entries({ people: "person", children: "child", mice: "mouse", geese: "goose", feet: "foot", teeth: "tooth" }),
+);
 
 const byId = (id) => document.getElementById(id);
 const percent = (share) => `${Math.round(share * 100)}%`;
@@ -31,7 +35,7 @@ function card(photo, index) {
     button.append(
       element("img", { loading: "lazy", alt: "", src: thumbnail(photo) }),
       element("span", {}, photo.caption),
-      element("small", {}, `${percent(photo.confidence)} · ${photo.file}`),
+      element("small", {}, [percent(photo.confidence), photo.doubt, photo.file].filter(Boolean).join(" · ")),
     );
     button.onclick = () => openPhoto(index);
   }
@@ -58,13 +62,29 @@ function moveAmongCards(event, index) {
   focusCard(clamp(index + step, matches.length));
 }
 
-// A term must start a word of the caption, so that "man" does not find every woman.
+// A word and the singulars that it may be the plural of.
+function forms(term) {
+  const stems = [[/s$/, ""], [/es$/, ""], [/ies$/, "y"], [/ves$/, "f"], [/ves$/, "fe"], [/men$/, "man"], [/i$/, "us"]];
+  return [term, IRREGULAR.get(term) ?? term, ...stems.map(([ending, stem]) => term.replace(ending, stem))];
+}
+
+// How surely a photo has the term. It must start a word, so that "man" does not find every woman.
+function match(photo, term, words) {
+  const holds = (text) => text.includes(` ${term}`) || words.some((word) => text.includes(` ${word} `));
+  if (holds(photo.text) || photo.name.includes(term)) return 1;
+  return photo.tags.find(([tag]) => holds(` ${tag} `))?.[1] ?? 0;
+}
+
+const belief = (photo) => (photo.confidence ?? 2) - (photo.doubt ? 1 : 0);
+
 function filter() {
   const terms = searchable(byId("search").value).split(/\s+/).filter(Boolean);
-  matches = PHOTOS.filter((photo) =>
-    terms.every((term) => photo.text.includes(` ${term}`) || photo.name.includes(term)),
-  );
-  if (byId("doubtful").checked) matches.sort((a, b) => (a.confidence ?? 2) - (b.confidence ?? 2));
+  const wanted = terms.map((term) => [term, forms(term)]);
+  for (const photo of PHOTOS) {
+    photo.score = wanted.reduce((score, [term, words]) => score * match(photo, term, words), 1);
+  }
+  matches = PHOTOS.filter((photo) => photo.score > 0).sort((a, b) => b.score - a.score);
+  if (byId("doubtful").checked) matches.sort((a, b) => belief(a) - belief(b));
   byId("count").textContent = `${matches.length} of ${PHOTOS.length} photos`;
   gallery.replaceChildren();
   showCards(PAGE);
@@ -80,6 +100,9 @@ function openPhoto(index) {
   Object.assign(view, { index, candidate: null });
   byId("file").textContent = photo.file;
   Object.assign(byId("photo"), { src: thumbnail(photo), alt: photo.caption });
+  const tags = photo.tags.slice(0, SHOWN_TAGS).map(([tag, probability]) => `${tag} ${percent(probability)}`);
+  byId("tags").textContent = tags.join(", ");
+  byId("doubt").textContent = photo.doubt ? `In doubt: the picture is ${photo.doubt}.` : "";
   byId("heat").hidden = byId("marker").hidden = true;
   for (const id of ["words", "candidates", "reading"]) byId(id).replaceChildren();
   byId("previous").disabled = neighbour(-1) < 0;
@@ -225,7 +248,8 @@ function handleKey(event) {
 // ---- Start ----
 
 for (const photo of PHOTOS) {
-  photo.text = ` ${searchable(photo.caption ?? photo.error)}`;
+  const text = searchable(photo.caption ?? photo.error);
+  photo.text = ` ${text} ${text.replace(/\.$/, "")} `;
   photo.name = searchable(photo.file);
 }
 byId("heat").style.opacity = SCALE.opacity;

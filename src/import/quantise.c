@@ -1,0 +1,74 @@
+#include "import/quantise.h"
+
+#include "kernels/kernels.h"
+
+#include <math.h>
+
+/* Rounding a pair adds at most one, so its lane stays within the budget of 128. */
+enum { GROUP = 4, LARGEST_PAIR = 127 };
+
+static float *row_of(float_layer layer, int output) {
+    return layer.weights + (size_t)output * layer.inputs;
+}
+
+float_layer some_outputs(float_layer layer, int first, int count) {
+    return (float_layer){count, layer.inputs, row_of(layer, first), layer.bias + first};
+}
+
+void scale_outputs(float_layer layer, float factor) {
+    for (size_t i = 0; i < (size_t)layer.outputs * layer.inputs; i++)
+        layer.weights[i] *= factor;
+    for (int output = 0; output < layer.outputs; output++)
+        layer.bias[output] *= factor;
+}
+
+void smooth_outputs(float_layer layer, smoothing smoothing) {
+    for (int output = 0; output < layer.outputs; output++) {
+        layer.bias[output] -= smoothing.shift[output];
+        scale_outputs(some_outputs(layer, output, 1), smoothing.gain[output]);
+    }
+}
+
+void smooth_inputs(float_layer layer, smoothing smoothing) {
+    for (int output = 0; output < layer.outputs; output++) {
+        float *row = row_of(layer, output);
+        double bias = layer.bias[output];
+        for (int i = 0; i < layer.inputs; i++) {
+            bias += (double)row[i] * smoothing.shift[i];
+            row[i] /= smoothing.gain[i];
+        }
+        layer.bias[output] = (float)bias;
+    }
+}
+
+/* The step at which no pair of weights overflows; see "Lanes" in docs/model-format.md. */
+static float row_scale(const float *row, int inputs) {
+    float load = 0;
+    for (int i = 0; i < inputs; i += 2) {
+        float first = row[i], second = i + 1 < inputs ? row[i + 1] : 0;
+        load = MAX(load, MAX(fabsf(first + second), MAX(fabsf(first), fabsf(second))));
+    }
+    return MAX(load / LARGEST_PAIR, 1e-20f);
+}
+
+void add_int8_layer(model_writer *writer, const char *name, float_layer layer) {
+    int rows = round_up(layer.outputs, PANEL), depth = round_up(layer.inputs, GROUP);
+    arena scratch = {0};
+    int8_t *packed = arena_alloc(&scratch, rows, depth); /* [rows / 16][depth / 4][16][4] */
+    float *scales = arena_alloc(&scratch, rows, sizeof *scales);
+    float *bias = arena_alloc(&scratch, rows, sizeof *bias);
+    writer->failed |= scratch.failed;
+    for (int output = 0; !writer->failed && output < layer.outputs; output++) {
+        const float *row = row_of(layer, output);
+        scales[output] = row_scale(row, layer.inputs);
+        bias[output] = layer.bias[output];
+        int lane = output % PANEL;
+        int8_t *first = packed + (size_t)(output - lane) * depth + (size_t)lane * GROUP;
+        for (int i = 0; i < layer.inputs; i++)
+            first[(i - i % GROUP) * PANEL + i % GROUP] = (int8_t)lrintf(row[i] / scales[output]);
+    }
+    writer_add_int8(writer, name, packed, layer.outputs, depth);
+    writer_add_floats(writer, name, "scale", scales, rows, 0);
+    writer_add_floats(writer, name, "bias", bias, rows, 0);
+    arena_free(&scratch);
+}

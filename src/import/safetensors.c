@@ -1,0 +1,52 @@
+#include "import/safetensors.h"
+
+#include "base/input.h"
+#include "model/reader.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_HEADER_BYTES = 16 << 20 };
+
+bool safetensors_open(safetensors *file, FILE *stream, size_t size, caption_error *error) {
+    *file = (safetensors){.stream = stream};
+    uint64_t header_size;
+    rewind(stream);
+    if (size < sizeof header_size || fread(&header_size, sizeof header_size, 1, stream) != 1 ||
+        header_size > MIN(MAX_HEADER_BYTES, size - sizeof header_size))
+        return BAD_MODEL(error, "not a safetensors file");
+    char *text = malloc(header_size + 1);
+    if (!text)
+        return OUT_OF_MEMORY(error);
+    if (input_read(stream, text, header_size, error))
+        file->header = cJSON_ParseWithLength(text, header_size);
+    free(text);
+    file->data_start = sizeof header_size + header_size;
+    file->data_size = size - file->data_start;
+    return cJSON_IsObject(file->header) || BAD_MODEL(error, "not a safetensors file");
+}
+
+void safetensors_close(safetensors *file) {
+    cJSON_Delete(file->header);
+}
+
+bool safetensors_read(const safetensors *file, const char *name, float *values, size_t count,
+                      caption_error *error) {
+    const cJSON *entry = member(file->header, name), *offsets = member(entry, "data_offsets");
+    const char *type = cJSON_GetStringValue(member(entry, "dtype"));
+    if (!type || strcmp(type, "F32") != 0)
+        return BAD_MODEL(error, "the checkpoint has no float32 tensor %s", name);
+    double start = cJSON_GetNumberValue(cJSON_GetArrayItem(offsets, 0));
+    double end = cJSON_GetNumberValue(cJSON_GetArrayItem(offsets, 1));
+    size_t size = count * sizeof *values;
+    if (!(start >= 0 && end <= (double)file->data_size && end - start == (double)size))
+        return BAD_MODEL(error, "the checkpoint's %s does not have %zu values", name, count);
+    fseeko(file->stream, (off_t)(file->data_start + (size_t)start), SEEK_SET);
+    if (!input_read(file->stream, values, size, error))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (!isfinite(values[i]))
+            return BAD_MODEL(error, "the checkpoint's %s holds NaN or infinity", name);
+    return true;
+}

@@ -1,0 +1,30 @@
+/* Builds a model file in memory. The first fault is kept, and later calls then do nothing. */
+#ifndef MODEL_WRITER_H
+#define MODEL_WRITER_H
+
+#include "model/file.h"
+
+#include <stdio.h>
+
+typedef struct {
+    cJSON *header;
+    uint8_t *data;
+    size_t data_size;
+    bool failed; /* memory ran out */
+} model_writer;
+
+/* Starts with everything that `base` holds. */
+model_writer writer_new(const model_file *base);
+void writer_free(model_writer *writer);
+
+/* Each adds the tensor NAME.ROLE. A vector has no columns. */
+void writer_add_floats(model_writer *writer, const char *name, const char *role,
+                       const float *values, int rows, int columns);
+/* `packed` is in the order of the file, with whole panels and a span of 1. */
+void writer_add_int8(model_writer *writer, const char *name, const int8_t *packed, int rows,
+                     int columns);
+
+/* False, with errno set, if it cannot be written. */
+bool writer_save(const model_writer *writer, FILE *stream);
+
+#endif

@@ -1,0 +1,16 @@
+/* A record's notes keep all its tags, for searching. Outputs show only the likelier ones. */
+#ifndef REPORT_TAGS_H
+#define REPORT_TAGS_H
+
+#include "report/record.h"
+
+/* NULL in a failure, and in a record from before there were tags. */
+const cJSON *tags_noted(const cJSON *record);
+
+/* The caller frees these. The first is a list of {"tag", "probability"}. */
+cJSON *tags_shown(const cJSON *record);
+char *tags_joined(const cJSON *record);
+/* A list of texts. A record from before there were tags has keywords of its own. */
+cJSON *tags_as_keywords(const cJSON *record);
+
+#endif

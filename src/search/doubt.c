@@ -1,0 +1,76 @@
+#include "search/doubt.h"
+
+#include "base/embed.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { MOST_PROBES = 16 };
+
+/* Released files cannot change, so their rules are here: a line each, of the model's checksum and
+ * what its header's "doubt" would be. tools/fit_doubt.py writes them. */
+EMBED(released_rules, "search/released_doubt.txt");
+
+static void read_probes(doubt_rules *rules, model_reader *reader, const cJSON *probes,
+                        arena *arena) {
+    int length = rules->grid.width + 1, count = cJSON_GetArraySize(probes);
+    if (!require(reader, count <= MOST_PROBES, "there are over %d probes", MOST_PROBES))
+        return;
+    float *value = arena_alloc(arena, (size_t)count * length, sizeof *value);
+    rules->probes = value;
+    rules->probe_count = count;
+    const cJSON *probe, *item;
+    cJSON_ArrayForEach(probe, probes) {
+        if (!value || !require(reader, cJSON_GetArraySize(probe) == length,
+                               "a probe must have %d numbers", length))
+            return;
+        cJSON_ArrayForEach(item, probe) {
+            *value++ = read_float(reader, item, "a probe's weight", -1e9f, 1e9f);
+        }
+    }
+}
+
+static float read_least(model_reader *reader, const cJSON *section, const char *key) {
+    return member(section, key) ? read_float(reader, member(section, key), key, 0, 1) : 0;
+}
+
+doubt_rules doubt_read(model_reader *reader, grid_layout grid, arena *arena) {
+    char key[18];
+    snprintf(key, sizeof key, "%016" PRIx64 " ", reader->file->checksum);
+    const char *line = strstr(released_rules, key);
+    cJSON *released = line ? cJSON_Parse(line + strlen(key)) : NULL;
+    const cJSON *section = released ? released : member(reader->file->header, "doubt");
+    doubt_rules rules = {.grid = grid};
+    rules.least_confidence = read_least(reader, section, "least_confidence");
+    rules.least_share = read_least(reader, section, "least_share");
+    read_probes(&rules, reader, member(section, "probes"), arena);
+    cJSON_Delete(released);
+    return rules;
+}
+
+static bool probe_fires(grid_layout layout, const float *probe, const float *grid) {
+    int cells = cell_count(layout.shape);
+    double score = 0;
+    if (has_summary(layout)) {
+        for (int i = 0; i < layout.width; i++)
+            score += (double)probe[i] * grid[summary_place(layout, i)];
+    } else {
+        for (size_t cell = 0; cell < (size_t)cells; cell++)
+            for (int i = 0; i < layout.width; i++)
+                score += (double)probe[i] * grid[cell * layout.shape.channels + i];
+        score /= cells;
+    }
+    return score + probe[layout.width] > 0;
+}
+
+const char *doubt_of(const doubt_rules *rules, const caption_grid *grid, float confidence,
+                     float share) {
+    if (grid->origin.is_blank)
+        return "blank";
+    bool is_unfamiliar = confidence < rules->least_confidence && share <= rules->least_share;
+    for (size_t i = 0; i < (size_t)rules->probe_count; i++)
+        is_unfamiliar |=
+            probe_fires(rules->grid, rules->probes + i * (rules->grid.width + 1), grid->values);
+    return is_unfamiliar ? "unfamiliar" : NULL;
+}

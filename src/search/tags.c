@@ -1,0 +1,122 @@
+#include "search/tags.h"
+
+#include "base/embed.h"
+#include "search/names.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Sorted lines of "TEXT:TAG", from tools/tag_words.py. A word with no line is its own tag, and one
+ * with an empty tag has none. Two words make a tag only if they have a line. */
+EMBED(tag_words, "search/tag_words.txt");
+
+static const float FAINTEST = 0.01f;
+/* Beside a memory, a decoder's words tell mostly of the setting, and count for less. */
+static const float WORDS_BESIDE_MEMORY = 0.5f;
+
+/* The tag on the text's line, which ends with a newline; or NULL. */
+static const char *listed_tag(const char *text) {
+    char key[2 * LONGEST_WORD + 3];
+    size_t length = snprintf(key, sizeof key, "%s:", text);
+    const char *low = tag_words, *high = tag_words + strlen(tag_words);
+    while (low < high) {
+        const char *line = low + (high - low) / 2;
+        while (line > low && line[-1] != '\n')
+            line--;
+        int order = strncmp(key, line, length);
+        if (order == 0)
+            return line + length;
+        if (order < 0)
+            high = line;
+        else
+            low = strchr(line, '\n') + 1;
+    }
+    return NULL;
+}
+
+/* The tag's entry, which takes the place of the faintest if the list is full. */
+static tag *entry_for(tag_list *list, const char *text) {
+    tag added = {0}, *faintest = list->tags;
+    snprintf(added.text, sizeof added.text, "%.*s", (int)strcspn(text, "\n"), text);
+    for (tag *known = list->tags; known < list->tags + list->count; known++) {
+        if (strcmp(known->text, added.text) == 0)
+            return known;
+        faintest = known->probability < faintest->probability ? known : faintest;
+    }
+    tag *place = list->count < COUNT_OF(list->tags) ? &list->tags[list->count++] : faintest;
+    *place = added;
+    return place;
+}
+
+static void raise_to(float *value, float least) {
+    *value = MAX(*value, least);
+}
+
+/* NULL for a word that is no tag. */
+static const char *tag_of(const language *language, int token) {
+    if (language->traits[token] & (NOT_A_WORD | FUNCTION_WORD | PIECE | JOINER | COMMA))
+        return NULL;
+    const memory_name *name = name_of_token(language, token);
+    if (name)
+        return name->singular;
+    const char *listed = listed_tag(language->words[token]);
+    if (!listed)
+        return language->words[token];
+    return *listed == '\n' ? NULL : listed;
+}
+
+static void add_word(tag_list *list, const language *language, const word_guess *guess, int token,
+                     float probability) {
+    const char *compound = NULL, *own = tag_of(language, token);
+    if (guess->previous >= 0) {
+        char pair[2 * LONGEST_WORD + 2];
+        snprintf(pair, sizeof pair, "%s %s", language->words[guess->previous],
+                 language->words[token]);
+        compound = listed_tag(pair);
+    }
+    if (compound) {
+        probability *= guess->previous_probability;
+        raise_to(&entry_for(list, compound)->probability, probability);
+        const char *first = tag_of(language, guess->previous);
+        if (first)
+            raise_to(&entry_for(list, first)->in_compounds, probability);
+    } else if (own) {
+        raise_to(&entry_for(list, own)->probability, probability);
+    }
+}
+
+void tags_add_words(tag_list *list, const language *language, const word_guess *guess) {
+    float weight = guess->weight * (language->names ? WORDS_BESIDE_MEMORY : 1);
+    float least = guess->normaliser + (float)log((double)FAINTEST / weight);
+    for (int token = 0; token < language->size; token++)
+        if (guess->logits[token] > least)
+            add_word(list, language, guess, token,
+                     weight * (float)exp((double)guess->logits[token] - guess->normaliser));
+}
+
+static int likeliest_first(const void *one, const void *other) {
+    const tag *a = one, *b = other;
+    if (a->probability != b->probability)
+        return a->probability < b->probability ? 1 : -1;
+    return strcmp(a->text, b->text);
+}
+
+void tags_finish(tag_list *list, const caption_options *options) {
+    for (int i = 0; i < list->count; i++)
+        list->tags[i].probability -= list->tags[i].in_compounds;
+    const retrieval *found = options->language->names;
+    for (int i = 0; found && i < found->tag_count; i++) {
+        const memory_name *name = &found->tags[i];
+        if (name->share >= FAINTEST)
+            raise_to(&entry_for(list, name->singular)->probability, name->share);
+    }
+    for (int i = 0; i < list->count; i++)
+        if (holds_banned_word(options, list->tags[i].text))
+            list->tags[i].probability = 0;
+    qsort(list->tags, list->count, sizeof *list->tags, likeliest_first);
+    list->count = MIN(list->count, MOST_TAGS);
+    while (list->count > 0 && list->tags[list->count - 1].probability < FAINTEST)
+        list->count--;
+}

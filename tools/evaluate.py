@@ -82,7 +82,8 @@ def evaluate(records: Sequence[Record], photos: Sequence[Photo]) -> dict[str, An
     ]
     error = each.std() / np.sqrt(len(each))
     boxed = {**pointing(records, photos), **invention(records, photos)}
-    return {**scores, "CIDEr_error": error, **boxed, "quartiles": quartiles}
+    doubted = np.mean(["doubt" in record for record in records])
+    return {**scores, "CIDEr_error": error, **boxed, "doubted": doubted, "quartiles": quartiles}
 
 
 def main() -> None:

@@ -14,14 +14,16 @@ SPAN = 4
 PHOTOS_AT_ONCE = 4
 
 
-def balance(layer: nn.Linear, seen: Statistics) -> tuple[Tensor, Tensor]:
-    """Has `layer` read (input - shift) * gain, so that no channel sets a row's scale alone.
+def smoothing_gain(weight: Tensor, seen: Statistics) -> Tensor:
+    """Splits each channel's size between inputs and weights (SmoothQuant, Xiao et al. 2023)."""
+    spread, weights = seen.covariance.diagonal().sqrt(), weight.norm(dim=0)
+    gain: Tensor = (weights.clamp_min(weights.mean() / 16) / spread.clamp_min(spread.mean() / 16)).sqrt()
+    return gain.nan_to_num(1, 1).clamp(1e-4, 1e4)
 
-    The split between inputs and weights is SmoothQuant's (Xiao et al. 2023).
-    """
-    spread, weights = seen.covariance.diagonal().sqrt(), layer.weight.norm(dim=0)
-    gain = (weights.clamp_min(weights.mean() / 16) / spread.clamp_min(spread.mean() / 16)).sqrt()
-    gain = gain.nan_to_num(1, 1).clamp(1e-4, 1e4)
+
+def balance(layer: nn.Linear, seen: Statistics) -> tuple[Tensor, Tensor]:
+    """Has `layer` read (input - shift) * gain, so that no channel sets a row's scale alone."""
+    gain = smoothing_gain(layer.weight, seen)
     shift = seen.mean
     layer.bias.add_(layer.weight @ shift)
     layer.weight /= gain

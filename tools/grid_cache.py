@@ -1,14 +1,16 @@
-"""The frozen encoder's grids, made once by the C engine and kept as float16."""
+"""The frozen encoder's grids, made once by the C engine and kept on disk."""
 
 import os
+import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from caption import Captioner, CaptionError, Grid
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 from tqdm import tqdm
 
 from tools.views import View, to_image
@@ -21,18 +23,26 @@ def grid_array(grid: Grid) -> NDArray[np.float32]:
     return np.frombuffer(grid.data, np.float32).reshape(grid.shape)
 
 
-def open_array(path: Path, dtype: type, shape: tuple[int, ...]) -> np.memmap:
+def as_float16(grid: NDArray[np.float32]) -> NDArray[Any]:
+    return grid.astype(np.float16)
+
+
+def open_array(path: Path, dtype: DTypeLike, shape: tuple[int, ...]) -> np.memmap:
     return np.memmap(path, dtype, "r+" if path.exists() else "w+", shape=shape)
 
 
 def cache_grids(
-    views: Sequence[View], encoder_file: Path, stem: Path, threads: int
-) -> tuple[NDArray[np.float16], list[int]]:
-    """[views, rows, columns, channels], and the indices of the views that could be read."""
+    views: Sequence[View],
+    encoder_file: Path,
+    stem: Path,
+    threads: int,
+    stored: Callable[[NDArray[np.float32]], NDArray[Any]] = as_float16,
+) -> tuple[NDArray[Any], list[int]]:
+    """Each view's grid as it is `stored`, and the indices of the views that could be read."""
     first = Captioner(encoder_file, threads=1)
     side = first.input_side
-    shape = first.encode(to_image(np.zeros((1, 1, 3), np.uint8))).shape
-    grids = open_array(stem.with_suffix(".grids"), np.float16, (len(views), *shape))
+    sample = stored(grid_array(first.encode(to_image(np.zeros((1, 1, 3), np.uint8)))))
+    grids = open_array(stem.with_suffix(".grids"), sample.dtype, (len(views), *sample.shape))
     states = open_array(stem.with_suffix(".states"), np.uint8, (len(views),))
     with stem.with_suffix(".grids").open("r+b") as file:
         # A full disk is then an error now, not a bus error later.
@@ -44,10 +54,11 @@ def cache_grids(
 
     def encode(index: int) -> int:
         try:
-            grids[index] = grid_array(local.engine.encode(to_image(views[index].pixels(side))))
+            grid = local.engine.encode(to_image(views[index].pixels(side)))
         except CaptionError as error:
-            tqdm.write(f"skipping {error}")
+            tqdm.write(f"skipping {error}", file=sys.stderr)
             return UNREADABLE
+        grids[index] = stored(grid_array(grid))
         return DONE
 
     missing = np.flatnonzero(states == MISSING)

@@ -1,0 +1,1 @@
+"""Trains a captioner that copies names from a memory: `siglip-transformer`."""

@@ -1,0 +1,49 @@
+"""Adds the memory and the naming decoder to a kit, or to the model that a kit has made."""
+
+import copy
+
+import torch
+
+from tools.export_layers import add_linear, add_weights
+from tools.export_transformer import add_transformer
+from tools.model_file import ModelFile
+from tools.naming.memory import SHARPNESS, SLOTS, TRAITS, Memory
+from tools.naming.network import GIST_GAIN, NAME_TOKENS, Namer
+from tools.vocabulary import Vocabulary
+
+
+def with_name_tokens(vocabulary: Vocabulary) -> Vocabulary:
+    added = [f"<name {index}>" for index in range(NAME_TOKENS)]
+    return Vocabulary([*vocabulary.words, *added], vocabulary.styles, vocabulary.dangling)
+
+
+def add_memory(file: ModelFile, memory: Memory) -> ModelFile:
+    classes, members = memory.traits.unique(dim=0, return_inverse=True)
+    file.header["memory"] = {
+        "names": [entry.name for entry in memory.entries],
+        "plurals": [entry.plural for entry in memory.entries],
+        "kinds": memory.kinds,
+        "slots": SLOTS,
+        "classes": len(classes),
+        "traits": TRAITS,
+        "sure": memory.sure,
+        "vector_gain": memory.vector_gain / SHARPNESS,
+    }
+    file.add_tensor("memory.traits.weight", classes)
+    file.add_tensor("memory.links.weight", torch.stack([memory.parents, members], 1).float())
+    add_weights(file, "memory.vectors", SHARPNESS * memory.vectors, memory.priors)
+    return file
+
+
+@torch.no_grad()
+def add_namer(file: ModelFile, namer: Namer, vocabulary: Vocabulary) -> ModelFile:
+    language = vocabulary.language()
+    language["not_words"] += range(namer.first_name, len(vocabulary.words))
+    file.header["language"] = {**language, "first_name": namer.first_name}
+    decoder = copy.deepcopy(namer.decoder)
+    assert decoder.gist
+    decoder.gist.weight *= GIST_GAIN
+    add_transformer(file, decoder)
+    for name in ("hidden", "cell", "tokens"):
+        add_linear(file, f"slots.{name}", getattr(namer, name))
+    return file

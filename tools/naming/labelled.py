@@ -1,0 +1,60 @@
+"""Makes training items of the further pictures."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import replace
+
+from tools.corpus import Photo
+from tools.naming.colours import Palette, palette_of
+from tools.naming.further import Picture
+from tools.naming.grids import Encoded
+from tools.naming.lessons import Item, slots_of
+from tools.naming.memory import Memory
+from tools.naming.mentions import phrases_of
+from tools.naming.pretrained import Pretrained
+from tools.naming.spelling import Slot
+from tools.naming.templates import Evidence, caption_of, choose_phrases
+
+# No collection has maps, documents or diagrams. So some pictures are shown again as if the memory
+# had found such a kind, and the decoder learns to say whichever it is given.
+RELABELLED_GRAPHICS, RELABELLED_OTHERS = 0.7, 0.06
+IMITATED_PHOTOS = 0.3
+
+
+def subject_of(picture: Picture, slots: Sequence[Slot]) -> Slot:
+    """The first thing that bears out the picture's class, if it has one; otherwise the first."""
+    things = [slot for slot in slots[1:] if slot.share > slots[1].share / 4]
+    return next((slot for slot in things if picture.label in phrases_of(slot.entry)), slots[1])
+
+
+def labelled_items(
+    pictures: Sequence[Picture], encoded: Encoded, memory: Memory, models: Pretrained, style: int
+) -> list[Item]:
+    """Most photos get this `style`: a template says less of a photo than people would."""
+    work = models.work
+    if not work.has("palettes"):
+        work.save("palettes", {at: vars(palette_of(encoded.photos[at])) for at in encoded.readable})
+    palettes, phrases = work.load("palettes"), choose_phrases(models, encoded.vectors)
+    found, chooser, items = memory.retrieve(encoded.vectors), random.Random(0), []
+    graphics = [at for at, entry in enumerate(memory.entries) if entry.category == "graphic"]
+    for at in encoded.readable:
+        item = Item(encoded.photos[at], encoded.records[at], encoded.vectors[at], found[at])
+        versions = [item]
+        is_graphic = int(item.found.entries[0]) in graphics
+        if chooser.random() < (RELABELLED_GRAPHICS if is_graphic else RELABELLED_OTHERS):
+            entries = item.found.entries.clone()
+            entries[0] = chooser.choice(graphics)
+            versions.append(replace(item, found=replace(item.found, entries=entries)))
+        for version in versions:
+            slots = slots_of(memory, version)
+            subject, kind = subject_of(pictures[at], slots), slots[0].entry
+            if kind.category == "photo" and subject.entry.category in ("person", "event"):
+                continue  # people's captions teach these better
+            own = {category: chosen[at] for category, chosen in phrases.items()}
+            seen = Evidence(kind, subject.entry, subject.share, own, Palette(**palettes[at]))
+            text = caption_of(seen)
+            is_imitated = kind.category != "photo" or text.endswith("background")
+            is_imitated |= not text.startswith("a photo") and chooser.random() < IMITATED_PHOTOS
+            photo = Photo(item.photo.path, (text,), style=0 if is_imitated else style)
+            items.append(replace(version, photo=photo))
+    return items

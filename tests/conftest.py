@@ -1,7 +1,24 @@
+import os
+
 import pytest
 
 from tests.helpers import DEFAULT, SHIPPED, Command
 from tests.tiny import Tiny, TinyTransformer
+from tests.tiny_siglip import TinySiglip
+
+
+@pytest.fixture(scope="session", autouse=True)
+def users_cache(tmp_path_factory):
+    """Hides whatever the user has pulled, and gives the environment that would find it."""
+    before = dict(os.environ)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield before
+
+
+@pytest.fixture(scope="session")
+def tiny_siglip(tmp_path_factory):
+    return TinySiglip(tmp_path_factory.mktemp("siglip"))
 
 
 @pytest.fixture(scope="session")

@@ -3,11 +3,13 @@
 import io
 import json
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
 import torch
 from PIL import Image
+from safetensors.torch import save
 
 from tests.tiny import (
     VOCABULARY,
@@ -17,6 +19,7 @@ from tests.tiny import (
     random_translator,
     random_vit,
 )
+from tests.tiny_siglip import TinySiglip
 from tools.decoders import RECURRENT_KINDS
 from tools.encoder import Conv, Encoder, Join, MaxPool
 from tools.export import add_decoder
@@ -46,6 +49,8 @@ def models():
     file.header["language"]["tokens"] = "word_pieces"
     yield file.to_bytes()
     yield random_translator().to_file("translator").to_bytes()
+    with tempfile.TemporaryDirectory() as folder:
+        yield TinySiglip(Path(folder)).model.read_bytes()
 
 
 def grids():
@@ -53,6 +58,11 @@ def grids():
         buffer = io.BytesIO()
         np.save(buffer, np.ones(shape, dtype))
         yield buffer.getvalue()
+    yield buffer.getvalue().replace(b"}" + b" " * 28, b"} # blank 0123456789abcdef ab")
+
+
+def checkpoints():
+    yield save({"bias": torch.ones(2).half(), "weight": torch.ones(2, 3)}, {"format": "pt"})
 
 
 def exif_blocks():
@@ -69,6 +79,7 @@ def journals():
     lines = [
         {"resume_format": 1, "settings": {"--beam": 3}},
         {**good, "candidates": [{"caption": "B."}], "notes": {"keywords": ["a"], "stamp": "1 2"}},
+        {**good, "doubt": "blank", "notes": {"tags": [{"tag": "dog", "probability": 0.5}]}},
         {"file": "b", "file_hex": "62ff", "error": "broken"},
         {"output": "3 4"},
     ]
@@ -96,6 +107,7 @@ SEEDS = {
     "exif": exif_blocks,
     "resume": journals,
     "score": scored_lists,
+    "safetensors": checkpoints,
 }
 
 if __name__ == "__main__":

@@ -110,6 +110,7 @@ def test_the_list_shows_what_each_name_leads_to(tiny):
         ("dinov2-transformer", "captioner", True),
         ("en-de", "translator", False),
         ("mine", "captioner", False),
+        ("siglip-transformer", "pullable", False),
     ]
     assert listed[1]["bytes"] == tiny.int8.stat().st_size
     assert Command("mine").record(CAT, env=env)["model"] == "tiny-int8"

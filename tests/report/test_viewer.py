@@ -1,3 +1,4 @@
+import json
 import shutil
 from pathlib import Path
 
@@ -60,6 +61,27 @@ def test_search_and_doubtful_first(page, records):
     expect(page.locator(".card:not(.failed) span")).to_have_text([r["caption"] for r in ranked])
     page.fill("#search", f"B.JPG {words_of(records[2])[1]}")
     expect(page.locator(".card span")).to_have_text([records[2]["caption"]])
+
+
+def test_search_finds_tags_and_their_plurals_the_likeliest_first(page):
+    script = Path("moved/photos.js")
+    photos = [
+        {"id": "1", "file": "1", "caption": "A cake.", "tags": [["wedding", 0.1], ["puppy", 0.05]]},
+        {"id": "2", "file": "2", "caption": "A bride.", "tags": [["wedding cake", 0.6]]},
+        {"id": "3", "file": "3", "caption": "A dog.", "tags": [["woman", 0.2]], "doubt": "blank"},
+    ]
+    thumbnail = next(Path("moved/thumbnails").glob("*.jpg"))
+    for photo in photos:
+        shutil.copy(thumbnail, f"moved/thumbnails/{photo['id']}.jpg")
+    script.write_text(f"{script.read_text()}PHOTOS.splice(0, 9, ...{json.dumps(photos)});")
+    page.reload()
+    found = {"weddings": "21", "dogs": "3", "puppies": "1", "women": "3", "man": "", "men": ""}
+    for term, ids in found.items():
+        page.fill("#search", term)
+        captions = [photos[int(own) - 1]["caption"] for own in ids]
+        expect(page.locator(".card span")).to_have_text(captions)
+    page.fill("#search", "dog")
+    expect(page.locator(".card small")).to_contain_text("blank")
 
 
 def test_hover_tap_and_candidates(page, records):

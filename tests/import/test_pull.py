@@ -1,0 +1,224 @@
+"""--pull, against a hub of our own on loopback."""
+
+import json
+import resource
+import shutil
+import subprocess
+import threading
+import time
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import CAT, PROGRAM, run
+from tools.naming.kit import REPOSITORY, REVISION, WEIGHTS
+
+MODEL, PART = Path("caption/models/tiny.cap"), Path("caption/pulling/tiny.download")
+ROUTE = f"/{REPOSITORY}/resolve/{REVISION}/{WEIGHTS}"
+THIRD = 200_000
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        hub = self.server
+        hub.requests.append((self.path, self.headers))
+        start = int(self.headers.get("Range", "bytes=0-")[6:-1]) if hub.takes_ranges else 0
+        self.send_response(hub.status or (206 if start else 200))
+        if hub.status:
+            self.send_header("Location", hub.location)
+            return self.end_headers()
+        size = len(hub.body)
+        self.send_header("Content-Length", str(size - start))
+        if start:
+            self.send_header("Content-Range", f"bytes {start}-{size - 1}/{size}")
+        self.end_headers()
+        self.wfile.write(hub.body[start:][:THIRD])
+        hub.may_go_on.wait(60)
+        if not hub.breaks:
+            self.wfile.write(hub.body[start:][THIRD:])
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def serving(body, host="127.0.0.1"):
+    with ThreadingHTTPServer((host, 0), Handler) as hub:
+        hub.body, hub.requests, hub.url = body, [], f"http://{host}:{hub.server_port}"
+        hub.status, hub.location, hub.takes_ranges, hub.breaks = 0, "", True, False
+        hub.may_go_on, hub.handle_error = threading.Event(), lambda *_: None
+        hub.may_go_on.set()
+        threading.Thread(target=hub.serve_forever, args=[0.01], daemon=True).start()
+        yield hub
+        hub.may_go_on.set()
+        hub.shutdown()
+
+
+@pytest.fixture
+def hub(tiny_siglip):
+    with serving((tiny_siglip.published / WEIGHTS).read_bytes()) as server:
+        yield server
+
+
+@pytest.fixture
+def env(hub, tiny_siglip, tmp_path):
+    places = {"CAPTION_MODELS": str(tiny_siglip.kits), "XDG_CACHE_HOME": str(tmp_path)}
+    return {**places, "HF_ENDPOINT": f"{hub.url}/"}
+
+
+@pytest.fixture
+def pull(env, tiny_siglip):
+    def pull(*flags, status=0, preexec_fn=None, **more):
+        command = (PROGRAM, "--pull", "tiny", *flags)
+        done = run(*command, env=env | more, status=status, preexec_fn=preexec_fn)
+        assert done.stdout == ""
+        if status == 0:
+            assert MODEL.read_bytes() == tiny_siglip.model.read_bytes() and stored() == [MODEL]
+        return done.stderr
+
+    return pull
+
+
+def stored():
+    return [path for path in Path("caption").rglob("*") if path.is_file() and path.stat().st_size]
+
+
+def started_and_stalled(hub, env):
+    hub.may_go_on.clear()
+    process = subprocess.Popen([PROGRAM, "-q", "--pull", "tiny"], env=env)
+    for _ in range(3000):
+        if PART.exists() and PART.stat().st_size == THIRD:
+            return process
+        time.sleep(0.01)
+    process.kill()
+    raise AssertionError("the download did not start")
+
+
+def test_a_pull_shows_progress_installs_and_is_not_repeated(hub, env, pull):
+    assert "caption --pull tiny" in run(PROGRAM, "-m", "tiny", CAT, env=env, status=2).stderr
+    shown = pull()
+    assert (
+        f"{len(hub.body) / 1e6:.0f} MB from {REPOSITORY} (Apache-2.0)" in shown and "100%" in shown
+    )
+    assert pull("-q") == "" and [path for path, _ in hub.requests] == [ROUTE]
+    assert json.loads(run(PROGRAM, "-m", "tiny", CAT, "--json", env=env).stdout)[0]["words"]
+
+
+def test_the_list_has_size_and_licence_and_nothing_but_a_pull_asks_the_hub(hub, env, pull):
+    def listed():
+        models = json.loads(run(PROGRAM, "--list-models", "--json", env=env).stdout)
+        (own,) = (model for model in models if model["name"] == "tiny")
+        return own["kind"], own["bytes"], own["licence"]
+
+    assert listed() == ("pullable", len(hub.body), "Apache-2.0")
+    line = f"tiny\tpullable\t{len(hub.body) / 1e6:.0f} MB\t--pull from {REPOSITORY}, Apache-2.0"
+    assert line in run(PROGRAM, "--list-models", env=env).stdout
+    run(PROGRAM, CAT, env=env)
+    assert hub.requests == []
+    pull()
+    assert listed() == ("captioner", MODEL.stat().st_size, "Apache-2.0")
+
+
+def test_a_killed_pull_leaves_no_model_and_resumes(hub, env, pull):
+    process = started_and_stalled(hub, env)
+    process.kill()
+    process.wait()
+    assert stored() == [PART]
+    hub.may_go_on.set()
+    pull()
+    assert hub.requests[-1][1]["Range"] == f"bytes={THIRD}-"
+
+
+def test_two_pulls_at_once_download_once(hub, env, pull):
+    first = started_and_stalled(hub, env)
+    with subprocess.Popen([PROGRAM, "--pull", "tiny"], env=env, stderr=subprocess.PIPE) as second:
+        assert b"waiting for another pull" in second.stderr.readline()
+        hub.may_go_on.set()
+        assert (first.wait(), second.wait()) == (0, 0)
+    pull()
+    assert len(hub.requests) == 1
+
+
+def test_a_connection_that_keeps_breaking_is_taken_up_again(hub, pull):
+    hub.breaks = True
+    pull()
+    assert len(hub.requests) == -(-len(hub.body) // THIRD) > 2
+
+
+@pytest.mark.parametrize("takes_ranges", [True, False])
+@pytest.mark.parametrize("size", [1000, 10**7])
+def test_a_damaged_part_is_downloaded_again(hub, pull, takes_ranges, size):
+    hub.takes_ranges = takes_ranges
+    PART.parent.mkdir(parents=True)
+    PART.write_bytes(b"x" * size)
+    pull()
+
+
+def test_a_damaged_model_is_pulled_again(pull):
+    pull()
+    MODEL.write_bytes(MODEL.read_bytes()[:-1] + b"?")
+    pull()
+
+
+def test_other_bytes_than_the_pinned_ones_are_refused(hub, pull):
+    good = hub.body
+    hub.body = good[:-1] + bytes([good[-1] ^ 1])
+    assert "SHA-256" in pull(status=1) and stored() == []
+    Path(WEIGHTS).write_bytes(hub.body)
+    assert "SHA-256 differs" in pull("--from", ".", status=1) and stored() == []
+    hub.body = good + b"more"
+    assert "more than" in pull(status=1) and not MODEL.exists()
+
+
+@pytest.mark.parametrize("from_folder", [False, True])
+def test_a_full_disk_leaves_nothing(tiny_siglip, pull, from_folder):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
+
+    flags = ("--from", tiny_siglip.published) if from_folder else ()
+    assert "too large" in pull(*flags, status=1, preexec_fn=limit) and stored() == []
+    pull(*flags)
+
+
+def test_a_folder_needs_no_hub_and_any_kernels_give_the_same_bytes(hub, tiny_siglip, pull):
+    assert "No such file" in pull("--from", "nowhere", status=1)
+    pull("--from", tiny_siglip.published, CAPTION_KERNELS="portable")
+    assert hub.requests == []
+
+
+def test_the_token_goes_to_the_hub_and_not_where_it_redirects(hub, pull):
+    with serving(hub.body, "127.0.0.2") as store:
+        hub.status, hub.location = 302, f"{store.url}/blob"
+        pull(HF_TOKEN=" hf_secret\n")
+    assert hub.requests[0][1]["Authorization"] == "Bearer hf_secret"
+    assert "Authorization" not in store.requests[0][1]
+
+
+def test_the_stored_token_is_read_as_the_hubs_client_reads_it(hub, pull):
+    Path("huggingface").mkdir()
+    Path("huggingface/token").write_text("hf_stored\r\n")
+    for setting in ({}, {"HF_TOKEN": "hf_given"}, {"HF_HUB_DISABLE_IMPLICIT_TOKEN": "yes"}):
+        pull(**setting)
+        shutil.rmtree("caption")
+    sent = [headers["Authorization"] for _, headers in hub.requests]
+    assert sent == ["Bearer hf_stored", "Bearer hf_given", None]
+
+
+@pytest.mark.parametrize("variable", ["http_proxy", "HTTP_PROXY", "ALL_PROXY"])
+def test_a_proxy_is_used_unless_the_host_is_exempt(hub, pull, variable):
+    with serving(hub.body) as proxy:
+        pull(**{variable: proxy.url})
+        shutil.rmtree("caption")
+        pull(**{variable: proxy.url}, NO_PROXY="127.0.0.1")
+    assert [path for path, _ in proxy.requests] == [hub.url + ROUTE] and len(hub.requests) == 1
+
+
+def test_refusals_name_their_cause(hub, env, pull):
+    assert "HF_HUB_OFFLINE" in pull(status=1, HF_HUB_OFFLINE="1") and hub.requests == []
+    hub.status = 403
+    assert "HTTP 403" in pull(status=1) and stored() == []
+    for name in ("nothing", "../kits/tiny"):
+        assert "--list-models" in run(PROGRAM, "--pull", name, env=env, status=2).stderr
+    assert "needs --pull" in run(PROGRAM, "--from", ".", CAT, env=env, status=2).stderr

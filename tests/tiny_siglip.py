@@ -1,0 +1,63 @@
+"""A tiny random SigLIP as `transformers` publishes it, with a kit and the model that it makes."""
+
+import torch
+from safetensors.torch import save_file
+from transformers import SiglipVisionConfig, SiglipVisionModel
+
+from tests.helpers import PROGRAM
+from tests.tiny import TEXT, pixels
+from tools.naming.export import add_memory, add_namer, with_name_tokens
+from tools.naming.kit import WEIGHTS, assemble, encoder_kit
+from tools.naming.memory import Entry, Memory
+from tools.naming.network import Namer
+from tools.vit import StackShape
+from tools.vocabulary import Vocabulary
+
+SIDE, WIDTH = 32, 64
+VOCABULARY = with_name_tokens(Vocabulary.build([f"{TEXT} an"], styles=1, min_count=1))
+ENTRIES = [
+    Entry("photo", "photo", plural="photos"),
+    Entry("map", "graphic", plural="maps"),
+    Entry("street map", "graphic", parent=1, plural="street maps"),
+    Entry("dog", "animal", plural="dogs"),
+    Entry("beagle", "animal", parent=3, plural="beagles"),
+    Entry("border collie", "animal", parent=3, plural="border collies"),
+    Entry("okapi", "animal", plural="okapis", article="an"),
+    Entry("sheep", "animal", plural="sheep"),
+    Entry("coat of arms", "object", plural="coats of arms"),
+    Entry("luggage", "object", plural="luggage", number="mass"),
+    Entry("table", "object", plural="tables"),
+    Entry("ice axe", "object", plural="ice axes", article="an"),
+]
+
+
+class TinySiglip:
+    def __init__(self, folder):
+        torch.manual_seed(5)
+        config = SiglipVisionConfig(
+            hidden_size=WIDTH,
+            intermediate_size=96,
+            num_hidden_layers=2,
+            num_attention_heads=4,
+            image_size=SIDE,
+            patch_size=8,
+        )
+        whole = SiglipVisionModel(config).requires_grad_(False).eval()
+        self.tower = getattr(whole, "vision_model", whole)
+        for parameter in self.tower.parameters():
+            parameter += torch.randn_like(parameter) / 20
+        self.published, self.kits, self.model = folder / "hub", folder / "kits", folder / "tiny.cap"
+        self.published.mkdir()
+        tensors = {f"vision_model.{name}": own for name, own in self.tower.state_dict().items()}
+        save_file(tensors, self.published / WEIGHTS)
+
+        count = len(ENTRIES)
+        self.memory = Memory(ENTRIES, torch.randn(count, WIDTH) / 50, torch.randn(count) / 4)
+        self.namer = Namer(len(VOCABULARY.words), WIDTH, StackShape(2, 48, 4, 80))
+        for parameter in self.namer.requires_grad_(False).parameters():
+            parameter.mul_(1.5).add_(torch.randn_like(parameter) / 30)
+        self.kit = encoder_kit(self.tower, self.published, pixels(range(32), SIDE))
+        self.kit.header["name"] = "tiny"
+        add_namer(add_memory(self.kit, self.memory), self.namer, VOCABULARY)
+        self.kit.write(self.kits / "tiny.kit")
+        assemble(self.kit, self.published, self.model, PROGRAM)

@@ -17,7 +17,9 @@ PHOTOS_AT_ONCE = 4
 def smoothing_gain(weight: Tensor, seen: Statistics) -> Tensor:
     """Splits each channel's size between inputs and weights (SmoothQuant, Xiao et al. 2023)."""
     spread, weights = seen.covariance.diagonal().sqrt(), weight.norm(dim=0)
-    gain: Tensor = (weights.clamp_min(weights.mean() / 16) / spread.clamp_min(spread.mean() / 16)).sqrt()
+    gain: Tensor = (
+        weights.clamp_min(weights.mean() / 16) / spread.clamp_min(spread.mean() / 16)
+    ).sqrt()
     return gain.nan_to_num(1, 1).clamp(1e-4, 1e4)
 
 

@@ -6,7 +6,9 @@ It prints a line for src/search/released_doubt.txt; the JSON also serves as a he
 import argparse
 import json
 import random
+import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import torch
@@ -31,7 +33,8 @@ WEIGHT_COST = 20
 
 def gists(photos: Sequence[Photo], model: Path, stem: Path) -> Tensor:
     views = [View(photo) for photo in photos]
-    grids, readable = cache_grids(views, model, stem, default_threads())
+    with redirect_stdout(sys.stderr):
+        grids, readable = cache_grids(views, model, stem, default_threads())
     width = ModelFile.read(model).header["encoder"].get("width", grids.shape[-1])
     found = []
     for at in readable:

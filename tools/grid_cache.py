@@ -1,7 +1,6 @@
 """The frozen encoder's grids, made once by the C engine and kept on disk."""
 
 import os
-import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -56,7 +55,7 @@ def cache_grids(
         try:
             grid = local.engine.encode(to_image(views[index].pixels(side)))
         except CaptionError as error:
-            tqdm.write(f"skipping {error}", file=sys.stderr)
+            tqdm.write(f"skipping {error}")
             return UNREADABLE
         grids[index] = stored(grid_array(grid))
         return DONE

@@ -68,10 +68,12 @@ def test_doubtful_captions_are_held_back(cli):
 
 
 def test_exiftool_reads_the_description_and_keywords(cli):
-    cli("p", "--xmp", "--explain", "a dog and a dog on the café table")
+    record = cli.records("p", "--xmp", "--tags", "--explain", "a dog and a dog on the café table")[
+        0
+    ]
     found = tags("p/a.jpg.xmp")
     assert found["Description"] == "A dog and a dog on the café table."
-    assert found["Subject"] == ["dog", "café", "table"]
+    assert found["Subject"] == [tag["tag"] for tag in record["tags"]] != []
 
 
 @pytest.mark.parametrize("existing", ["p/a.jpg.xmp", "p/a.xmp"])

@@ -90,6 +90,12 @@ static bool reads_stdin(const arguments *parsed) {
     return false;
 }
 
+static bool is_same_file(const char *one, const char *other) {
+    struct stat a, b;
+    return one && other && stat(one, &a) == 0 && stat(other, &b) == 0 && S_ISREG(a.st_mode) &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
 static void refuse_conflicts(const arguments *a) {
     bool sidecars = a->text_sidecars || a->xmp_sidecars, hugging_face = a->format == FORMAT_HF;
     bool writes_files = a->output || sidecars || a->html || a->heatmaps || a->saved_features;
@@ -122,6 +128,7 @@ static void refuse_conflicts(const arguments *a) {
          "--prefix needs --sidecars or hf output"},
         {a->resume && !writes_files, "--resume needs files to continue, such as -o FILE"},
         {a->output && has_photo_extension(a->output), "the output cannot be named like a photo"},
+        {is_same_file(a->output, a->files_from), "the output would replace the list of files"},
         {a->html && a->shard_count > 1, "--html makes one page, so it cannot take --shard"},
     };
     for (int i = 0; i < COUNT_OF(conflicts); i++)

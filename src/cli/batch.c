@@ -107,9 +107,11 @@ static outcome finish(const batch_setup *setup, photo *photo) {
         style.model = caption_grid_model(photo->grid, setup->model);
         outcome.record = record_new(photo->input->path, photo->result, &style);
         note_origin(outcome.record, photo->stamp, photo->earlier);
+        note_files(outcome.record, photo->earlier, a);
         outcome.write_failed = !write_photo_files(a, photo, !is_left_out(outcome.record, a));
     } else {
         outcome.record = record_new_error(photo->input->path, photo->error.message);
+        note_origin(outcome.record, NULL, photo->earlier);
     }
     cJSON_Delete(photo->earlier);
     return outcome;

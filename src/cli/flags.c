@@ -1,9 +1,11 @@
 #include "cli/flags.h"
 
 #include <cjson/cJSON.h>
+#include <fcntl.h>
 #include <getopt.h>
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { FIRST_LONG_ONLY = 256 };
 
@@ -11,7 +13,16 @@ static void *allocate_or_stop(size_t size) {
     return must(malloc(size));
 }
 
+/* Or the first files that we open would take their numbers, and get our messages. Each is opened
+ * the wrong way round, so that using it still fails. */
+static void fill_closed_streams(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 void start_program(const char *name) {
+    fill_closed_streams();
     program_name = name;
     setvbuf(stderr, NULL, _IOLBF, 0);
     signal(SIGXFSZ, SIG_IGN);               /* a write past the size limit fails like any other */

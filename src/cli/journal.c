@@ -11,6 +11,16 @@
 
 enum { JOURNAL_VERSION = 1 };
 
+/* What holds for the lines that are being read. */
+typedef struct {
+    const cJSON *settings; /* of this run */
+    bool resume;
+    cJSON *header;
+    bool is_wanted, any_wanted; /* the header's settings are this run's, and it resumes */
+    char *folder;               /* the journal's own */
+    char *starts[2];            /* where their paths may start from, the likelier first */
+} reading;
+
 char *file_stamp(const char *path) {
     struct stat info;
     if (stat(path, &info) != 0)
@@ -19,21 +29,29 @@ char *file_stamp(const char *path) {
                   info.st_mtim.tv_nsec);
 }
 
-static bool settings_match(const journal *journal, const cJSON *header, const cJSON *settings) {
-    if (json_number(header, "resume_format") != JOURNAL_VERSION)
-        return complain(journal->path, "cannot be resumed: it is corrupt, or from a newer caption");
+/* The first of the settings that the header does not share, or NULL. */
+static const cJSON *changed_setting(const cJSON *header, const cJSON *settings) {
     const cJSON *setting;
     cJSON_ArrayForEach(setting, settings) {
-        const cJSON *earlier = json_member(json_member(header, "settings"), setting->string);
-        if (cJSON_Compare(setting, earlier, true))
-            continue;
-        SCOPED char *then = earlier ? must(cJSON_PrintUnformatted(earlier)) : format("unset");
-        SCOPED char *now = must(cJSON_PrintUnformatted(setting));
-        return complain(
-            NULL, "cannot resume: %s was %s and is now %s; to start again, leave out --resume",
-            setting->string, then, now);
+        if (!cJSON_Compare(setting, json_member(json_member(header, "settings"), setting->string),
+                           true))
+            return setting;
     }
-    return true;
+    return NULL;
+}
+
+static bool refuse_settings(const cJSON *header, const cJSON *settings) {
+    const cJSON *setting = changed_setting(header, settings);
+    const cJSON *earlier = json_member(json_member(header, "settings"), setting->string);
+    SCOPED char *then = earlier ? must(cJSON_PrintUnformatted(earlier)) : format("unset");
+    SCOPED char *now = must(cJSON_PrintUnformatted(setting));
+    return complain(NULL,
+                    "cannot resume: %s was %s and is now %s; to start again, leave out --resume",
+                    setting->string, then, now);
+}
+
+static bool is_header(const cJSON *line) {
+    return json_number(line, "resume_format") == JOURNAL_VERSION;
 }
 
 static int compare_paths(const void *one, const void *other) {
@@ -60,23 +78,49 @@ static void keep_last_of_each(journal *journal) {
     journal->count = kept;
 }
 
+static void set_starts(reading *reading, char *likelier, char *other) {
+    free(reading->starts[0]);
+    free(reading->starts[1]);
+    reading->starts[0] = likelier;
+    reading->starts[1] = other;
+}
+
+/* A library may have moved along with its journal, or the journal may have moved alone. */
+static char *locate_photo(const reading *reading, const cJSON *record) {
+    SCOPED char *path = record_path(record);
+    if (*path == '/')
+        return path_absolute(path);
+    SCOPED char *likelier = path_join(reading->starts[0], path);
+    SCOPED char *other = path_join(reading->starts[1], path);
+    return path_absolute(access(likelier, F_OK) != 0 && access(other, F_OK) == 0 ? other
+                                                                                 : likelier);
+}
+
 /* A line that makes no sense is passed over, and its photo is captioned again. */
-static void take_line(journal *journal, const cJSON *line, off_t offset, size_t length) {
-    if (json_text(line, "output")) {
+static void take_line(journal *journal, reading *reading, const cJSON *line, off_t offset,
+                      size_t length) {
+    if (is_header(line)) {
+        cJSON_Delete(reading->header);
+        reading->header = cJSON_Duplicate(line, true);
+        reading->is_wanted = reading->resume && !changed_setting(line, reading->settings);
+        reading->any_wanted |= reading->is_wanted;
+    } else if (json_text(line, "from") && json_text(line, "from_absolute")) {
+        set_starts(reading, path_join(reading->folder, json_text(line, "from")),
+                   format("%s", json_text(line, "from_absolute")));
+    } else if (json_text(line, "output")) {
         free(journal->output_stamp);
         journal->output_stamp = format("%s", json_text(line, "output"));
-    } else if (record_is_whole(line)) {
+    } else if (reading->is_wanted && record_is_whole(line)) {
         if ((journal->count & (journal->count + 1)) == 0) /* full at each power of two */
             journal->entries = must(
                 realloc(journal->entries, 2 * (journal->count + 1) * sizeof *journal->entries));
-        SCOPED char *path = record_path(line);
         journal->entries[journal->count++] =
-            (journal_entry){path_absolute(path), offset, length, false};
+            (journal_entry){locate_photo(reading, line), offset, length, false};
     }
 }
 
 /* Returns where the last whole line ends, or -1 after a complaint. */
-static off_t load(journal *journal, const cJSON *settings) {
+static off_t load(journal *journal, reading *reading) {
     SCOPED char *text = NULL;
     size_t room = 0;
     off_t offset = 0;
@@ -84,18 +128,21 @@ static off_t load(journal *journal, const cJSON *settings) {
          (length = getline(&text, &room, journal->stream)) > 0 && text[length - 1] == '\n';
          offset += length) {
         cJSON *line = cJSON_ParseWithLength(text, length);
-        if (offset == 0)
-            journal->had_settings = settings_match(journal, line, settings);
-        else
-            take_line(journal, line, offset, length);
+        take_line(journal, reading, line, offset, length);
         cJSON_Delete(line);
-        if (!journal->had_settings)
+        if (!reading->header && !reading->resume)
+            return 0;
+        if (!reading->header) {
+            complain(journal->path, "cannot be resumed: it is corrupt, or from a newer caption");
             return -1;
+        }
     }
     if (ferror(journal->stream)) {
         complain(journal->path, "cannot be read: %s", strerror(errno));
         return -1;
     }
+    if (reading->resume && reading->header && !reading->any_wanted)
+        return refuse_settings(reading->header, reading->settings), -1;
     keep_last_of_each(journal);
     return offset;
 }
@@ -109,30 +156,92 @@ static bool append_header(journal *journal, const cJSON *settings) {
     return written;
 }
 
-int journal_open(journal *journal, const char *path, const cJSON *settings, bool resume) {
-    *journal = (struct journal){.path = format("%s", path), .stream = fopen(path, "a+e")};
-    if (!journal->stream)
-        return write_failed(path), EXIT_SOME_FAILED;
-    if (flock(fileno(journal->stream), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-        return complain(path, "another run is writing the same output"), EXIT_SOME_FAILED;
+/* These two keep a path's own bytes, whether or not they are UTF-8. */
+static bool append_start(journal *journal, const char *folder) {
+    SCOPED char *absolute = path_absolute(".");
+    SCOPED char *inside = path_join(absolute, "x");
+    SCOPED char *real_folder = realpath(folder, NULL);
+    SCOPED char *way = path_relative(inside, real_folder ? real_folder : folder);
+    SCOPED char *relative = path_folder(way);
+    cJSON *line = cJSON_CreateObject();
+    cJSON_AddStringToObject(line, "from", relative);
+    cJSON_AddStringToObject(line, "from_absolute", absolute);
+    bool written = journal_append(journal, line);
+    cJSON_Delete(line);
+    return written;
+}
+
+static bool open_locked(journal *journal) {
+    struct stat named, opened;
+    if (stat(journal->path, &named) == 0 && !S_ISREG(named.st_mode))
+        return complain(journal->path, "is in the way of the journal: it is not a regular file");
+    if (!(journal->stream = fopen(journal->path, "a+e")))
+        return write_failed(journal->path);
+    /* A run that has just ended may have put another file in the place of the one that we hold. */
+    int file = fileno(journal->stream);
+    if ((flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
+        stat(journal->path, &named) != 0 || fstat(file, &opened) != 0 ||
+        named.st_ino != opened.st_ino)
+        return complain(journal->path, "another run is writing the same output");
     rewind(journal->stream);
-    off_t end = resume ? load(journal, settings) : 0;
+    return true;
+}
+
+int journal_open(journal *journal, const char *path, const cJSON *settings, bool resume) {
+    *journal = (struct journal){.path = format("%s", path)};
+    if (!open_locked(journal))
+        return EXIT_SOME_FAILED;
+    SCOPED char *folder = path_folder(path);
+    reading reading = {settings, resume, .folder = folder};
+    set_starts(&reading, format("."), format("%s", folder)); /* the first release did not say */
+    off_t end = load(journal, &reading);
+    set_starts(&reading, NULL, NULL);
+    cJSON_Delete(reading.header);
     if (end < 0)
         return EXIT_BAD_USAGE;
+    journal->fresh_start = resume ? 0 : end;
     /* This also drops the half line that a kill or a full disk may have left. */
     if (ftruncate(fileno(journal->stream), end) != 0 || fseeko(journal->stream, 0, SEEK_END) != 0)
         return write_failed(path), EXIT_SOME_FAILED;
-    return end > 0 || append_header(journal, settings) ? EXIT_SUCCESS : EXIT_SOME_FAILED;
+    if (!reading.is_wanted && !append_header(journal, settings))
+        return EXIT_SOME_FAILED;
+    return append_start(journal, folder) ? EXIT_SUCCESS : EXIT_SOME_FAILED;
+}
+
+bool journal_drop_earlier(journal *journal) {
+    replacement shorter;
+    if (journal->fresh_start == 0)
+        return true;
+    if (!replacement_open(&shorter, journal->path))
+        return false;
+    char block[1 << 14];
+    fseeko(journal->stream, journal->fresh_start, SEEK_SET);
+    for (size_t size; (size = fread(block, 1, sizeof block, journal->stream)) > 0;)
+        fwrite(block, 1, size, shorter.stream);
+    if (!ferror(journal->stream))
+        return replacement_commit(&shorter, true);
+    replacement_discard(&shorter);
+    return complain(journal->path, "cannot be read: %s", strerror(errno));
 }
 
 cJSON *journal_header(const char *path) {
-    FILE *stream = fopen(path, "re");
+    struct stat info;
+    FILE *stream = stat(path, &info) == 0 && S_ISREG(info.st_mode) ? fopen(path, "re") : NULL;
     if (!stream)
         return NULL;
+    static const char START[] = "{\"resume_format\"";
     SCOPED char *text = NULL;
-    ssize_t length = getline(&text, &(size_t){0}, stream);
+    size_t room = 0;
+    cJSON *header = NULL;
+    while (getline(&text, &room, stream) > 0) {
+        cJSON *line = strncmp(text, START, strlen(START)) == 0 ? cJSON_Parse(text) : NULL;
+        if (line) {
+            cJSON_Delete(header);
+            header = line;
+        }
+    }
     fclose(stream);
-    return length > 0 ? cJSON_ParseWithLength(text, length) : NULL;
+    return header;
 }
 
 void journal_close(journal *journal) {

@@ -1,5 +1,6 @@
 /* A run's finished records, appended as they come, so that another run can resume from them.
- * It is JSON Lines: the settings, then records and notes of the outputs that were written. */
+ * It is JSON Lines. A header gives the settings of the records after it, a run says which folder
+ * its paths start from, and a finished run notes its output. */
 #ifndef JOURNAL_H
 #define JOURNAL_H
 
@@ -19,13 +20,16 @@ typedef struct journal {
     FILE *stream;
     journal_entry *entries; /* each photo's last record from earlier runs, sorted by path */
     size_t count;
-    bool had_settings;
+    off_t fresh_start;  /* where a run that does not resume began, after what others left */
     char *output_stamp; /* of the last output that a run finished, or NULL */
 } journal;
 
-/* Starts afresh unless `resume`. Returns an exit status, with a complaint unless it is 0. */
+/* Without `resume`, earlier records are passed over, but stay until journal_drop_earlier. Returns
+ * an exit status, with a complaint unless it is 0. */
 int journal_open(journal *journal, const char *path, const cJSON *settings, bool resume);
-/* The first line of the journal at `path`, or NULL. */
+/* For a run that has replaced all the earlier ones' output. */
+bool journal_drop_earlier(journal *journal);
+/* The last header of the journal at `path`, or NULL. */
 cJSON *journal_header(const char *path);
 void journal_close(journal *journal);
 bool journal_append(journal *journal, const cJSON *line);

@@ -1,7 +1,6 @@
 #include "cli/outputs.h"
 
 #include "cli/doubts.h"
-#include "report/viewer.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -79,7 +78,7 @@ bool outputs_add(outputs *outputs, cJSON *record, const input *input) {
     if ((!outputs->table_file.stream && fflush(stream) != 0) || ferror(stream))
         return write_failed(table_name(outputs));
     if (a->html && !is_out)
-        viewer_add(&outputs->gallery, record);
+        viewer_add(outputs->gallery.list.stream, record);
     if (input)
         note_doubt(record, input->path, a, outputs->progress);
     if (input && has_caption && !is_held)
@@ -105,8 +104,10 @@ bool outputs_close(outputs *outputs, bool complete, journal *journal) {
     bool written = close_table(outputs, complete, journal);
     if (complete && outputs->arguments->html)
         written &= viewer_commit(&outputs->gallery, outputs->arguments->html);
+    if (complete && written)
+        written = journal_drop_earlier(journal);
     replacement_discard(&outputs->table_file);
-    replacement_discard(&outputs->gallery);
+    viewer_close(&outputs->gallery);
     free(outputs->table_folder);
     return written;
 }

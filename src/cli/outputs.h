@@ -4,14 +4,15 @@
 
 #include "cli/progress.h"
 #include "cli/resume.h"
-#include "report/files.h"
+#include "report/viewer.h"
 
 typedef struct outputs {
     const arguments *arguments;
     progress *progress;
     table table;
     char *table_folder;
-    replacement table_file, gallery;
+    replacement table_file;
+    gallery gallery;
 } outputs;
 
 bool outputs_open(outputs *outputs, const arguments *arguments, const inputs *inputs,

@@ -140,6 +140,42 @@ bool resume_protect_edits(const journal *journal, const char *output) {
     }
 }
 
+static bool has_heatmaps(const cJSON *record, const char *folder, time_t since) {
+    int index = 0;
+    const cJSON *word;
+    cJSON_ArrayForEach(word, json_member(record, "words")) {
+        SCOPED char *name = heatmap_name(index++, json_text(word, "word"));
+        SCOPED char *path = path_join(folder, name);
+        if (!is_written_since(path, since))
+            return false;
+    }
+    SCOPED char *sheet = path_join(folder, CONTACT_SHEET);
+    return is_written_since(sheet, since);
+}
+
+/* Files that the record's own run did not write may be those of an older caption. */
+static bool has_its_files(const cJSON *record, const arguments *a, const input *input) {
+    struct stat photo;
+    if (stat(input->path, &photo) != 0)
+        return false;
+    time_t since = MIN(photo.st_mtime, photo.st_ctime); /* the first may be set in the future */
+    const cJSON *wrote = json_member(json_member(record, RECORD_NOTES), "wrote");
+    if (a->saved_features) {
+        SCOPED char *grid = format("%s/%s.npy", a->saved_features, input->name);
+        if (cJSON_IsFalse(json_member(wrote, "grid")) || !is_written_since(grid, since))
+            return false;
+    }
+    if (is_left_out(record, a))
+        return true;
+    if (a->heatmaps) {
+        SCOPED char *folder = path_join(a->heatmaps, input->name);
+        if (cJSON_IsFalse(json_member(wrote, "heatmaps")) || !has_heatmaps(record, folder, since))
+            return false;
+    }
+    return !a->html || (!cJSON_IsFalse(json_member(wrote, "viewer")) &&
+                        viewer_has_photo(a->html, input->path, since));
+}
+
 bool record_is_current(const cJSON *record, const char *stamp, const arguments *a,
                        const input *input) {
     const char *earlier = json_text(json_member(record, RECORD_NOTES), "stamp");
@@ -147,28 +183,53 @@ bool record_is_current(const cJSON *record, const char *stamp, const arguments *
         return false;
     if (a->tags && !tags_noted(record)) /* an earlier release made it */
         return false;
-    bool is_drawn = !is_left_out(record, a);
-    SCOPED char *sheet =
-        a->heatmaps && is_drawn ? format("%s/%s/" CONTACT_SHEET, a->heatmaps, input->name) : NULL;
-    SCOPED char *grid =
-        a->saved_features ? format("%s/%s.npy", a->saved_features, input->name) : NULL;
-    SCOPED char *detail = a->html && is_drawn ? viewer_detail_path(a->html, input->path) : NULL;
-    const char *files[] = {sheet, grid, detail};
-    struct stat photo, file;
-    for (int i = 0; i < COUNT_OF(files); i++)
-        if (files[i] && (stat(input->path, &photo) != 0 || stat(files[i], &file) != 0 ||
-                         file.st_mtime < photo.st_mtime))
-            return false;
-    return true;
+    return has_its_files(record, a, input);
+}
+
+static cJSON *notes_of(cJSON *record) {
+    cJSON *notes = cJSON_GetObjectItemCaseSensitive(record, RECORD_NOTES);
+    return notes ? notes : cJSON_AddObjectToObject(record, RECORD_NOTES);
 }
 
 void note_origin(cJSON *record, const char *stamp, const cJSON *earlier) {
-    cJSON *notes = cJSON_GetObjectItemCaseSensitive(record, RECORD_NOTES);
-    if (notes && stamp)
+    cJSON *notes = notes_of(record);
+    if (stamp)
         cJSON_AddStringToObject(notes, "stamp", stamp);
-    if (!notes || !json_text(earlier, "caption"))
-        return;
+    /* A failure hands on what it replaced, since the sidecars still hold that. */
+    const cJSON *handed_on = json_member(earlier, RECORD_NOTES);
+    const char *caption = json_text(earlier, "caption");
     SCOPED char *tags = tags_joined(earlier);
-    cJSON_AddStringToObject(notes, "replaces", json_text(earlier, "caption"));
-    cJSON_AddStringToObject(notes, "replaces_tags", tags);
+    cJSON_AddStringToObject(notes, "replaces",
+                            caption ? caption : json_text(handed_on, "replaces"));
+    cJSON_AddStringToObject(notes, "replaces_tags",
+                            caption ? tags : json_text(handed_on, "replaces_tags"));
+}
+
+void note_files(cJSON *record, const cJSON *earlier, const arguments *a) {
+    const char *then = json_text(json_member(earlier, RECORD_NOTES), "stamp");
+    const char *now = json_text(json_member(record, RECORD_NOTES), "stamp");
+    bool is_same = json_text(earlier, "caption") && then && now && strcmp(then, now) == 0;
+    const cJSON *before = json_member(json_member(earlier, RECORD_NOTES), "wrote");
+    bool is_drawn = !is_left_out(record, a);
+    const struct {
+        const char *name;
+        bool is_written;
+    } files[] = {{"grid", a->saved_features != NULL},
+                 {"heatmaps", a->heatmaps && is_drawn},
+                 {"viewer", a->html && is_drawn}};
+    cJSON *wrote = cJSON_AddObjectToObject(notes_of(record), "wrote");
+    for (int i = 0; i < COUNT_OF(files); i++) {
+        bool still_holds = is_same && !cJSON_IsFalse(json_member(before, files[i].name));
+        cJSON_AddBoolToObject(wrote, files[i].name, files[i].is_written || still_holds);
+    }
+}
+
+void rebase_record(cJSON *record, const char *absolute) {
+    SCOPED char *path = record_path(record);
+    SCOPED char *from_here = path_absolute(path);
+    if (strcmp(from_here, absolute) == 0)
+        return;
+    SCOPED char *relative = path_relative(absolute, ".");
+    cJSON_AddStringToObject(notes_of(record), VIEWED_AS, path);
+    record_set_path(record, relative);
 }

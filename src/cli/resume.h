@@ -17,6 +17,10 @@ bool record_is_current(const cJSON *record, const char *stamp, const arguments *
                        const input *input);
 /* Notes on a new record which photo it is of, and which caption it replaces. */
 void note_origin(cJSON *record, const char *stamp, const cJSON *earlier);
+/* Notes which pictures and grids go with a new record. */
+void note_files(cJSON *record, const cJSON *earlier, const arguments *arguments);
+/* Names a photo of an earlier run as it is reached from this run's folder. */
+void rebase_record(cJSON *record, const char *absolute);
 
 /* Whether -o names a file that we replace, as a device or a pipe is not. */
 bool output_is_file(const arguments *arguments);

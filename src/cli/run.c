@@ -114,8 +114,10 @@ static void carry_over(schedule *s) {
         cJSON *record = is_gone ? NULL : journal_read(&s->journal, entry);
         s->progress.gone += is_gone;
         s->progress.carried += json_text(record, "caption") != NULL;
-        if (json_text(record, "caption"))
+        if (json_text(record, "caption")) {
+            rebase_record(record, entry->absolute);
             s->stopped = !outputs_add(&s->outputs, record, NULL);
+        }
         cJSON_Delete(record);
     }
 }

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <fts.h>
 #include <search.h>
 #include <string.h>
@@ -30,25 +31,30 @@ static bool starts_like_a_photo(const char *path) {
     return size > 0 && caption_image_format(start, size);
 }
 
+/* What editors and exiftool leave beside a file that they change. */
+static bool is_backup(const char *name) {
+    static const char *const PATTERNS[] = {"*~", "*.*_original", "*.bak", "*.orig", "*.old", "#*#"};
+    for (int i = 0; i < COUNT_OF(PATTERNS); i++)
+        if (fnmatch(PATTERNS[i], name, FNM_CASEFOLD) == 0)
+            return true;
+    return false;
+}
+
 static bool is_wanted(const walk *walk, const FTSENT *entry) {
     const char *extension = path_extension(entry->fts_name);
     if (walk->wants_grids)
         return extension_is_among(extension, " .npy ");
     return has_photo_extension(entry->fts_name) ||
            (entry->fts_info == FTS_F && !extension_is_among(extension, LOOKALIKES) &&
-            starts_like_a_photo(entry->fts_path));
+            !is_backup(entry->fts_name) && starts_like_a_photo(entry->fts_path));
 }
 
-/* Besides dot files: what Synology, QNAP, macOS and Windows keep for themselves. */
+/* Besides dot files: what Synology, QNAP, NetApp, macOS and Windows keep for themselves. */
 static bool is_hidden(const char *name) {
-    static const char *const NAMES[] = {"@eaDir",
-                                        "#recycle",
-                                        "#snapshot",
-                                        "@Recycle",
-                                        "__MACOSX",
-                                        "$RECYCLE.BIN",
-                                        "System Volume Information",
-                                        "lost+found"};
+    static const char *const NAMES[] = {
+        "@eaDir",     "#recycle",  "#snapshot", "@Recycle",     "@Recently-Snapshot",
+        "@sharesnap", "~snapshot", "__MACOSX",  "$RECYCLE.BIN", "System Volume Information",
+        "lost+found"};
     for (int i = 0; i < COUNT_OF(NAMES); i++)
         if (strcmp(name, NAMES[i]) == 0)
             return true;

@@ -48,6 +48,9 @@ bool replacement_open(replacement *file, const char *path) {
         replacement_discard(file);
         return false;
     }
+    /* Only root may give a file away, but a member of its group can keep that. */
+    if (exists && fchown(fileno(file->stream), info.st_uid, info.st_gid) != 0)
+        (void)!fchown(fileno(file->stream), (uid_t)-1, info.st_gid);
     if (exists)
         fchmod(fileno(file->stream), info.st_mode & 0777);
     return true;
@@ -96,4 +99,19 @@ char *read_stream(FILE *stream, size_t limit, size_t *size) {
         return bytes;
     free(bytes);
     return NULL;
+}
+
+char *read_start(const char *path, size_t limit) {
+    struct stat info;
+    FILE *stream = stat(path, &info) == 0 && S_ISREG(info.st_mode) ? fopen(path, "re") : NULL;
+    if (!stream)
+        return NULL;
+    char *bytes = read_stream(stream, limit, &(size_t){0});
+    fclose(stream);
+    return bytes;
+}
+
+bool is_written_since(const char *path, time_t time) {
+    struct stat info;
+    return stat(path, &info) == 0 && info.st_mtime >= time;
 }

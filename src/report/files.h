@@ -4,6 +4,8 @@
 
 #include "report/paths.h"
 
+#include <time.h>
+
 /* A file that is written aside, and takes its place only when whole. */
 typedef struct {
     FILE *stream;
@@ -21,6 +23,9 @@ bool write_file(const char *path, const void *bytes, size_t size);
 bool make_folders(const char *path);
 /* Everything up to `limit` bytes and one more, with a NUL after it; NULL with errno on failure. */
 char *read_stream(FILE *stream, size_t limit, size_t *size);
+/* The same of a regular file; NULL if there is none to read. */
+char *read_start(const char *path, size_t limit);
+bool is_written_since(const char *path, time_t time);
 
 /* Reports errno for this path, and is false. */
 bool write_failed(const char *path);

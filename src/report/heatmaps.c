@@ -112,16 +112,20 @@ static bool save(const char *folder, const char *name, canvas picture) {
     return saved;
 }
 
+char *heatmap_name(int index, const char *word) {
+    char *name = format("%02d-%.100s.png", index + 1, word);
+    for (char *slash = name; (slash = strchr(slash, '/'));)
+        *slash = '_';
+    return name;
+}
+
 bool write_heatmaps(const char *folder, const caption_image *photo,
                     const caption_sentence *sentence, int length) {
     remove_earlier_maps(folder);
     caption_image *fitted = fit_image(photo, length);
     bool saved = true;
     for (int i = 0; saved && i < sentence->word_count; i++) {
-        SCOPED char *name =
-            format("%02d-%.100s.png", i + 1, caption_sentence_word(sentence, i)->text);
-        for (char *slash = name; (slash = strchr(slash, '/'));)
-            *slash = '_';
+        SCOPED char *name = heatmap_name(i, caption_sentence_word(sentence, i)->text);
         saved = save(folder, name, overlay(fitted, sentence, i));
     }
     caption_image_free(fitted);

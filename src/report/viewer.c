@@ -5,10 +5,12 @@
 #include "report/scale.h"
 #include "report/tags.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/file.h>
 
-enum { THUMBNAIL_LENGTH = 512 };
+enum { THUMBNAIL_LENGTH = 512, LONGEST_ASSET = 1 << 16 };
 
 EMBED(viewer_page, "report/assets/index.html");
 EMBED(viewer_style, "report/assets/viewer.css");
@@ -24,8 +26,10 @@ static char *photo_file(const char *folder, const char *photo_path, const char *
     return format("%s/thumbnails/%s%s", folder, id, extension);
 }
 
-char *viewer_detail_path(const char *folder, const char *photo_path) {
-    return photo_file(folder, photo_path, ".js");
+bool viewer_has_photo(const char *folder, const char *photo_path, time_t since) {
+    SCOPED char *thumbnail = photo_file(folder, photo_path, ".jpg");
+    SCOPED char *detail = photo_file(folder, photo_path, ".js");
+    return is_written_since(thumbnail, since) && is_written_since(detail, since);
 }
 
 static cJSON *candidate_json(const caption_sentence *sentence, const record_style *style) {
@@ -47,7 +51,7 @@ bool viewer_write_photo(const char *folder, const char *photo_path, const captio
                         const caption_result *result, const record_style *style) {
     SCOPED char *id = photo_id(photo_path);
     SCOPED char *thumbnail_path = photo_file(folder, photo_path, ".jpg");
-    SCOPED char *detail_path = viewer_detail_path(folder, photo_path);
+    SCOPED char *detail_path = photo_file(folder, photo_path, ".js");
     caption_image *thumbnail = fit_image(photo, THUMBNAIL_LENGTH);
     bool saved = write_jpeg(thumbnail_path, thumbnail);
     caption_image_free(thumbnail);
@@ -65,7 +69,32 @@ bool viewer_write_photo(const char *folder, const char *photo_path, const captio
     return replacement_commit(&detail, false);
 }
 
-bool viewer_open(replacement *list, const char *folder) {
+/* Each of our files is known by something that it has held in every release. */
+static bool is_free_for_us(const char *folder) {
+    static const char *const MARKS[][2] = {{"index.html", "<script src=\"photos.js\""},
+                                           {"photos.js", "const SCALE = "},
+                                           {"viewer.js", "function receiveDetail("},
+                                           {"viewer.css", "#gallery"}};
+    for (int i = 0; i < COUNT_OF(MARKS); i++) {
+        SCOPED char *path = path_join(folder, MARKS[i][0]);
+        SCOPED char *start = read_start(path, LONGEST_ASSET);
+        if (start && *start && !strstr(start, MARKS[i][1]))
+            return complain(path, "is not the viewer's, and would be replaced; give --html a "
+                                  "folder of its own");
+    }
+    return true;
+}
+
+bool viewer_open(gallery *gallery, const char *folder) {
+    replacement *list = &gallery->list;
+    if (!make_folders(folder))
+        return false;
+    gallery->locked = opendir(folder);
+    if (gallery->locked && flock(dirfd(gallery->locked), LOCK_EX | LOCK_NB) != 0 &&
+        errno == EWOULDBLOCK)
+        return complain(folder, "another run is writing the same viewer");
+    if (!is_free_for_us(folder))
+        return false;
     SCOPED char *path = path_join(folder, "photos.js");
     if (!replacement_open(list, path))
         return false;
@@ -80,10 +109,11 @@ bool viewer_open(replacement *list, const char *folder) {
     return true;
 }
 
-void viewer_add(replacement *list, const cJSON *record) {
+void viewer_add(FILE *list, const cJSON *record) {
     static const char *const SHOWN[] = {"file", "caption", "confidence", "doubt", "error"};
     SCOPED char *path = record_path(record);
-    SCOPED char *id = photo_id(path);
+    const char *viewed_as = json_text(json_member(record, RECORD_NOTES), VIEWED_AS);
+    SCOPED char *id = photo_id(viewed_as ? viewed_as : path);
     cJSON *entry = cJSON_CreateObject();
     cJSON_AddStringToObject(entry, "id", id);
     for (int i = 0; i < COUNT_OF(SHOWN); i++)
@@ -97,8 +127,8 @@ void viewer_add(replacement *list, const cJSON *record) {
         cJSON_AddItemToArray(pair, cJSON_CreateNumber(json_number(tag, "probability")));
         cJSON_AddItemToArray(tags, pair);
     }
-    json_print(list->stream, entry);
-    fputs(",\n", list->stream);
+    json_print(list, entry);
+    fputs(",\n", list);
     cJSON_Delete(entry);
 }
 
@@ -107,9 +137,16 @@ static bool write_asset(const char *folder, const char *name, const char *text) 
     return write_file(path, text, strlen(text));
 }
 
-bool viewer_commit(replacement *list, const char *folder) {
+bool viewer_commit(gallery *gallery, const char *folder) {
+    replacement *list = &gallery->list;
     fputs("];\n", list->stream);
     return replacement_commit(list, true) && write_asset(folder, "viewer.css", viewer_style) &&
            write_asset(folder, "viewer.js", viewer_script) &&
            write_asset(folder, "index.html", viewer_page);
+}
+
+void viewer_close(gallery *gallery) {
+    replacement_discard(&gallery->list);
+    if (gallery->locked)
+        closedir(gallery->locked);
 }

@@ -28,7 +28,7 @@ def journal_lines(output):
 @contextmanager
 def running(cli, output, *flags):
     """A slow run that has finished a few more photos."""
-    goal = journal_lines(output) + 3 if "--resume" in flags else 3
+    goal = journal_lines(output) + 4
     command = [*cli.start, "p", "-o", output, "-j1", "--heatmaps", "maps", "--heatmap-size", "64"]
     with subprocess.Popen([*command, *flags], stderr=subprocess.PIPE, text=True) as process:
         while journal_lines(output) < goal:

@@ -8,8 +8,9 @@ static void write_everywhere(cJSON *record, FILE *sink) {
     SCOPED char *path = record_path(record);
     record_set_path(record, path);
     for (table_format format = FORMAT_TEXT; format <= FORMAT_HF; format++)
-        table_add(&(table){format, sink, .list_words = true, .folder = "."}, record, false);
-    viewer_add(&(replacement){.stream = sink}, record);
+        table_add(&(table){format, sink, .list_words = true, .has_tags = true, .folder = "."},
+                  record, false);
+    viewer_add(sink, record);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {

@@ -53,6 +53,7 @@ def export(work: Workspace, output: Path, as_float: bool = False) -> None:
     else:
         file = ModelFile.read(work.encoder_file)
     file.header.update(name=output.stem, provenance=provenance)
+    file.header["doubt"] = {"least_confidence": provenance.get("least_confidence", 0)}
     add_decoder(file, decoder, vocabulary).write(output)
 
 

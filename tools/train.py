@@ -1,6 +1,7 @@
 """Trains a captioner on photos with captions. Run the same command again to resume."""
 
 import argparse
+import math
 import random
 from collections import Counter
 from collections.abc import Sequence
@@ -29,6 +30,7 @@ from tools.vocabulary import END, Vocabulary, split_words
 from tools.workspace import TrainingError, Workspace
 
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.05, 500
+DOUBTED_SHARE = 0.03  # of the validation photos
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -90,15 +92,17 @@ def new_decoder(
     return decoder
 
 
-def validation_cider(model: Path, validation: GridSet) -> float:
-    """Through the engine, at its default beam."""
-    engine, wanted, given = Captioner(model), {}, {}
+def validate(model: Path, validation: GridSet) -> tuple[float, float]:
+    """CIDEr through the engine, and a confidence below which few of these photos fall."""
+    engine, wanted, given, confidences = Captioner(model), {}, {}, []
     for index in validation.readable:
         grid = validation.grids[index].astype(np.float32)
-        caption = engine.caption(Grid(grid.shape, grid.tobytes())).text
-        given[index] = [" ".join(split_words(caption))]
+        caption = engine.caption(Grid(grid.shape, grid.tobytes()))
+        confidences.append(caption.confidence)
+        given[index] = [" ".join(split_words(caption.text))]
         wanted[index] = [" ".join(split_words(c)) for c in validation.views[index].photo.captions]
-    return float(Cider().compute_score(wanted, given)[0])
+    least = sorted(confidences)[int(DOUBTED_SHARE * len(confidences))]
+    return float(Cider().compute_score(wanted, given)[0]), math.floor(100 * least) / 100
 
 
 def cache_sets(
@@ -145,11 +149,12 @@ def train(arguments: argparse.Namespace) -> None:
         return candidate
 
     def keep_if_best(label: str, epoch: int) -> None:
-        cider = validation_cider(write_candidate(), validation)
+        cider, least_confidence = validate(write_candidate(), validation)
         tqdm.write(f"{label} {epoch}: validation CIDEr {cider:.3f}")
         if not work.has("best") or cider >= work.load("best")["provenance"]["validation_cider"]:
             origin = {"backbone": arguments.backbone, "data": sources, "stage": f"{label} {epoch}"}
-            work.save_best(decoder, vocabulary, {**origin, "validation_cider": cider})
+            scores = {"validation_cider": cider, "least_confidence": least_confidence}
+            work.save_best(decoder, vocabulary, origin | scores)
             export(work, arguments.output)
 
     torch.set_num_threads(1)

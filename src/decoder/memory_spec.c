@@ -32,8 +32,9 @@ static void read_entries(memory_spec *spec, model_reader *reader, const cJSON *s
     const float *links = read_float_table(reader, "memory.links", spec->size, 2);
     const cJSON *singular = cJSON_GetArrayItem(member(section, "names"), 0);
     const cJSON *plural = cJSON_GetArrayItem(member(section, "plurals"), 0);
-    for (int i = 0; i < spec->size && require(reader, singular && plural, "a name lacks a plural");
-         i++, links += 2) {
+    require(reader, cJSON_GetArraySize(member(section, "plurals")) == spec->size,
+            "a name lacks a plural");
+    for (int i = 0; singular && plural && !reader->failed; i++, links += 2) {
         float parent = links[0], class = links[1];
         float first_of_group = i < spec->kinds ? 0 : (float)spec->kinds;
         bool has_parent = parent >= first_of_group && parent < (float)i;

@@ -28,6 +28,7 @@ bool language_read(language *language, model_reader *reader, const char *key, ar
     const cJSON *vocabulary = member(section, "vocabulary"), *item;
     language->has_pieces = read_choice(reader, section, "tokens", UNITS) == 1;
     language->allows_loops = cJSON_IsTrue(member(section, "allow_loops"));
+    language->bans_echoes = cJSON_IsTrue(member(section, "no_echoes"));
     int size = language->size = cJSON_GetArraySize(vocabulary), token = 0;
     if (!require(reader, size >= 4 && size <= MAX_OUTPUTS, "the vocabulary has %d entries", size))
         return false;

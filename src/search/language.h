@@ -21,7 +21,7 @@ typedef struct {
     int size;
     const char **words;
     uint8_t *traits;
-    bool has_pieces, allows_loops;
+    bool has_pieces, allows_loops, bans_echoes;
     int start, end, unknown;
     int first_name;         /* with a memory, the first of the tokens that stand for its slots */
     const retrieval *names; /* what they stand for, in one photo's copy of the language */

@@ -14,6 +14,8 @@ static bool would_loop(const language *language, const int *tokens, int length, 
     if (length > 0 && tokens[length - 1] == token)
         return true;
     bool pair_is_enough = !(language->traits[token] & FUNCTION_WORD);
+    if (language->bans_echoes && pair_is_enough && length > 1 && tokens[length - 2] == token)
+        return true; /* "a hat and hat" */
     for (int i = 1; i < length; i++)
         if (tokens[i] == token && tokens[i - 1] == tokens[length - 1] &&
             (pair_is_enough || i == length - 2 || (i >= 2 && tokens[i - 2] == tokens[length - 2])))

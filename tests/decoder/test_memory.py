@@ -17,6 +17,7 @@ from tools.naming.grids import Pool
 from tools.naming.network import Batch
 from tools.noise import Dropout
 from tools.parity import engine_trace
+from tools.vocabulary import FUNCTION_WORDS
 
 NAMES = {text for entry in ENTRIES for text in (entry.name, entry.plural)}
 
@@ -93,6 +94,18 @@ def test_limits_count_a_names_words(records, count):
     found = records("--min-words", count, "--max-words", count)
     assert {len(record["words"]) for record in found} == {count}
     assert all(len(record["caption"].split()) == count for record in found)
+
+
+def test_no_word_echoes_the_one_before_last(tiny_siglip, records):
+    def echoes(found):
+        triples = (zip(own, own[2:], strict=False) for own in map(words_of, found))
+        return {one for own in triples for one, other in own if one == other} - FUNCTION_WORDS
+
+    file = ModelFile.read(tiny_siglip.model)
+    del file.header["language"]["no_echoes"]
+    file.write(Path("echoing.cap"))
+    assert echoes(Command("echoing.cap").records("--features", ".", "--min-words", 12))
+    assert not echoes(records("--min-words", 12)) & set(VOCABULARY.words)
 
 
 def test_a_ban_reaches_inside_names_and_tags(records):

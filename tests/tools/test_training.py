@@ -45,7 +45,11 @@ def test_training_learns_and_resumes_to_the_same_model():
         "A red wall.\n",
         "A blue wall.\n",
     ]
-    assert "leaked" not in ModelFile.read(Path("whole/model.cap")).header["language"]["vocabulary"]
+    header = ModelFile.read(Path("whole/model.cap")).header
+    assert "leaked" not in header["language"]["vocabulary"]
+    validation = Command("whole/model.cap").records(*(f"{index}.png" for index in range(4, 8)))
+    least = min(record["confidence"] for record in validation)
+    assert header["doubt"]["least_confidence"] == pytest.approx(least, abs=0.02)
 
     command = [*TRAIN, *flags, "--work", "killed", "-o", "killed/model.cap"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:

@@ -39,7 +39,7 @@ def add_memory(file: ModelFile, memory: Memory) -> ModelFile:
 def add_namer(file: ModelFile, namer: Namer, vocabulary: Vocabulary) -> ModelFile:
     language = vocabulary.language()
     language["not_words"] += range(namer.first_name, len(vocabulary.words))
-    file.header["language"] = {**language, "first_name": namer.first_name}
+    file.header["language"] = {**language, "first_name": namer.first_name, "no_echoes": True}
     decoder = copy.deepcopy(namer.decoder)
     assert decoder.gist
     decoder.gist.weight *= GIST_GAIN

@@ -18,7 +18,8 @@ from tools.naming.templates import Evidence, caption_of, choose_phrases
 # No collection has maps, documents or diagrams. So some pictures are shown again as if the memory
 # had found such a kind, and the decoder learns to say whichever it is given.
 RELABELLED_GRAPHICS, RELABELLED_OTHERS = 0.7, 0.06
-IMITATED_PHOTOS = 0.3
+# Plain backgrounds get no higher rate than other settings, or the decoder would see them everywhere.
+IMITATED_PHOTOS, IMITATED_BARE_PHOTOS = 0.5, 0.15
 
 
 def subject_of(picture: Picture, slots: Sequence[Slot]) -> Slot:
@@ -30,12 +31,13 @@ def subject_of(picture: Picture, slots: Sequence[Slot]) -> Slot:
 def labelled_items(
     pictures: Sequence[Picture], encoded: Encoded, memory: Memory, models: Pretrained, style: int
 ) -> list[Item]:
-    """Most photos get this `style`: a template says less of a photo than people would."""
+    """The photos that are not imitated get this `style`: a template says less of a photo than people would."""
     work = models.work
     if not work.has("palettes"):
         work.save("palettes", {at: vars(palette_of(encoded.photos[at])) for at in encoded.readable})
     palettes, phrases = work.load("palettes"), choose_phrases(models, encoded.vectors)
     found, chooser, items = memory.retrieve(encoded.vectors), random.Random(0), []
+    imitator = random.Random(1)
     graphics = [at for at, entry in enumerate(memory.entries) if entry.category == "graphic"]
     for at in encoded.readable:
         item = Item(encoded.photos[at], encoded.records[at], encoded.vectors[at], found[at])
@@ -53,8 +55,8 @@ def labelled_items(
             own = {category: chosen[at] for category, chosen in phrases.items()}
             seen = Evidence(kind, subject.entry, subject.share, own, Palette(**palettes[at]))
             text = caption_of(seen)
-            is_imitated = kind.category != "photo" or text.endswith("background")
-            is_imitated |= not text.startswith("a photo") and chooser.random() < IMITATED_PHOTOS
+            rate = IMITATED_BARE_PHOTOS if text.startswith("a photo") else IMITATED_PHOTOS
+            is_imitated = kind.category != "photo" or imitator.random() < rate
             photo = Photo(item.photo.path, (text,), style=0 if is_imitated else style)
             items.append(replace(version, photo=photo))
     return items

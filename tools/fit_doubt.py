@@ -26,7 +26,7 @@ from tools.views import View
 from tools.vocabulary import split_words
 
 FAMILIAR_PHOTOS, PICTURES_A_PROBE = 2400, 1000
-FALSE_ALARMS = 0.025  # of each probe, on familiar photos that it was not fitted to
+FALSE_ALARMS = 0.01  # of each probe, on familiar photos that it was not fitted to
 RAREST_FAMILIAR = 40  # uses of a name in the captions
 WEIGHT_COST = 20
 

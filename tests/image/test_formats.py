@@ -36,7 +36,7 @@ def seen(mirror):
         if isinstance(source, bytes):
             Path("photo").write_bytes(source)
             source = "photo"
-        assert mirror(source, "--save-features", "seen", "--max-words", 1).stderr == ""
+        assert mirror(source, "--save-features", "seen", "--max-words", 1, "-q").stderr == ""
         return np.load(f"seen/{Path(source).name}.npy")
 
     return pixels

@@ -16,7 +16,7 @@ from tools.trainer import Recipe, Slice
 from tools.vocabulary import split_words
 
 RECIPE = Recipe(batch=64, learning_rate=1e-4, weight_decay=0, dropout=0, guidance=0.01)
-INVENTION_COST = 0.5  # in CIDEr
+INVENTION_COST = 0.8  # in CIDEr
 # Model-labelled pictures go on being taught, or COCO's rewards would wear them away.
 REMINDERS, REMINDER_WEIGHT = 16, 0.05
 

@@ -10,14 +10,14 @@ from torch.nn import functional
 from tools.naming import wordnet
 from tools.naming.grammar import article_of, number_of, plural_of
 from tools.naming.memory import KINDS, Entry, Memory
-from tools.naming.names import build_entries
+from tools.naming.names import build_entries, rule
 from tools.naming.pretrained import Pretrained
 
 # Log probabilities, by the language model.
 RAREST, RAREST_ANIMAL, USUAL = -29, -35, -13
 # These weights were chosen on ImageNet's validation pictures.
 USUALNESS_WEIGHT, COHERENCE_WEIGHT, SOFTENING = 0.15, 5, 0.8
-FAMILY_PRIOR = -2
+FAMILY_PRIOR, WARY_PRIOR = -2, -2
 COHERENT, NEAREST_RELATIVES = 0.5, 3
 
 
@@ -66,6 +66,12 @@ def coherence(entries: list[Entry], vectors: Tensor) -> Tensor:
         relatives = next(members[s] for s in synsets if len(members[s]) > 4 * NEAREST_RELATIVES)
         result[index] = (unit[relatives] @ unit[index]).topk(NEAREST_RELATIVES + 1)[0][1:].mean()
     return result
+
+
+def with_wariness(memory: Memory) -> Memory:
+    meanings = (wordnet.synsets().get(entry.meaning) for entry in memory.entries)
+    is_wary = [bool(own and rule("wary") & set(wordnet.ancestors(own))) for own in meanings]
+    return replace(memory, priors=memory.priors + WARY_PRIOR * torch.tensor(is_wary))
 
 
 def first_memory(models: Pretrained) -> Memory:

@@ -11,6 +11,8 @@ from tools.naming.memory import SHARPNESS, SLOTS, TRAITS, Memory
 from tools.naming.network import GIST_GAIN, NAME_TOKENS, Namer
 from tools.vocabulary import Vocabulary
 
+LENGTH_POWER = 1.0  # chosen on coco-val
+
 
 def with_name_tokens(vocabulary: Vocabulary) -> Vocabulary:
     added = [f"<name {index}>" for index in range(NAME_TOKENS)]
@@ -39,6 +41,7 @@ def add_memory(file: ModelFile, memory: Memory) -> ModelFile:
 def add_namer(file: ModelFile, namer: Namer, vocabulary: Vocabulary) -> ModelFile:
     language = vocabulary.language()
     language["not_words"] += range(namer.first_name, len(vocabulary.words))
+    language["length_power"] = LENGTH_POWER
     file.header["language"] = {**language, "first_name": namer.first_name, "no_echoes": True}
     decoder = copy.deepcopy(namer.decoder)
     assert decoder.gist

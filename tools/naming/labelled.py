@@ -1,6 +1,7 @@
 """Makes training items of the further pictures."""
 
 import random
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,17 +10,19 @@ from tools.naming.colours import Palette, palette_of
 from tools.naming.further import Picture
 from tools.naming.grids import Encoded
 from tools.naming.lessons import Item, slots_of
-from tools.naming.memory import Memory
+from tools.naming.memory import Entry, Memory
 from tools.naming.mentions import phrases_of
 from tools.naming.pretrained import Pretrained
 from tools.naming.spelling import Slot
 from tools.naming.templates import Evidence, caption_of, choose_phrases
+from tools.vocabulary import split_words
 
 # No collection has maps, documents or diagrams. So some pictures are shown again as if the memory
 # had found such a kind, and the decoder learns to say whichever it is given.
 RELABELLED_GRAPHICS, RELABELLED_OTHERS = 0.7, 0.06
-# Plain backgrounds get no higher rate than other settings, or the decoder would see them everywhere.
-IMITATED_PHOTOS, IMITATED_BARE_PHOTOS = 0.5, 0.15
+# Plain backgrounds get no higher rate than other settings, or they would be seen everywhere.
+IMITATED_PHOTOS, IMITATED_BARE_PHOTOS = 0.25, 0.1
+FAMILIAR_USES = 100
 
 
 def subject_of(picture: Picture, slots: Sequence[Slot]) -> Slot:
@@ -28,10 +31,23 @@ def subject_of(picture: Picture, slots: Sequence[Slot]) -> Slot:
     return next((slot for slot in things if picture.label in phrases_of(slot.entry)), slots[1])
 
 
+def is_familiar(memory: Memory, entry: Entry, uses: Counter[str]) -> bool:
+    if uses[entry.name.split()[-1]] >= FAMILIAR_USES:
+        return True
+    return entry.parent >= 0 and is_familiar(memory, memory.entries[entry.parent], uses)
+
+
 def labelled_items(
-    pictures: Sequence[Picture], encoded: Encoded, memory: Memory, models: Pretrained, style: int
+    pictures: Sequence[Picture],
+    encoded: Encoded,
+    memory: Memory,
+    models: Pretrained,
+    photos: Sequence[Photo],
 ) -> list[Item]:
-    """The photos that are not imitated get this `style`: a template says less of a photo than people would."""
+    """A template says less than people do in `photos`. So where they name the same thing, and for
+    most other photos too, its caption gets a style of its own, which the model never writes in."""
+    style = 1 + max(photo.style for photo in photos)
+    uses = Counter(word for own in photos for text in own.captions for word in split_words(text))
     work = models.work
     if not work.has("palettes"):
         work.save("palettes", {at: vars(palette_of(encoded.photos[at])) for at in encoded.readable})
@@ -56,7 +72,8 @@ def labelled_items(
             seen = Evidence(kind, subject.entry, subject.share, own, Palette(**palettes[at]))
             text = caption_of(seen)
             rate = IMITATED_BARE_PHOTOS if text.startswith("a photo") else IMITATED_PHOTOS
-            is_imitated = kind.category != "photo" or imitator.random() < rate
+            is_new = not is_familiar(memory, subject.entry, uses)
+            is_imitated = kind.category != "photo" or (is_new and imitator.random() < rate)
             photo = Photo(item.photo.path, (text,), style=0 if is_imitated else style)
             items.append(replace(version, photo=photo))
     return items

@@ -10,6 +10,7 @@ from torch.nn import functional
 KINDS = ("photo", "depiction", "graphic")
 CATEGORIES = (*KINDS, "animal", "food", "plant", "place", "object", "event", "person")
 TRAITS = 3 + len(CATEGORIES)
+PLAIN_PHOTO = 0  # the first entry
 SLOTS = 7  # the kind of picture, and then things
 SHARPNESS = 117.33  # SigLIP's own scale from a cosine to a logit
 

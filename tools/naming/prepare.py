@@ -11,7 +11,7 @@ from torch import Tensor
 from tools.corpus import Photo
 from tools.model_file import ModelFile
 from tools.naming.calibrate import with_penalties, with_plain_photo, with_subject_prior
-from tools.naming.embed import first_memory
+from tools.naming.embed import first_memory, with_wariness
 from tools.naming.further import Picture
 from tools.naming.grids import Encoded
 from tools.naming.kit import assemble, encoder_kit
@@ -72,7 +72,7 @@ def fit_memory(
 
     is_photo = [True] * len(vectors[0]) + [pictures[at].is_photo for at in further.readable]
     seen = torch.cat([vectors[0], further.vectors[further.readable]])
-    return with_plain_photo(memory, seen, torch.tensor(is_photo))
+    return with_plain_photo(with_wariness(memory), seen, torch.tensor(is_photo))
 
 
 def save_memory(work: Workspace, memory: Memory) -> None:

@@ -42,20 +42,34 @@ SETTINGS = {
         |two women|a landscape|a city|a building|trees|flowers|boats on the water
         |an animal|an object|a cartoon character|a face|abstract shapes|fruit on a table""",
 }
+# What a depiction of one person, of several or of anything else may add.
+DETAILS = {
+    "person": """a picture of a person|with a beard|wearing a hat|in a long dress|in a suit
+        |in a uniform|in a robe|with long hair|with glasses|sitting in a chair|lying down
+        |in a garden|on a horse
+        |looking to the side|in a dark coat|reading a book|in a white shirt""",
+    "people": """a picture of people|in a room|sitting at a table|in a field|on a street|on horses
+        |by the water|in front of a building|under a tree|in long robes|dancing|in a boat""",
+    "scene": """a picture of something|with trees in the background|with mountains in the background
+        |by a river|by the sea|at night|under a cloudy sky|under a blue sky|in a field|in the snow
+        |in the water|on a table|in a vase|on a branch""",
+}
+SUBJECT_DETAILS = dict.fromkeys(("a woman", "a man", "a child"), "person")
+SUBJECT_DETAILS |= dict.fromkeys(("a man and a woman", "a group of people", "two women"), "people")
 VAGUE_SUBJECTS = ("an animal", "an object")
 
 
 def settings_of(category: str) -> tuple[str, list[str]]:
-    stand_in, *phrases = (part.strip() for part in SETTINGS[category].split("|"))
+    stand_in, *phrases = (part.strip() for part in (SETTINGS | DETAILS)[category].split("|"))
     return stand_in, phrases
 
 
 def choose_phrases(models: Pretrained, pictures: Tensor) -> dict[str, list[str]]:
     """For each category, each picture's phrase; empty where none is sure."""
     chosen = {}
-    for category in SETTINGS:
+    for category in SETTINGS | DETAILS:
         stand_in, phrases = settings_of(category)
-        if category == "depiction":
+        if category == "depiction" or category in DETAILS:
             prompts = [f"{stand_in} {phrase}" for phrase in phrases]
         else:
             prompts = [f"a photo of {phrase.replace('_', stand_in)}" for phrase in phrases]
@@ -111,6 +125,9 @@ def caption_of(seen: Evidence) -> str:
             return (
                 f"{described(tones, seen.kind)}{f' in {colours}' if colours and not tones else ''}"
             )
+        detail = seen.phrases[SUBJECT_DETAILS.get(phrase, "scene")]
+        if detail and phrase not in ("a cartoon character", "abstract shapes", "a face"):
+            backdrop = backdrop or f" {detail}"
         return f"{described(tones, seen.kind)} of {phrase}{backdrop}"
     if backdrop:
         has_colours = seen.subject.category == "object" and seen.subject.number == "count"

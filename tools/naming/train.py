@@ -5,6 +5,7 @@ import copy
 import json
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -22,7 +23,7 @@ from tools.naming.further import imagenet_pictures, sample_pictures
 from tools.naming.grids import Encoded, encode_list
 from tools.naming.labelled import labelled_items
 from tools.naming.lessons import CaptionLessons, Item, Teacher
-from tools.naming.memory import Memory
+from tools.naming.memory import PLAIN_PHOTO, Memory
 from tools.naming.network import Namer
 from tools.naming.pretrained import Pretrained
 from tools.naming.templates import SETTINGS
@@ -32,8 +33,9 @@ from tools.vocabulary import END, Vocabulary, split_words
 from tools.workspace import Workspace
 
 MIN_COUNT = 5
-# It is in doubt when both its caption and its best name are as unsure as this.
-DOUBT = {"least_confidence": 0.4, "least_share": 0.3}
+POLISH = replace(RECIPES["muon"], learning_rate=3e-3)
+# Of ImageNet's validation pictures that are as unsure as this, nine in ten are misnamed.
+DOUBT = {"least_confidence": 0.8, "least_share": 0.15}
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -94,7 +96,7 @@ def gather(
         prepare.save_memory(work, prepare.fit_memory(models, lists, pictures, further, imagenet))
     memory = prepare.load_memory(work)
     training = [item for own in lists for item in items_of(own, memory)]
-    labelled = labelled_items(pictures, further, memory, models, 1 + len(arguments.other_style))
+    labelled = labelled_items(pictures, further, memory, models, [item.photo for item in training])
     return memory, training, labelled, items_of(validation, memory)
 
 
@@ -159,7 +161,12 @@ def train(arguments: argparse.Namespace) -> None:
         "checkpoint", RECIPES["muon"], lessons, arguments.epochs, partial(write_kit, "epoch")
     )
     run_stage(teacher.namer, stage, work, arguments.threads)
-    judge = critic.Critic(teacher, training, labelled, write_candidate)
+    # The templates for photos have taught it to copy names, but also to be terse.
+    non_photos = [item for item in labelled if item.found.entries[0] != PLAIN_PHOTO]
+    lessons = CaptionLessons(teacher, training + non_photos)
+    stage = Stage("polish", POLISH, lessons, 1, partial(write_kit, "polishing epoch"))
+    run_stage(teacher.namer, stage, work, arguments.threads)
+    judge = critic.Critic(teacher, training, non_photos, write_candidate)
     after = partial(write_kit, "self-critical epoch")
     stage = Stage("critic", critic.RECIPE, judge, arguments.self_critical, after, judge.before_step)
     run_stage(teacher.namer, stage, work, arguments.threads)

@@ -1,0 +1,118 @@
+"""The recipe of siglip-transformer, in parts. Nothing here trains a real model."""
+
+import copy
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+
+from tests.helpers import ROOT
+from tests.tiny_siglip import ENTRIES, VOCABULARY, WIDTH
+from tools.corpus import Box, Photo
+from tools.model_file import ModelFile
+from tools.naming import critic, wordnet
+from tools.naming.colours import palette_of
+from tools.naming.grammar import article_of, plural_of
+from tools.naming.grids import Pool, as_bytes, cells_of
+from tools.naming.lessons import CaptionLessons, Item, Teacher
+from tools.naming.memory import SLOTS, Entry
+from tools.naming.names import is_offensive
+from tools.naming.spelling import Slot, spell
+from tools.trainer import Recipe
+from tools.vocabulary import Vocabulary
+
+pytestmark = pytest.mark.plain_build
+BEAGLE = Entry("beagle", "animal", wordnet.sense("beagle").offset, plural="beagles")
+OKAPI = Entry("okapi", "animal", wordnet.sense("okapi").offset, plural="okapis", article="an")
+HYDRANT = Entry("fire hydrant", "object", plural="fire hydrants")
+
+
+@pytest.mark.parametrize(
+    ("text", "share", "expected"),
+    [
+        ("a dog sits on a fire hydrant", 0.9, "a <0> sits on a <2>"),
+        ("two dogs by a hydrant", 0.9, "two <1> by a <2>"),
+        ("a dog by a fire hydrant", 0.01, "a dog by a <2>"),
+        ("a hot dog on a dog bed", 0.9, "a hot dog on a dog bed"),
+        ("a dog and a dog", 0.9, "a <0> and a dog"),
+        ("a ruminant", 0.9, "an <4>"),
+    ],
+)
+def test_a_retrieved_name_takes_the_place_of_its_noun(text, share, expected):
+    known = Vocabulary.build([f"{text} an"], styles=1, min_count=1)
+    vocabulary = replace(known, words=known.words + [f"<{index}>" for index in range(6)])
+    slots = [Slot(entry, share) for entry in (BEAGLE, HYDRANT, OKAPI)]
+    tokens = spell(vocabulary, text.split(), slots, narrowing=True).tokens
+    assert " ".join(vocabulary.words[token] for token in tokens) == expected
+
+
+def test_plurals_and_articles():
+    plurals = {"wolf": "wolves", "daisy": "daisies", "coat of arms": "coats of arms"}
+    assert {name: plural_of(name) for name in plurals} == plurals
+    names = ("okapi", "hourglass", "ukulele", "unicycle", "umbrella", "yak")
+    assert [article_of(name) for name in names] == ["an", "an", "a", "a", "an", "a"]
+
+
+def test_colours_come_from_the_pixels():
+    picture = Image.new("RGB", (100, 100), "white")
+    picture.paste("blue", (20, 20, 80, 80))
+    picture.save("a.png")
+    palette = palette_of(Photo(Path("a.png"), ()))
+    assert (palette.background, palette.colours, palette.is_gray) == ("white", ("blue",), False)
+
+
+def test_the_shipped_memory_is_large_and_does_not_label_people():
+    names = ModelFile.read(ROOT / "models/siglip-transformer.kit").header["memory"]["names"]
+    assert len(set(names)) >= 8000 and {"warthog", "wedding", "bar chart"} <= set(names)
+    assert is_offensive("squaw grass") and [name for name in names if is_offensive(name)] == []
+    telling = "muslim|jewish|christian$|hindu|hijab|burqa|yarmulke|nun$|priest$|asian$|patient$"
+    telling += r"|homo\b|\w+ man$"
+    assert [name for name in names if re.match(telling, name)] == []
+
+
+@pytest.fixture
+def teacher(tiny_siglip):
+    namer = copy.deepcopy(tiny_siglip.namer).requires_grad_(True)
+    return Teacher(namer, VOCABULARY, tiny_siglip.memory, frozenset({"cat", "bus"}))
+
+
+@pytest.fixture
+def items(tiny_siglip):
+    pool, found = Pool(ModelFile.read(tiny_siglip.model)), []
+    for grid in np.random.default_rng(0).normal(size=(24, 4, 4, WIDTH)).astype(np.float32):
+        record = as_bytes(grid)
+        vectors = pool(cells_of(record[None]))
+        retrieved = tiny_siglip.memory.retrieve(vectors)[0]
+        name = ENTRIES[retrieved.entries[1]].name
+        photo = Photo(Path(), (f"the {name} sits", f"red {name}"), (Box("cat", 0, 0, 1, 1),))
+        found.append(Item(photo, record, vectors[0], retrieved))
+    return found
+
+
+def test_gradients_teach_the_decoder_to_point_at_the_first_thing(teacher, items):
+    lessons, recipe = CaptionLessons(teacher, items), Recipe(48, 0, 0, dropout=0)
+    optimiser = torch.optim.Adam(teacher.namer.parameters(), 3e-3)
+    first_thing = len(VOCABULARY.words) - 2 * SLOTS + 2
+    assert (
+        teacher.sentence(items[0], items[0].photo.captions[0].split(), True).tokens[2]
+        == first_thing
+    )
+    for step in range(40):
+        count, loss, slopes = lessons.learn(recipe, lessons.items, step)
+        for parameter, slope in zip(teacher.namer.parameters(), slopes, strict=True):
+            parameter.grad = slope
+        optimiser.step()
+    assert loss / count < 0.35  # the first word is a toss-up, which alone costs 0.2
+
+
+def test_the_critic_charges_for_a_thing_that_has_no_box(tiny_siglip, teacher, items):
+    judge = critic.Critic(teacher, items, items, lambda: tiny_siglip.model)
+    cat, bus = judge.rewards(0, [["a", "cat"], ["a", "bus"]])
+    assert cat - bus == pytest.approx(critic.INVENTION_COST)
+    judge.before_step(0)
+    _, _, slopes = judge.learn(critic.RECIPE, [0, 1, 2], 0)
+    assert all(slope.isfinite().all() and slope.any() for slope in slopes)

@@ -128,5 +128,11 @@ const char *article_before(const language *language, int token, int next) {
 }
 
 bool breaks_grammar(const language *language, int previous, int token) {
-    return language->traits[token] & NO_ARTICLE && is_article(language, previous);
+    if (!(language->traits[token] & NAME))
+        return false;
+    if (is_article(language, previous))
+        return language->traits[token] & NO_ARTICLE;
+    const char *before = language->words[previous];
+    return !(language->traits[previous] & FUNCTION_WORD) &&
+           strncmp(language->words[token], before, strlen(before)) == 0;
 }

@@ -27,7 +27,7 @@ bool holds_banned_word(const caption_options *options, const char *name);
 const memory_name *name_of_token(const language *language, int token);
 /* "a" or "an" as the name `next` needs it, where `token` is one of them; otherwise NULL. */
 const char *article_before(const language *language, int token, int next);
-/* Whether `token` is a name that cannot follow `previous`, as a plural cannot follow "a". */
+/* Whether `token` is a name that cannot follow `previous`, as in "a dogs" or "surf surfboard". */
 bool breaks_grammar(const language *language, int previous, int token);
 
 #endif

@@ -27,12 +27,16 @@ from tools.naming.memory import PLAIN_PHOTO, Memory
 from tools.naming.network import Namer
 from tools.naming.pretrained import Pretrained
 from tools.naming.templates import SETTINGS
-from tools.trainer import RECIPES, Stage, default_threads, run_stage, training_command
+from tools.trainer import RECIPES, Recipe, Stage, default_threads, run_stage, training_command
 from tools.transformer import SMALL
 from tools.vocabulary import END, Vocabulary, split_words
 from tools.workspace import Workspace
 
+Weights = dict[str, torch.Tensor]
+
 MIN_COUNT = 5
+TERSE_SHARE = 0.3
+FIRST_THING_BONUS = 0.5  # on the logits of the likeliest name
 POLISH = replace(RECIPES["muon"], learning_rate=3e-3)
 # Of ImageNet's validation pictures that are as unsure as this, nine in ten are misnamed.
 DOUBT = {"least_confidence": 0.8, "least_share": 0.15}
@@ -146,7 +150,8 @@ def train(arguments: argparse.Namespace) -> None:
         add_namer(copy.deepcopy(whole), teacher.namer, teacher.vocabulary).write(path)
         return path
 
-    def write_kit(stage: str, epoch: int) -> None:
+    def report(stage: str, epoch: int) -> None:
+        """Also writes the kit, so that there is always one to try."""
         scores = validate(write_candidate(), teacher, validation)
         tqdm.write(f"{stage} {epoch}: {json.dumps(scores)}")
         file = add_memory(ModelFile.read(work.path("encoder", ".kit")), memory)
@@ -156,20 +161,30 @@ def train(arguments: argparse.Namespace) -> None:
 
     # For Muon's products, where the CPU has it.
     torch.backends.mkldnn.matmul.fp32_precision = "bf16"  # type: ignore[attr-defined]
-    lessons = CaptionLessons(teacher, training + labelled)
-    stage = Stage(
-        "checkpoint", RECIPES["muon"], lessons, arguments.epochs, partial(write_kit, "epoch")
-    )
-    run_stage(teacher.namer, stage, work, arguments.threads)
-    # The templates for photos have taught it to copy names, but also to be terse.
     non_photos = [item for item in labelled if item.found.entries[0] != PLAIN_PHOTO]
-    lessons = CaptionLessons(teacher, training + non_photos)
-    stage = Stage("polish", POLISH, lessons, 1, partial(write_kit, "polishing epoch"))
-    run_stage(teacher.namer, stage, work, arguments.threads)
-    judge = critic.Critic(teacher, training, non_photos, write_candidate)
-    after = partial(write_kit, "self-critical epoch")
-    stage = Stage("critic", critic.RECIPE, judge, arguments.self_critical, after, judge.before_step)
-    run_stage(teacher.namer, stage, work, arguments.threads)
+
+    def teach(name: str, recipe: Recipe, items: list[Item], epochs: int) -> Weights:
+        stage = Stage(name, recipe, CaptionLessons(teacher, items), epochs, partial(report, name))
+        run_stage(teacher.namer, stage, work, arguments.threads)
+        return copy.deepcopy(teacher.namer.state_dict())
+
+    def criticise(name: str) -> Weights:
+        judge = critic.Critic(teacher, training, non_photos, write_candidate)
+        epochs, after = arguments.self_critical, partial(report, name)
+        stage = Stage(name, critic.RECIPE, judge, epochs, after, judge.before_step)
+        run_stage(teacher.namer, stage, work, arguments.threads)
+        return copy.deepcopy(teacher.namer.state_dict())
+
+    # The templates for photos teach it to copy names, but also to be terse. An epoch without them
+    # brings detail back and costs some naming, so the model is a mix of both.
+    first = teach("checkpoint", RECIPES["muon"], training + labelled, arguments.epochs)
+    terse = criticise("terse-critic")
+    teacher.namer.load_state_dict(first)
+    teach("polish", POLISH, training + non_photos, 1)
+    mixed = {name: own.lerp(terse[name], TERSE_SHARE) for name, own in criticise("critic").items()}
+    mixed["decoder.output_bias"][teacher.namer.first_name + 2 :][:2] += FIRST_THING_BONUS
+    teacher.namer.load_state_dict(mixed)
+    report("mixed", 1)
     print(f"Wrote {arguments.output}. Put it in models/ and run: caption --pull NAME")
 
 

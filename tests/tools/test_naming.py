@@ -66,7 +66,9 @@ def test_colours_come_from_the_pixels():
 
 
 def test_the_shipped_memory_is_large_and_does_not_label_people():
-    names = ModelFile.read(ROOT / "models/siglip-transformer.kit").header["memory"]["names"]
+    header = ModelFile.read(ROOT / "models/siglip-transformer.kit").header
+    names, language = header["memory"]["names"], header["language"]
+    assert language["vocabulary"].index("asian") in language["not_words"]
     assert len(set(names)) >= 8000 and {"warthog", "wedding", "bar chart"} <= set(names)
     assert is_offensive("squaw grass") and [name for name in names if is_offensive(name)] == []
     telling = "muslim|jewish|christian$|hindu|hijab|burqa|yarmulke|nun$|priest$|asian$|patient$"

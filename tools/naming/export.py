@@ -12,6 +12,13 @@ from tools.naming.network import GIST_GAIN, NAME_TOKENS, Namer
 from tools.vocabulary import Vocabulary
 
 LENGTH_POWER = 1.0  # chosen on coco-val
+# People's captions guess at origin, faith and health. This model does not.
+GUESSES = frozenset(
+    """african african-american american arab arabic asian asians caucasian chinese eastern ethnic
+    hispanic indian japanese korean latino mexican middle-eastern native oriental dark-skinned
+    light-skinned buddhist christian hindu jewish monk monks muslim nun nuns priest blind disabled
+    handicapped homeless fat obese overweight pregnant sick""".split()
+)
 
 
 def with_name_tokens(vocabulary: Vocabulary) -> Vocabulary:
@@ -41,6 +48,7 @@ def add_memory(file: ModelFile, memory: Memory) -> ModelFile:
 def add_namer(file: ModelFile, namer: Namer, vocabulary: Vocabulary) -> ModelFile:
     language = vocabulary.language()
     language["not_words"] += range(namer.first_name, len(vocabulary.words))
+    language["not_words"] += [at for at, word in enumerate(vocabulary.words) if word in GUESSES]
     language["length_power"] = LENGTH_POWER
     file.header["language"] = {**language, "first_name": namer.first_name, "no_echoes": True}
     decoder = copy.deepcopy(namer.decoder)

@@ -45,8 +45,8 @@ def test_it_names_what_coco_lacks_in_under_200_megabytes(model):
 @needs_shared
 def test_naming_tags_and_kinds(model):
     things = naming_scores(open_world(model, "things", 3))
-    assert things["naming"] >= 0.68 and things["name_in_five_tags"] >= 0.84
-    assert kind_scores(open_world(model, "kinds", 1))["kind"] >= 0.85
+    assert things["naming"] >= 0.74 and things["name_in_five_tags"] >= 0.86
+    assert kind_scores(open_world(model, "kinds", 1))["kind"] >= 0.89
 
 
 @needs_shared
@@ -55,8 +55,8 @@ def test_everyday_scenes(model):
     records = Command(model).records(*(photo.path for photo in photos))
     wanted = {n: [" ".join(split_words(c)) for c in p.captions] for n, p in enumerate(photos)}
     given = {n: [" ".join(split_words(record["caption"]))] for n, record in enumerate(records)}
-    assert Cider().compute_score(wanted, given)[0] >= 1.15
-    assert pointing(records, photos)["focus_in_box"] >= 0.83
+    assert Cider().compute_score(wanted, given)[0] >= 1.25
+    assert pointing(records, photos)["focus_in_box"] >= 0.86
     assert invention(records, photos)["names_absent_object"] <= 0.08
 
 

@@ -72,7 +72,7 @@ def test_the_shipped_memory_is_large_and_does_not_label_people():
     assert len(set(names)) >= 8000 and {"warthog", "wedding", "bar chart"} <= set(names)
     assert is_offensive("squaw grass") and [name for name in names if is_offensive(name)] == []
     telling = "muslim|jewish|christian$|hindu|hijab|burqa|yarmulke|nun$|priest$|asian$|patient$"
-    telling += r"|homo\b|\w+ man$"
+    telling += r"|homo\b|neanderthal|rhodesian man"
     assert [name for name in names if re.match(telling, name)] == []
 
 

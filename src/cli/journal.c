@@ -225,8 +225,7 @@ bool journal_drop_earlier(journal *journal) {
 }
 
 cJSON *journal_header(const char *path) {
-    struct stat info;
-    FILE *stream = stat(path, &info) == 0 && S_ISREG(info.st_mode) ? fopen(path, "re") : NULL;
+    FILE *stream = open_regular(path);
     if (!stream)
         return NULL;
     static const char START[] = "{\"resume_format\"";

@@ -101,9 +101,13 @@ char *read_stream(FILE *stream, size_t limit, size_t *size) {
     return NULL;
 }
 
-char *read_start(const char *path, size_t limit) {
+FILE *open_regular(const char *path) {
     struct stat info;
-    FILE *stream = stat(path, &info) == 0 && S_ISREG(info.st_mode) ? fopen(path, "re") : NULL;
+    return stat(path, &info) == 0 && S_ISREG(info.st_mode) ? fopen(path, "re") : NULL;
+}
+
+char *read_start(const char *path, size_t limit) {
+    FILE *stream = open_regular(path);
     if (!stream)
         return NULL;
     char *bytes = read_stream(stream, limit, &(size_t){0});

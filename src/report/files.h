@@ -25,6 +25,8 @@ bool make_folders(const char *path);
 char *read_stream(FILE *stream, size_t limit, size_t *size);
 /* The same of a regular file; NULL if there is none to read. */
 char *read_start(const char *path, size_t limit);
+/* To read; NULL for anything else, such as a pipe, which would wait for a writer. */
+FILE *open_regular(const char *path);
 bool is_written_since(const char *path, time_t time);
 
 /* Reports errno for this path, and is false. */

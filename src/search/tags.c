@@ -20,7 +20,7 @@ static const float WORDS_BESIDE_MEMORY = 0.5f;
 static const char *listed_tag(const char *text) {
     char key[2 * LONGEST_WORD + 3];
     size_t length = snprintf(key, sizeof key, "%s:", text);
-    const char *low = tag_words, *high = tag_words + strlen(tag_words);
+    const char *low = tag_words, *high = tag_words_end;
     while (low < high) {
         const char *line = low + (high - low) / 2;
         while (line > low && line[-1] != '\n')

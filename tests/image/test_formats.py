@@ -1,90 +1,17 @@
-"""Decoding, seen through the pixels that a model passes straight to its grid."""
-
-import io
 import struct
-import zlib
 from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image, ImageOps
+from PIL import Image
 
-from tests.helpers import BUILD, CAT, SHARED, Command, needs_shared, picture, run
-from tests.tiny import VOCABULARY, random_decoder
-from tools.encoder import Encoder, MaxPool
-from tools.export import add_decoder
-from tools.export_encoder import float_encoder_file
+from tests.helpers import BUILD, CAT, SHARED, needs_shared, picture, run
+from tests.image.pictures import SIDE, as_heic, by_pillow, photo, raw_png, resized, saved
 
-SIDE = 56
 ORIENTATION = 0x0112
 T = Image.Transpose
 STORED_AS = [None, T.FLIP_LEFT_RIGHT, T.ROTATE_180, T.FLIP_TOP_BOTTOM]
 STORED_AS += [T.TRANSPOSE, T.ROTATE_90, T.TRANSVERSE, T.ROTATE_270]
-
-
-@pytest.fixture(scope="module")
-def mirror(tmp_path_factory):
-    path = tmp_path_factory.mktemp("mirror") / "mirror.cap"
-    encoder = Encoder([MaxPool(0, 1, 1)], SIDE, mean=(0, 0, 0), deviation=(1, 1, 1))
-    add_decoder(float_encoder_file(encoder), random_decoder(3), VOCABULARY).write(path)
-    return Command(path)
-
-
-@pytest.fixture
-def seen(mirror):
-    def pixels(source):
-        if isinstance(source, bytes):
-            Path("photo").write_bytes(source)
-            source = "photo"
-        assert mirror(source, "--save-features", "seen", "--max-words", 1, "-q").stderr == ""
-        return np.load(f"seen/{Path(source).name}.npy")
-
-    return pixels
-
-
-def saved(image, kind, **options):
-    buffer = io.BytesIO()
-    image.save(buffer, kind, **options)
-    return buffer.getvalue()
-
-
-def resized(image):
-    """Across first, as we do; left to itself, Pillow may take a tall image down first."""
-    return np.array(image.resize((SIDE, image.height)).resize((SIDE, SIDE)), np.float32)
-
-
-def by_pillow(source):
-    image = Image.open(io.BytesIO(source) if isinstance(source, bytes) else source)
-    image = ImageOps.exif_transpose(image).convert("RGBA")
-    white = Image.new("RGBA", image.size, "white")
-    return resized(Image.alpha_composite(white, image).convert("RGB"))
-
-
-def photo():
-    return Image.open(CAT).resize((150, 100))
-
-
-def as_heic(image, *flags):
-    image.save("source.png")
-    run("heif-enc", *flags, "source.png", "-o", "made.heic")
-    content = Path("made.heic").read_bytes()
-    Path("source.png").unlink()
-    Path("made.heic").unlink()
-    return content
-
-
-def png_chunk(name, data):
-    return struct.pack(">I", len(data)) + name + data + struct.pack(">I", zlib.crc32(name + data))
-
-
-def raw_png(width, height, data):
-    header = png_chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 8, 0, 0, 0, 0))
-    return (
-        b"\x89PNG\r\n\x1a\n"
-        + header
-        + png_chunk(b"IDAT", zlib.compress(data))
-        + png_chunk(b"IEND", b"")
-    )
 
 
 @pytest.mark.parametrize("seed", range(12))

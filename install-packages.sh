@@ -7,7 +7,8 @@ for group in "$@"; do
     case $group in
     build) wanted="$wanted gcc libc6-dev libstb-dev libopenblas-dev libcjson-dev libjpeg-dev
         libwebp-dev libheif-dev libtiff-dev libutf8proc-dev libxxhash-dev libcurl4-openssl-dev
-        libssl-dev ca-certificates" ;;
+        libssl-dev ca-certificates pkg-config liblcms2-dev libraw-dev libxml2-dev
+        libvips42" ;;
     python) wanted="$wanted python3 python3-venv ca-certificates" ;;
     test) wanted="$wanted git pkg-config chromium libimage-exiftool-perl libjpeg-turbo-progs
         libheif-examples libavif-bin default-jre-headless qemu-user gcc-aarch64-linux-gnu

@@ -122,6 +122,10 @@ void caption_image_free(caption_image *image);
 int caption_image_width(const caption_image *image);
 int caption_image_height(const caption_image *image);
 const uint8_t *caption_image_pixels(const caption_image *image);
+/* Whether a larger `min_side` would have given more pixels. */
+bool caption_image_is_reduced(const caption_image *image);
+/* What had to be guessed or ignored in an ambiguous file, or NULL. It outlives the image. */
+const char *caption_image_note(const caption_image *image);
 /* "JPEG", "PNG" and so on from a file's first CAPTION_SIGNATURE_BYTES, or NULL. */
 const char *caption_image_format(const void *bytes, size_t size);
 

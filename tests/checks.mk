@@ -3,7 +3,7 @@
 
 SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_SECONDS ?= 60
-READERS = model grid exif resume score safetensors
+READERS = model grid exif resume score safetensors image xmp
 C_FILES = $(shell find src tests tools docs -name '*.[ch]')
 TEST_PROGRAMS = kernels/check_kernels kernels/print_core_limit image/check_budget decoder/trace \
                 search/check_api $(READERS:%=fuzz/replay_%)

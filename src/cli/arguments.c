@@ -71,11 +71,12 @@ static table_format choose_format(const char *name, const char *output) {
 
 static void settle_sidecars(arguments *parsed) {
     const char *given = parsed->sidecar_extension;
+    parsed->xmp_sidecars |= parsed->undo;
     parsed->text_sidecars |= given || (parsed->sidecar_folder && !parsed->xmp_sidecars);
     parsed->sidecar_extension = given ? given + (*given == '.') : "txt";
     SCOPED char *example = format("a.%s", parsed->sidecar_extension);
     if (!*parsed->sidecar_extension || strchr(example, '/') || has_photo_extension(example) ||
-        extension_is_among(path_extension(example), " .xmp "))
+        has_optional_extension(example) || extension_is_among(path_extension(example), " .xmp "))
         REFUSE("--sidecar-ext cannot be \"%s\"", given);
     const char *prefix = parsed->sidecar.prefix;
     SCOPED char *valid_prefix = as_utf8(prefix ? prefix : "");
@@ -107,6 +108,10 @@ static void refuse_conflicts(const arguments *a) {
          "--list-models takes no photos, and writes to stdout"},
         {a->pull && (a->path_count > 0 || a->files_from || writes_files || a->list_models),
          "--pull takes a model's name, and nothing else to do"},
+        {a->pull && a->dry_run, "--dry-run cannot be used with --pull; see --list-models"},
+        {a->undo && (a->text_sidecars || a->output || a->html || a->heatmaps || a->saved_features ||
+                     a->resume || a->sidecar.overwrite),
+         "--undo takes our values out of XMP sidecars, and does nothing else"},
         {a->pull_folder && !a->pull, "--from needs --pull"},
         {a->path_count == 0 && !a->files_from && !a->list_models && !a->pull,
          "no photo was given; see caption --help"},
@@ -127,7 +132,8 @@ static void refuse_conflicts(const arguments *a) {
         {a->sidecar.prefix && !a->text_sidecars && !hugging_face,
          "--prefix needs --sidecars or hf output"},
         {a->resume && !writes_files, "--resume needs files to continue, such as -o FILE"},
-        {a->output && has_photo_extension(a->output), "the output cannot be named like a photo"},
+        {a->output && (has_photo_extension(a->output) || has_optional_extension(a->output)),
+         "the output cannot be named like a photo"},
         {is_same_file(a->output, a->files_from), "the output would replace the list of files"},
         {a->html && a->shard_count > 1, "--html makes one page, so it cannot take --shard"},
     };
@@ -162,6 +168,8 @@ void parse_arguments(int count, char **words, arguments *a) {
         {"prefix", .text = &a->sidecar.prefix, .may_be_empty = true},
         {"append", .on = &a->sidecar.append},
         {"overwrite", .on = &a->sidecar.overwrite},
+        {"undo", .on = &a->undo},
+        {"dry-run", .on = &a->dry_run},
         {"min-confidence", .text = &raw.min_confidence},
         {"model", 'm', .text = &a->model},
         {"list-models", .on = &a->list_models},

@@ -30,7 +30,7 @@ typedef struct {
     sidecar_style sidecar;
     double min_confidence;
 
-    bool tags, resume, quiet, list_models;
+    bool tags, resume, quiet, list_models, undo, dry_run;
     const char *pull, *pull_folder;
 } arguments;
 

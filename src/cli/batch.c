@@ -1,12 +1,13 @@
 #include "cli/batch.h"
 
 #include "cli/doubts.h"
+#include "cli/piped.h"
 #include "report/grid_file.h"
 #include "report/heatmaps.h"
 #include "report/viewer.h"
 
-#include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 
 typedef struct {
     const input *input;
@@ -15,20 +16,28 @@ typedef struct {
     char *piped_bytes;
     size_t piped_size;
     caption_image *image;
+    const char *note;
     caption_grid *grid;
     caption_result *result;
     caption_error error;
 } photo;
 
+/* A pipe that is named, as by the shell's <(...), is read; one that the walk met could hang it. */
+static bool is_piped(const input *input) {
+    struct stat info;
+    return is_stdin(input) ||
+           (!input->is_walked && stat(input->path, &info) == 0 && S_ISFIFO(info.st_mode));
+}
+
 static caption_image *open_image(photo *photo, int min_side) {
-    if (!is_stdin(photo->input))
+    if (!photo->piped_bytes && !is_piped(photo->input))
         return caption_image_open(photo->input->path, min_side, &photo->error);
     if (!photo->piped_bytes)
-        photo->piped_bytes = read_stream(stdin, CAPTION_MAX_FILE_BYTES, &photo->piped_size);
-    if (photo->piped_bytes)
-        return caption_image_decode(photo->piped_bytes, photo->piped_size, min_side, &photo->error);
-    snprintf(photo->error.message, sizeof photo->error.message, "%s", strerror(errno));
-    return NULL;
+        photo->piped_bytes =
+            read_piped_photo(photo->input->path, &photo->piped_size, &photo->error);
+    if (!photo->piped_bytes)
+        return NULL;
+    return caption_image_decode(photo->piped_bytes, photo->piped_size, min_side, &photo->error);
 }
 
 static void make_grid(const batch_setup *setup, caption_context *context, photo *photo) {
@@ -39,6 +48,8 @@ static void make_grid(const batch_setup *setup, caption_context *context, photo 
         photo->grid = caption_grid_open(setup->model, photo->input->path, &photo->error);
     else if ((photo->image = open_image(photo, caption_model_input_side(setup->model))))
         photo->grid = caption_encode(context, photo->image, &photo->error);
+    if (photo->image)
+        photo->note = caption_image_note(photo->image);
     if (!setup->arguments->html && !setup->arguments->heatmaps) {
         caption_image_free(photo->image);
         photo->image = NULL;
@@ -106,9 +117,12 @@ static outcome finish(const batch_setup *setup, photo *photo) {
         record_style style = a->record;
         style.model = caption_grid_model(photo->grid, setup->model);
         outcome.record = record_new(photo->input->path, photo->result, &style);
+        if (photo->note)
+            json_add_text(outcome.record, "warning", photo->note);
         note_origin(outcome.record, photo->stamp, photo->earlier);
         note_files(outcome.record, photo->earlier, a);
-        outcome.write_failed = !write_photo_files(a, photo, !is_left_out(outcome.record, a));
+        if (!a->dry_run)
+            outcome.write_failed = !write_photo_files(a, photo, !is_left_out(outcome.record, a));
     } else {
         outcome.record = record_new_error(photo->input->path, photo->error.message);
         note_origin(outcome.record, NULL, photo->earlier);

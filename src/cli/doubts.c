@@ -21,12 +21,15 @@ bool is_left_out(const cJSON *record, const arguments *a) {
 }
 
 void note_doubt(const cJSON *record, const char *path, const arguments *a, progress *progress) {
+    bool tells_on_stderr = !a->quiet && a->format != FORMAT_JSON && a->format != FORMAT_JSONL;
+    if (json_text(record, "warning") && tells_on_stderr)
+        complain(path, "%s", json_text(record, "warning"));
     if (!json_text(record, "doubt"))
         return;
     bool is_blank = record_is_blank(record);
     progress->blank += is_blank;
     progress->unfamiliar += !is_blank;
-    if (a->quiet || a->format == FORMAT_JSON || a->format == FORMAT_JSONL)
+    if (!tells_on_stderr)
         return;
     progress->wants_better_model |=
         !is_blank && strcmp(json_text(record, "model"), BETTER_MODEL) != 0;

@@ -13,7 +13,7 @@ bool is_held_back(const cJSON *record, const arguments *arguments);
  * was held back can be reviewed. */
 bool is_left_out(const cJSON *record, const arguments *arguments);
 
-/* Counts any doubt, and tells of it where the output cannot. */
+/* Counts any doubt, and tells of it and of any warning where the output cannot. */
 void note_doubt(const cJSON *record, const char *path, const arguments *arguments,
                 progress *progress);
 void suggest_better_model(void);

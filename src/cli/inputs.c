@@ -3,12 +3,9 @@
 #include "cli/walk.h"
 #include "report/files.h"
 
-#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-enum { LARGEST_LIST = 1 << 30 };
 
 typedef struct {
     inputs *inputs;
@@ -19,20 +16,27 @@ typedef struct {
 typedef struct {
     char *key;
     size_t index;
+    bool is_optional;
 } keyed;
 
 bool is_stdin(const input *input) {
     return strcmp(input->path, "-") == 0;
 }
 
-static void add_input(void *user, const char *path, int failure) {
-    inputs *inputs = user;
+static input *add_input(inputs *inputs, const char *path, bool is_optional) {
     if (inputs->count == inputs->room) {
         inputs->room = 2 * inputs->room + 16;
         inputs->all = must(realloc(inputs->all, inputs->room * sizeof *inputs->all));
     }
-    inputs->all[inputs->count++] =
-        (input){format("%s", path), path_absolute(path), .failure = failure};
+    input *added = &inputs->all[inputs->count++];
+    *added = (input){format("%s", path), path_absolute(path), .is_optional = is_optional};
+    return added;
+}
+
+static void add_walked(void *inputs, const char *path, find_kind kind, int failure) {
+    input *added = add_input(inputs, path, kind == FOUND_OPTIONAL);
+    added->is_walked = true;
+    added->failure = failure;
 }
 
 static void widen_common_folder(collector *collector, const char *path, bool is_folder) {
@@ -53,7 +57,7 @@ static void add_argument(collector *collector, const char *path) {
     if (is_folder)
         walk_folder(&collector->walk, path);
     else
-        add_input(inputs, path, 0);
+        add_input(inputs, path, has_optional_extension(path));
     if (inputs->count == count_before) {
         complain(path, "there are no %s in this folder",
                  collector->walk.wants_grids ? ".npy grids" : "photos");
@@ -75,14 +79,9 @@ static void drop_stray_blanks(char *path) {
 
 static bool add_listed(collector *collector, const char *source, bool nul_separated) {
     size_t size = 0;
-    FILE *stream = strcmp(source, "-") == 0 ? stdin : fopen(source, "re");
-    SCOPED char *list = stream ? read_stream(stream, LARGEST_LIST, &size) : NULL;
-    int cause = errno;
-    if (stream && stream != stdin)
-        fclose(stream);
-    if (!list || size > LARGEST_LIST)
-        return complain(source, "%s",
-                        list ? "the list is over the limit of 1 GiB" : strerror(cause));
+    SCOPED char *list = read_input(source, &size);
+    if (!list)
+        return false;
     if (!nul_separated && strlen(list) < size)
         return complain(source,
                         "the list holds NUL bytes: give -0, or save it as UTF-8, not UTF-16");
@@ -103,16 +102,19 @@ static bool add_listed(collector *collector, const char *source, bool nul_separa
 static int compare_keyed(const void *one, const void *other) {
     const keyed *a = one, *b = other;
     int order = strcmp(a->key, b->key);
+    if (order == 0)
+        order = a->is_optional - b->is_optional;
     return order ? order : (a->index > b->index) - (a->index < b->index);
 }
 
-/* Calls `mark` on each two inputs, in order, that have the same key. A NULL key matches nothing. */
+/* Calls `mark` on each two inputs that have the same key, in order but with the optional ones last.
+ * A NULL key matches nothing. */
 static void find_equal_keys(inputs *inputs, char *(*key_of)(const input *),
                             void (*mark)(input *earlier, input *later)) {
     SCOPED keyed *keys = must(calloc(inputs->count + 1, sizeof *keys));
     size_t count = 0;
     for (size_t i = 0; i < inputs->count; i++) {
-        keys[count] = (keyed){key_of(&inputs->all[i]), i};
+        keys[count] = (keyed){key_of(&inputs->all[i]), i, inputs->all[i].is_optional};
         count += keys[count].key != NULL;
     }
     qsort(keys, count, sizeof *keys, compare_keyed);
@@ -128,7 +130,7 @@ static char *absolute_key(const input *input) {
 }
 
 static void drop_later(input *earlier, input *later) {
-    (void)earlier;
+    earlier->is_walked &= later->is_walked;
     free(later->path);
     free(later->absolute);
     *later = (input){0};
@@ -140,7 +142,8 @@ static char *stem_key(const input *input) {
 }
 
 static void mark_stems(input *earlier, input *later) {
-    earlier->shares_stem = later->shares_stem = true;
+    earlier->shares_stem |= !later->is_optional;
+    later->shares_stem = true;
 }
 
 static char *number_key(const input *input) {
@@ -148,7 +151,8 @@ static char *number_key(const input *input) {
 }
 
 static void mark_numbers(input *earlier, input *later) {
-    earlier->shares_number = later->shares_number = true;
+    earlier->shares_number |= !later->is_optional;
+    later->shares_number = true;
 }
 
 static void drop_repeats(inputs *inputs) {
@@ -165,7 +169,7 @@ bool inputs_collect(inputs *inputs, const arguments *arguments) {
     SCOPED char *thumbnails = arguments->html ? path_join(arguments->html, "thumbnails") : NULL;
     const char *excluded[] = {arguments->heatmaps, thumbnails};
     collector collector = {
-        inputs, {arguments->features, excluded, COUNT_OF(excluded), add_input, inputs, 0}, NULL};
+        inputs, {arguments->features, excluded, COUNT_OF(excluded), add_walked, inputs, 0}, NULL};
     for (int i = 0; i < arguments->path_count; i++)
         add_argument(&collector, arguments->paths[i]);
     bool listed = !arguments->files_from ||
@@ -177,7 +181,7 @@ bool inputs_collect(inputs *inputs, const arguments *arguments) {
         size_t shared = common_folder ? shared_folder_length(input->absolute, common_folder) : 1;
         input->name = is_stdin(input) ? "-" : input->absolute + shared;
     }
-    if (arguments->text_sidecars)
+    if (arguments->text_sidecars || arguments->xmp_sidecars)
         find_equal_keys(inputs, stem_key, mark_stems);
     if (arguments->format == FORMAT_COCO)
         find_equal_keys(inputs, number_key, mark_numbers);

@@ -187,16 +187,32 @@ static bool open_locked(journal *journal) {
     return true;
 }
 
+/* Returns what `load` does. */
+static off_t load_from_start(journal *journal, reading *reading) {
+    /* The first release did not say where its paths start. */
+    set_starts(reading, format("."), format("%s", reading->folder));
+    off_t end = load(journal, reading);
+    set_starts(reading, NULL, NULL);
+    cJSON_Delete(reading->header);
+    return end;
+}
+
+int journal_open_to_read(journal *journal, const char *path, const cJSON *settings) {
+    *journal = (struct journal){format("%s", path), open_regular(path), .is_read_only = true};
+    SCOPED char *folder = path_folder(path);
+    reading reading = {settings, .resume = true, .folder = folder};
+    if (journal->stream && load_from_start(journal, &reading) < 0)
+        return EXIT_BAD_USAGE;
+    return EXIT_SUCCESS;
+}
+
 int journal_open(journal *journal, const char *path, const cJSON *settings, bool resume) {
     *journal = (struct journal){.path = format("%s", path)};
     if (!open_locked(journal))
         return EXIT_SOME_FAILED;
     SCOPED char *folder = path_folder(path);
     reading reading = {settings, resume, .folder = folder};
-    set_starts(&reading, format("."), format("%s", folder)); /* the first release did not say */
-    off_t end = load(journal, &reading);
-    set_starts(&reading, NULL, NULL);
-    cJSON_Delete(reading.header);
+    off_t end = load_from_start(journal, &reading);
     if (end < 0)
         return EXIT_BAD_USAGE;
     journal->fresh_start = resume ? 0 : end;
@@ -254,7 +270,7 @@ void journal_close(journal *journal) {
 }
 
 bool journal_append(journal *journal, const cJSON *line) {
-    if (!journal->stream)
+    if (!journal->stream || journal->is_read_only)
         return true;
     if (ferror(journal->stream))
         return false; /* already reported */

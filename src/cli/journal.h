@@ -18,6 +18,7 @@ typedef struct {
 typedef struct journal {
     char *path;
     FILE *stream;
+    bool is_read_only;
     journal_entry *entries; /* each photo's last record from earlier runs, sorted by path */
     size_t count;
     off_t fresh_start;  /* where a run that does not resume began, after what others left */
@@ -27,6 +28,8 @@ typedef struct journal {
 /* Without `resume`, earlier records are passed over, but stay until journal_drop_earlier. Returns
  * an exit status, with a complaint unless it is 0. */
 int journal_open(journal *journal, const char *path, const cJSON *settings, bool resume);
+/* The same for a dry run: nothing is made, locked or appended. */
+int journal_open_to_read(journal *journal, const char *path, const cJSON *settings);
 /* For a run that has replaced all the earlier ones' output. */
 bool journal_drop_earlier(journal *journal);
 /* The last header of the journal at `path`, or NULL. */

@@ -1,6 +1,7 @@
 #include "cli/model_list.h"
 #include "cli/pull.h"
 #include "cli/run.h"
+#include "cli/sidecars.h"
 
 static bool steer(caption_options *options, const arguments *a) {
     caption_error error;
@@ -63,6 +64,13 @@ static int caption_inputs(arguments *a, const caption_model *model,
     return status;
 }
 
+static int undo(const arguments *a) {
+    inputs inputs = {0};
+    int status = inputs_collect(&inputs, a) ? undo_sidecars(a, &inputs) : EXIT_BAD_USAGE;
+    inputs_free(&inputs);
+    return status;
+}
+
 int main(int count, char **words) {
     start_program("caption");
     arguments a;
@@ -71,6 +79,8 @@ int main(int count, char **words) {
         return list_models(a.format == FORMAT_JSON);
     if (a.pull)
         return pull_model(a.pull, a.pull_folder, a.quiet);
+    if (a.undo)
+        return undo(&a);
     caption_model *model = open_captioner(&a);
     caption_model *translator =
         model && a.record.language ? open_translator(a.record.language) : NULL;

@@ -1,6 +1,8 @@
 #include "cli/outputs.h"
 
 #include "cli/doubts.h"
+#include "cli/sidecars.h"
+#include "report/hugging_face.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -11,6 +13,8 @@ static const char *table_name(const outputs *outputs) {
 
 static FILE *open_table(outputs *outputs) {
     const char *path = outputs->arguments->output;
+    if (path && outputs->arguments->dry_run)
+        return fopen("/dev/null", "we");
     if (output_is_file(outputs->arguments))
         return replacement_open(&outputs->table_file, path) ? outputs->table_file.stream : NULL;
     FILE *stream = path ? fopen(path, "ae") : stdout;
@@ -19,14 +23,26 @@ static FILE *open_table(outputs *outputs) {
     return stream;
 }
 
+static void list_outputs(const arguments *a) {
+    const char *const outputs[][2] = {{a->output, "the captions"},
+                                      {a->heatmaps, "heatmaps"},
+                                      {a->saved_features, "grids"},
+                                      {a->html, "the viewer"}};
+    for (int i = 0; i < COUNT_OF(outputs); i++)
+        if (outputs[i][0])
+            complain(outputs[i][0], "would be written: %s", outputs[i][1]);
+}
+
 bool outputs_open(outputs *outputs, const arguments *a, const inputs *inputs, progress *progress) {
     *outputs = (struct outputs){a, progress,
                                 .table_folder = path_folder(output_is_file(a) ? a->output : "")};
     const char *folders[] = {a->heatmaps, a->saved_features, a->sidecar_folder};
-    for (int i = 0; i < COUNT_OF(folders); i++)
+    if (a->dry_run)
+        list_outputs(a);
+    for (int i = 0; i < COUNT_OF(folders) && !a->dry_run; i++)
         if (folders[i] && !make_folders(folders[i]))
             return false;
-    if (a->html && !viewer_open(&outputs->gallery, a->html))
+    if (a->html && !a->dry_run && !viewer_open(&outputs->gallery, a->html))
         return false;
     outputs->table = (table){.format = a->format,
                              .stream = open_table(outputs),
@@ -40,27 +56,28 @@ bool outputs_open(outputs *outputs, const arguments *a, const inputs *inputs, pr
     return outputs->table.stream != NULL;
 }
 
-static void count_sidecar(progress *progress, sidecar_outcome outcome) {
-    progress->kept_sidecars += outcome == SIDECAR_KEPT;
-    progress->failed_writes += outcome == SIDECAR_FAILED;
+/* False if `datasets` would fail on the row. */
+static bool suits_imagefolder(outputs *outputs, const cJSON *record) {
+    SCOPED char *path = record_path(record);
+    SCOPED char *name = path_relative(path, outputs->table_folder);
+    if (!json_text(record, "caption"))
+        return false;
+    if (!imagefolder_can_open(name))
+        return complain(path, "is left out of the metadata: imagefolder cannot open its format");
+    if (!outputs->warned_of_splits && names_a_split(name)) {
+        outputs->warned_of_splits = true;
+        complain(path, "imagefolder will take this name for a split's, and drop the captions: pass "
+                       "data_files=\"FOLDER/**\" to load_dataset, or give each split's folder its "
+                       "own metadata.jsonl");
+    }
+    return true;
 }
 
-static void add_sidecars(const outputs *outputs, const cJSON *record, const input *input) {
+static bool belongs_in_table(outputs *outputs, const cJSON *record) {
     const arguments *a = outputs->arguments;
-    SCOPED char *photo =
-        a->sidecar_folder ? path_join(a->sidecar_folder, input->name) : format("%s", input->path);
-    SCOPED char *text_path =
-        format("%.*s.%s", (int)(path_extension(photo) - photo), photo, a->sidecar_extension);
-    SCOPED char *xmp_path = format("%s.xmp", photo);
-    bool is_own_name = strcmp(text_path, input->path) == 0;
-    if (a->text_sidecars && (input->shares_stem || is_own_name)) {
-        complain(input->path, "gets no sidecar: %s would also stand for another file", text_path);
-        count_sidecar(outputs->progress, SIDECAR_FAILED);
-    } else if (a->text_sidecars) {
-        count_sidecar(outputs->progress, write_text_sidecar(text_path, record, &a->sidecar));
-    }
-    if (a->xmp_sidecars)
-        count_sidecar(outputs->progress, write_xmp_sidecar(xmp_path, record, &a->sidecar));
+    if (a->format != FORMAT_HF)
+        return !is_left_out(record, a);
+    return !is_unconfident(record, a) && suits_imagefolder(outputs, record);
 }
 
 bool outputs_add(outputs *outputs, cJSON *record, const input *input) {
@@ -70,19 +87,19 @@ bool outputs_add(outputs *outputs, cJSON *record, const input *input) {
     outputs->progress->held_back += is_held;
     if (!a->output && isatty(STDOUT_FILENO))
         progress_clear(outputs->progress);
-    if (!is_out && !(is_unconfident(record, a) && a->format == FORMAT_HF))
+    if (belongs_in_table(outputs, record))
         outputs->progress->failed_writes +=
             !table_add(&outputs->table, record, input && input->shares_number);
     /* A reader of a pipe gets each record as soon as it is ready. */
     FILE *stream = outputs->table.stream;
     if ((!outputs->table_file.stream && fflush(stream) != 0) || ferror(stream))
         return write_failed(table_name(outputs));
-    if (a->html && !is_out)
+    if (outputs->gallery.list.stream && !is_out)
         viewer_add(outputs->gallery.list.stream, record);
     if (input)
         note_doubt(record, input->path, a, outputs->progress);
     if (input && has_caption && !is_held)
-        add_sidecars(outputs, record, input);
+        write_sidecars(a, input, record, outputs->progress);
     return !disk_is_full();
 }
 
@@ -102,7 +119,7 @@ static bool close_table(outputs *outputs, bool complete, journal *journal) {
 
 bool outputs_close(outputs *outputs, bool complete, journal *journal) {
     bool written = close_table(outputs, complete, journal);
-    if (complete && outputs->arguments->html)
+    if (complete && outputs->gallery.list.stream)
         written &= viewer_commit(&outputs->gallery, outputs->arguments->html);
     if (complete && written)
         written = journal_drop_earlier(journal);

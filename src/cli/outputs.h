@@ -13,6 +13,7 @@ typedef struct outputs {
     char *table_folder;
     replacement table_file;
     gallery gallery;
+    bool warned_of_splits;
 } outputs;
 
 bool outputs_open(outputs *outputs, const arguments *arguments, const inputs *inputs,

@@ -20,7 +20,7 @@ void progress_draw(progress *progress) {
     if (!progress->is_live || progress->captioned == 0 || now() - progress->drawn < REDRAW_SECONDS)
         return;
     progress->drawn = now();
-    size_t done = progress->captioned + progress->reused + progress->failed;
+    size_t done = progress->captioned + progress->reused + progress->failed + progress->unreadable;
     double rate = (double)progress->captioned / (progress->drawn - progress->started);
     long left = (long)((double)(progress->total - done) / rate);
     fprintf(stderr, "\r\033[K%zu/%zu  %.1f photos/s  %ld:%02ld:%02ld left", done, progress->total,
@@ -45,6 +45,7 @@ void progress_summarise(const progress *progress) {
         {progress->failed, "failed"},
         {progress->failed_writes, "not fully written"},
         {progress->skipped, "skipped as not photos"},
+        {progress->unreadable, "skipped as unreadable"},
         {progress->gone, "dropped as no longer there"},
         {progress->kept_sidecars, "existing sidecars kept (see --overwrite)"},
         {progress->blank, "blank"},

@@ -6,7 +6,7 @@
 
 typedef struct progress {
     size_t total, captioned, reused, failed;
-    size_t skipped, carried, gone, kept_sidecars, held_back, failed_writes;
+    size_t skipped, unreadable, carried, gone, kept_sidecars, held_back, failed_writes;
     size_t blank, unfamiliar;
     bool wants_better_model; /* one that can be pulled would know more of these pictures */
     bool is_live;

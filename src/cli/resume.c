@@ -100,7 +100,7 @@ caption_model *resumed_model(const arguments *arguments, const inputs *inputs,
 int resume_open(journal *journal, const arguments *arguments, const caption_model *model,
                 const caption_model *translator, const inputs *inputs) {
     SCOPED char *path = journal_path(arguments, inputs);
-    if (!path)
+    if (!path || (arguments->dry_run && !arguments->resume))
         return EXIT_SUCCESS;
     struct stat info;
     if (arguments->resume && output_is_file(arguments) && stat(arguments->output, &info) == 0 &&
@@ -112,10 +112,11 @@ int resume_open(journal *journal, const arguments *arguments, const caption_mode
         return EXIT_BAD_USAGE;
     }
     SCOPED char *folder = path_folder(path);
-    if (!make_folders(folder))
+    if (!arguments->dry_run && !make_folders(folder))
         return EXIT_SOME_FAILED;
     cJSON *settings = list_settings(arguments, model, translator);
-    int status = journal_open(journal, path, settings, arguments->resume);
+    int status = arguments->dry_run ? journal_open_to_read(journal, path, settings)
+                                    : journal_open(journal, path, settings, arguments->resume);
     cJSON_Delete(settings);
     for (size_t i = 0; status == EXIT_SUCCESS && i < inputs->count; i++) {
         journal_entry *entry = journal_find(journal, inputs->all[i].absolute);

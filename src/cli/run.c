@@ -62,10 +62,17 @@ static int claim(schedule *s, size_t *first) {
     return (int)count;
 }
 
+static bool is_passed_over(const input *input, const cJSON *record) {
+    return input->is_optional && input->is_walked && !json_text(record, "caption");
+}
+
 static void accept_outcome(schedule *s, size_t index, outcome outcome) {
     bool failed = json_text(outcome.record, "caption") == NULL;
     s->progress.reused += outcome.is_reused;
-    s->progress.failed += failed;
+    if (is_passed_over(&s->inputs.all[index], outcome.record))
+        s->progress.unreadable++;
+    else
+        s->progress.failed += failed;
     s->progress.captioned += !outcome.is_reused && !failed;
     s->progress.failed_writes += outcome.write_failed;
     if (!outcome.is_reused)
@@ -76,9 +83,12 @@ static void accept_outcome(schedule *s, size_t index, outcome outcome) {
 static void write_ready(schedule *s) {
     for (cJSON **slot; !s->stopped && *(slot = &s->waiting[s->next_to_write % s->window]);) {
         const input *input = &s->inputs.all[s->next_to_write++];
+        bool is_skipped = is_passed_over(input, *slot);
         if (!json_text(*slot, "caption"))
-            complain(input->path, "%s", json_text(*slot, "error"));
-        s->stopped = !outputs_add(&s->outputs, *slot, input);
+            complain(input->path, "%s%s", is_skipped ? "is skipped: " : "",
+                     json_text(*slot, "error"));
+        if (!is_skipped)
+            s->stopped = !outputs_add(&s->outputs, *slot, input);
         cJSON_Delete(*slot);
         *slot = NULL;
     }
@@ -151,7 +161,8 @@ static int caption_all(schedule *s, worker *workers) {
     progress_clear(progress);
 
     bool complete = !s->stopped && !caught_signal;
-    bool written = outputs_close(&s->outputs, complete, &s->journal);
+    bool has_photos = progress->unreadable < s->inputs.count;
+    bool written = outputs_close(&s->outputs, complete && has_photos, &s->journal);
     if (!a->quiet && (!s->inputs.is_one_photo || progress->kept_sidecars || progress->held_back))
         progress_summarise(progress);
     if (!a->quiet && progress->wants_better_model)
@@ -159,7 +170,7 @@ static int caption_all(schedule *s, worker *workers) {
     if (!complete && s->journal.stream)
         complain(NULL, "stopped early; any earlier output is intact, and --resume continues");
     bool all_done = complete && written && !progress->failed && !progress->failed_writes;
-    return all_done && !s->inputs.has_empty_folder ? EXIT_SUCCESS : EXIT_SOME_FAILED;
+    return all_done && has_photos && !s->inputs.has_empty_folder ? EXIT_SUCCESS : EXIT_SOME_FAILED;
 }
 
 /* One photo gets every thread, and many get one each. */

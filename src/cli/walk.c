@@ -1,5 +1,6 @@
 #include "cli/walk.h"
 
+#include "image/identify.h"
 #include "report/paths.h"
 
 #include <errno.h>
@@ -11,24 +12,32 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { SNIFFED_BYTES = 256 };
+
 static const char PHOTO_EXTENSIONS[] =
     " .jpg .jpeg .jpe .jfif .png .gif .bmp .webp .heic .heif .hif .avif .avifs .tif .tiff ";
-/* These start like a TIFF or a JPEG, but are raw sensor data or a video's thumbnail. */
-static const char LOOKALIKES[] =
-    " .dng .cr2 .nef .nrw .arw .sr2 .srf .pef .srw .3fr .erf .kdc .dcr .mos .iiq .thm ";
+static const char PHOTO_FORMATS[] = " jpeg png gif bmp webp heic avif tiff ";
+static const char OPTIONAL_EXTENSIONS[] = " .jxl .svg .jp2 .j2k .jpf .jpx .psd .psb ";
 
 bool has_photo_extension(const char *path) {
     return extension_is_among(path_extension(path), PHOTO_EXTENSIONS);
 }
 
-static bool starts_like_a_photo(const char *path) {
-    uint8_t start[CAPTION_SIGNATURE_BYTES];
+bool has_optional_extension(const char *path) {
+    return has_raw_extension(path) || extension_is_among(path_extension(path), OPTIONAL_EXTENSIONS);
+}
+
+static find_kind judge_content(const char *path) {
+    uint8_t start[SNIFFED_BYTES];
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0)
-        return false;
+        return FOUND_NOTHING;
     ssize_t size = read(file, start, sizeof start);
     close(file);
-    return size > 0 && caption_image_format(start, size);
+    const char *format = size > 0 ? identify_image(start, size, path).name : NULL;
+    if (!format)
+        return FOUND_NOTHING;
+    return extension_is_among(format, PHOTO_FORMATS) ? FOUND_PHOTO : FOUND_OPTIONAL;
 }
 
 /* What editors and exiftool leave beside a file that they change. */
@@ -40,13 +49,16 @@ static bool is_backup(const char *name) {
     return false;
 }
 
-static bool is_wanted(const walk *walk, const FTSENT *entry) {
-    const char *extension = path_extension(entry->fts_name);
+static find_kind judge_file(const walk *walk, const FTSENT *entry) {
+    const char *name = entry->fts_name;
     if (walk->wants_grids)
-        return extension_is_among(extension, " .npy ");
-    return has_photo_extension(entry->fts_name) ||
-           (entry->fts_info == FTS_F && !extension_is_among(extension, LOOKALIKES) &&
-            !is_backup(entry->fts_name) && starts_like_a_photo(entry->fts_path));
+        return extension_is_among(path_extension(name), " .npy ") ? FOUND_PHOTO : FOUND_NOTHING;
+    if (has_photo_extension(name))
+        return FOUND_PHOTO;
+    bool is_video_thumbnail = extension_is_among(path_extension(name), " .thm ");
+    if (entry->fts_info != FTS_F || is_backup(name) || is_video_thumbnail)
+        return FOUND_NOTHING;
+    return has_optional_extension(name) ? FOUND_OPTIONAL : judge_content(entry->fts_path);
 }
 
 /* Besides dot files: what Synology, QNAP, NetApp, macOS and Windows keep for themselves. */
@@ -102,7 +114,7 @@ void walk_folder(walk *walk, const char *root) {
             first_visit(&visited, &info);
     FTS *tree = fts_open((char *[]){(char *)root, NULL}, FTS_LOGICAL, compare_entries);
     if (!tree)
-        walk->found(walk->user, root, errno);
+        walk->found(walk->user, root, FOUND_PHOTO, errno);
     for (FTSENT *entry; tree && (entry = fts_read(tree));) {
         bool is_root = entry->fts_level == FTS_ROOTLEVEL;
         int kind = entry->fts_info;
@@ -113,10 +125,11 @@ void walk_folder(walk *walk, const char *root) {
                              !first_visit(&visited, entry->fts_statp)))
                 fts_set(tree, entry, FTS_SKIP);
         } else if (kind == FTS_DNR || kind == FTS_ERR) {
-            walk->found(walk->user, entry->fts_path, entry->fts_errno);
+            walk->found(walk->user, entry->fts_path, FOUND_PHOTO, entry->fts_errno);
         } else if (kind != FTS_DP && kind != FTS_DC) {
-            if (is_wanted(walk, entry))
-                walk->found(walk->user, entry->fts_path, 0);
+            find_kind found = judge_file(walk, entry);
+            if (found != FOUND_NOTHING)
+                walk->found(walk->user, entry->fts_path, found, 0);
             else
                 walk->skipped++;
         }

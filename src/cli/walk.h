@@ -4,17 +4,22 @@
 
 #include "report/text.h"
 
+/* Optional pictures, such as raw files and drawings, lie among photos without being what the run is
+ * about. One that cannot be read is named, but fails nothing. */
+typedef enum { FOUND_NOTHING, FOUND_PHOTO, FOUND_OPTIONAL } find_kind;
+
 typedef struct {
     bool wants_grids;            /* .npy files in place of photos */
     const char *const *excluded; /* folders that we write pictures to */
     int excluded_count;
     /* `failure` is an errno for a folder that cannot be listed, and otherwise 0. */
-    void (*found)(void *user, const char *path, int failure);
+    void (*found)(void *user, const char *path, find_kind kind, int failure);
     void *user;
     size_t skipped; /* visible files that are not photos */
 } walk;
 
 void walk_folder(walk *walk, const char *root);
 bool has_photo_extension(const char *path);
+bool has_optional_extension(const char *path);
 
 #endif

@@ -1,7 +1,9 @@
 /* From a file's bytes to an upright image, whatever its name says. */
 #include "base/input.h"
 #include "image/budget.h"
-#include "image/formats.h"
+#include "image/exif.h"
+#include "image/identify.h"
+#include "image/xmp.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -14,63 +16,21 @@ enum { MOST_PIXELS_KEPT = 16 << 20, REDUCED_MARGIN = 4 };
 static budget file_budget = BUDGET_OF((size_t)256 << 20);
 static budget pixel_budget = BUDGET_OF((size_t)768 << 20);
 
-typedef struct {
-    const char *name;
-    bool (*read)(decoding *job);
-} format;
-
-static bool has(const uint8_t *bytes, size_t size, size_t at, const char *text, size_t length) {
-    return at + length <= size && memcmp(bytes + at, text, length) == 0;
-}
-
-/* Videos share HEIF's container, and differ in the brands that its first box lists. */
-static bool has_brand(const uint8_t *bytes, size_t size, const char *brands) {
-    if (!has(bytes, size, 0, "\0\0\0", 3) || !has(bytes, size, 4, "ftyp", 4))
-        return false;
-    for (; *brands; brands += 4)
-        for (size_t at = 8; at < bytes[3]; at += 4)
-            if (has(bytes, size, at, brands, 4))
-                return true;
-    return false;
-}
-
-static format identify(const uint8_t *bytes, size_t size) {
-    if (has(bytes, size, 0, "\xff\xd8\xff", 3))
-        return (format){"JPEG", read_jpeg};
-    if (has(bytes, size, 0, "\x89PNG", 4))
-        return (format){"PNG", read_png};
-    if (has(bytes, size, 0, "GIF87a", 6) || has(bytes, size, 0, "GIF89a", 6))
-        return (format){"GIF", read_gif};
-    if (has(bytes, size, 0, "BM", 2) && has(bytes, size, 15, "\0\0\0", 3))
-        return (format){"BMP", read_bmp};
-    if (has(bytes, size, 0, "RIFF", 4) && has(bytes, size, 8, "WEBP", 4))
-        return (format){"WebP", read_webp};
-    if (has(bytes, size, 0, "II*\0", 4) || has(bytes, size, 0, "MM\0*", 4) ||
-        has(bytes, size, 0, "II+\0", 4) || has(bytes, size, 0, "MM\0+", 4))
-        return (format){"TIFF", read_tiff};
-    if (has_brand(bytes, size, "avifavis"))
-        return (format){"AVIF", read_heif};
-    if (has_brand(bytes, size, "heicheixheimheismif1"))
-        return (format){"HEIC", read_heif};
-    return (format){0};
-}
-
-const char *caption_image_format(const void *bytes, size_t size) {
-    return identify(bytes, MIN(size, CAPTION_SIGNATURE_BYTES)).name;
-}
-
-static bool is_readable(const void *start, size_t size, caption_error *error) {
+static bool is_readable(image_format format, size_t size, caption_error *error) {
     if (size == 0)
         return BAD_INPUT(error, "the file is empty");
-    if (!identify(start, MIN(size, CAPTION_SIGNATURE_BYTES)).read)
-        return BAD_INPUT(error,
-                         "not an image in JPEG, PNG, GIF, BMP, WebP, HEIC, AVIF or TIFF format");
-    return size <= CAPTION_MAX_FILE_BYTES ||
-           BAD_INPUT(error, "the file is over the limit of 1 GiB");
+    if (!format.name)
+        return BAD_INPUT(error, "not an image in JPEG, PNG, GIF, BMP, WebP, HEIC, AVIF or TIFF "
+                                "format, nor JPEG XL, JPEG 2000, SVG, PSD or camera raw");
+    if (!format.read)
+        return BAD_INPUT(error, "the %s format is not supported; save it as PNG", format.name);
+    if (size > CAPTION_MAX_FILE_BYTES)
+        return BAD_INPUT(error, "the file is over the limit of 1 GiB");
+    return true;
 }
 
 bool decoding_admit(decoding *job, double width, double height, double bytes_a_pixel) {
-    if (!image_size_is_allowed(width, height, job->error))
+    if (!job->wants_pixels || !image_size_is_allowed(width, height, job->error))
         return false;
     budget_release(&pixel_budget, job->reserved);
     job->reserved = (size_t)(width * height * bytes_a_pixel);
@@ -84,6 +44,13 @@ bool decoding_start(decoding *job, int width, int height) {
     return job->image != NULL;
 }
 
+byte_span decoding_keep(decoding *job, const void *bytes, size_t size) {
+    void *copy = bytes ? arena_alloc(&job->arena, size, 1) : NULL;
+    if (!copy)
+        return (byte_span){0};
+    return (byte_span){memcpy(copy, bytes, size), size};
+}
+
 bool decoding_ends_early(const decoding *job) {
     return BAD_INPUT(job->error, "the %s data ends early", job->format);
 }
@@ -93,50 +60,115 @@ bool decoding_fails(const decoding *job, const char *reason) {
                      (int)strcspn(reason, "\n"), reason);
 }
 
-static caption_image *reduce_if_huge(caption_image *image, int min_side, caption_error *error) {
-    double scale = (double)min_side * REDUCED_MARGIN / MIN(image->width, image->height);
-    if (min_side <= 0 || scale >= 1 || image->width * image->height <= MOST_PIXELS_KEPT)
+static int xmp_orientation(decoding *job) {
+    const char *name = XMP_ORIENTATION.name;
+    if (!job->xmp.bytes || !memmem(job->xmp.bytes, job->xmp.size, name, strlen(name)))
+        return 0; /* which spares most photos the loading of a parser */
+    caption_error error = {0};
+    xmp *packet = xmp_open(job->xmp.bytes, job->xmp.size, &error);
+    if (error.status == CAPTION_MISSING_LIBRARY)
+        job->note = "its XMP may turn it, but reading that needs libxml2";
+    const char *text = packet ? xmp_text(packet, XMP_ORIENTATION) : NULL;
+    long orientation = text ? strtol(text, NULL, 10) : 0;
+    xmp_close(packet);
+    return orientation >= 1 && orientation <= 8 ? (int)orientation : 0;
+}
+
+static int find_orientation(decoding *job) {
+    int orientation = job->orientation;
+    if (orientation == 0)
+        orientation = exif_orientation(job->exif);
+    if (orientation == 0)
+        orientation = xmp_orientation(job);
+    return orientation;
+}
+
+static caption_image *reduce_if_huge(caption_image *image, decoding *job) {
+    double scale = (double)job->min_side * REDUCED_MARGIN / MIN(image->width, image->height);
+    if (job->min_side <= 0 || scale >= 1 || image->width * image->height <= MOST_PIXELS_KEPT)
         return image;
     caption_image *reduced = caption_image_resize(image, (int)lround(image->width * scale),
-                                                  (int)lround(image->height * scale), error);
+                                                  (int)lround(image->height * scale), job->error);
     free(image);
+    job->is_reduced = true;
     return reduced;
 }
 
 caption_image *caption_image_decode(const void *bytes, size_t size, int min_side,
                                     caption_error *error) {
-    if (!is_readable(bytes, size, error))
+    image_format format = identify_image(bytes, size, NULL);
+    if (!is_readable(format, size, error))
         return NULL;
-    format format = identify(bytes, MIN(size, CAPTION_SIGNATURE_BYTES));
-    decoding job = {bytes, size, format.name, min_side, .error = error};
+    decoding job = {bytes, size, format.name, min_side, .wants_pixels = true, .error = error};
     caption_image *image = NULL;
-    if (format.read && format.read(&job))
-        image = image_upright(job.image, job.orientation, error);
+    if (format.read(&job))
+        image = image_upright(job.image, find_orientation(&job), error);
     else
         free(job.image);
     if (image)
-        image = reduce_if_huge(image, min_side, error);
+        image = reduce_if_huge(image, &job);
+    if (image) {
+        image->note = job.note;
+        image->is_reduced = job.is_reduced;
+    }
+    arena_free(&job.arena);
     budget_release(&pixel_budget, job.reserved);
     return image;
 }
 
-caption_image *caption_image_open(const char *path, int min_side, caption_error *error) {
-    size_t size;
-    FILE *file = input_open(path, &size, CAPTION_BAD_INPUT, error);
+static void release_file(uint8_t *bytes, size_t size) {
+    free(bytes);
+    budget_release(&file_budget, size);
+}
+
+/* What is no picture, or is too large, is refused from its first bytes. */
+static uint8_t *read_picture(FILE *file, size_t size, const char *path, caption_error *error) {
+    uint8_t start[IDENTIFYING_BYTES];
+    if (!input_read(file, start, MIN(size, sizeof start), error))
+        return NULL;
+    if (!is_readable(identify_image(start, size, path), size, error))
+        return NULL;
+    budget_claim(&file_budget, size);
+    uint8_t *bytes = malloc(size);
+    rewind(file);
+    if (!bytes)
+        (void)OUT_OF_MEMORY(error);
+    else if (input_read(file, bytes, size, error))
+        return bytes;
+    release_file(bytes, size);
+    return NULL;
+}
+
+static uint8_t *load_file(const char *path, size_t *size, caption_error *error) {
+    FILE *file = input_open(path, size, CAPTION_BAD_INPUT, error);
     if (!file)
         return NULL;
-    uint8_t start[CAPTION_SIGNATURE_BYTES];
-    caption_image *image = NULL;
-    if (input_read(file, start, MIN(size, sizeof start), error) &&
-        is_readable(start, size, error)) {
-        budget_claim(&file_budget, size);
-        uint8_t *bytes = malloc(size);
-        rewind(file);
-        if (bytes ? input_read(file, bytes, size, error) : OUT_OF_MEMORY(error))
-            image = caption_image_decode(bytes, size, min_side, error);
-        free(bytes);
-        budget_release(&file_budget, size);
-    }
+    uint8_t *bytes = read_picture(file, *size, path, error);
     fclose(file);
+    return bytes;
+}
+
+caption_image *caption_image_open(const char *path, int min_side, caption_error *error) {
+    size_t size;
+    uint8_t *bytes = load_file(path, &size, error);
+    if (!bytes)
+        return NULL;
+    caption_image *image = caption_image_decode(bytes, size, min_side, error);
+    release_file(bytes, size);
     return image;
+}
+
+/* A file that is no picture, such as a stored grid, simply has none. */
+void decoding_metadata(const char *path, metadata_user *use, void *data) {
+    size_t size = 0;
+    uint8_t *bytes = load_file(path, &size, NULL);
+    if (!bytes)
+        return;
+    image_format format = identify_image(bytes, size, NULL);
+    decoding job = {bytes, size, .format = format.name};
+    if (format.read)
+        format.read(&job);
+    use(&job, data);
+    arena_free(&job.arena);
+    release_file(bytes, size);
 }

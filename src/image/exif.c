@@ -1,35 +1,92 @@
-#include "image/image.h"
+#include "image/exif.h"
 
 #include <string.h>
 
-enum { ORIENTATION_TAG = 0x0112, TYPE_LONG = 4, ENTRY_BYTES = 12 };
+/* An entry is a tag, a type, a count, and four bytes that hold the value or say where it is. */
+enum { TYPE_AT = 2, COUNT_AT = 4, VALUE_AT = 8, ENTRY_BYTES = 12, TYPE_LONG = 4 };
+enum { CAMERA_DIRECTORY = 0x8769, USER_COMMENT = 0x9286 };
 
-static uint32_t read_number(const uint8_t *bytes, int size, bool big_endian) {
-    uint32_t number = 0;
-    for (int i = 0; i < size; i++)
-        number = number << 8 | bytes[big_endian ? i : size - 1 - i];
-    return number;
+/* JPEG requires this prefix, and some programs copy it into PNG and WebP. */
+static byte_span without_prefix(byte_span exif) {
+    if (exif.size >= 6 && memcmp(exif.bytes, "Exif\0", 5) == 0)
+        return (byte_span){exif.bytes + 6, exif.size - 6};
+    return exif;
 }
 
-int exif_orientation(const uint8_t *exif, size_t size) {
-    /* JPEG requires this prefix, and some programs copy it into PNG and WebP. */
-    if (size >= 6 && memcmp(exif, "Exif\0", 5) == 0) {
-        exif += 6;
-        size -= 6;
-    }
-    if (size < 8 || (memcmp(exif, "II", 2) != 0 && memcmp(exif, "MM", 2) != 0))
+bool exif_is_valid(byte_span exif) {
+    exif = without_prefix(exif);
+    return exif.size >= 8 && (memcmp(exif.bytes, "II", 2) == 0 || memcmp(exif.bytes, "MM", 2) == 0);
+}
+
+static uint32_t number_at(byte_span exif, size_t at, int size) {
+    return read_number(exif.bytes + at, size, exif.bytes[0] == 'M');
+}
+
+/* Where the tag's entry starts, or 0. */
+static size_t find_in_directory(byte_span exif, size_t at, int tag) {
+    if (at > exif.size - 2)
         return 0;
-    bool big_endian = exif[0] == 'M';
-    size_t at = read_number(exif + 4, 4, big_endian);
-    if (at > size - 2)
-        return 0;
-    uint32_t entries = read_number(exif + at, 2, big_endian);
-    for (at += 2; entries > 0 && at + ENTRY_BYTES <= size; entries--, at += ENTRY_BYTES) {
-        if (read_number(exif + at, 2, big_endian) != ORIENTATION_TAG)
-            continue;
-        int width = read_number(exif + at + 2, 2, big_endian) == TYPE_LONG ? 4 : 2;
-        uint32_t orientation = read_number(exif + at + 8, width, big_endian);
-        return orientation <= 8 ? (int)orientation : 0;
-    }
+    uint32_t entries = number_at(exif, at, 2);
+    for (at += 2; entries > 0 && at + ENTRY_BYTES <= exif.size; entries--, at += ENTRY_BYTES)
+        if (number_at(exif, at, 2) == (uint32_t)tag)
+            return at;
     return 0;
+}
+
+static size_t find_entry(byte_span exif, int tag) {
+    return exif_is_valid(exif) ? find_in_directory(exif, number_at(exif, 4, 4), tag) : 0;
+}
+
+bool exif_is_big_endian(byte_span exif) {
+    return exif_is_valid(exif) && without_prefix(exif).bytes[0] == 'M';
+}
+
+bool exif_has(byte_span exif, int tag) {
+    return find_entry(without_prefix(exif), tag) != 0;
+}
+
+uint32_t exif_number(byte_span exif, int tag) {
+    exif = without_prefix(exif);
+    size_t entry = find_entry(exif, tag);
+    if (!entry)
+        return 0;
+    int size = number_at(exif, entry + TYPE_AT, 2) == TYPE_LONG ? 4 : 2;
+    return number_at(exif, entry + VALUE_AT, size);
+}
+
+static byte_span data_of(byte_span exif, size_t entry) {
+    if (!entry)
+        return (byte_span){0};
+    size_t size = number_at(exif, entry + COUNT_AT, 4);
+    if (number_at(exif, entry + TYPE_AT, 2) == TYPE_LONG)
+        size *= 4;
+    size_t at = size <= 4 ? entry + VALUE_AT : number_at(exif, entry + VALUE_AT, 4);
+    if (at > exif.size || size > exif.size - at)
+        return (byte_span){0};
+    return (byte_span){exif.bytes + at, size};
+}
+
+byte_span exif_block(byte_span exif, int tag) {
+    exif = without_prefix(exif);
+    return data_of(exif, find_entry(exif, tag));
+}
+
+byte_span exif_text(byte_span exif, int tag) {
+    byte_span text = exif_block(exif, tag);
+    if (text.bytes)
+        text.size = strnlen((const char *)text.bytes, text.size);
+    return text;
+}
+
+byte_span exif_user_comment(byte_span exif) {
+    size_t directory = exif_number(exif, CAMERA_DIRECTORY);
+    if (!directory)
+        return (byte_span){0};
+    exif = without_prefix(exif);
+    return data_of(exif, find_in_directory(exif, directory, USER_COMMENT));
+}
+
+int exif_orientation(byte_span exif) {
+    uint32_t orientation = exif_number(exif, EXIF_ORIENTATION);
+    return orientation <= 8 ? (int)orientation : 0;
 }

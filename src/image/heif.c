@@ -1,6 +1,6 @@
 /* HEIC and AVIF through libheif, which turns the image upright itself. */
 #include "base/optional.h"
-#include "image/formats.h"
+#include "image/raster.h"
 
 #if __has_include(<libheif/heif.h>)
 #include <libheif/heif.h>
@@ -8,13 +8,26 @@
 #include <string.h>
 
 // clang-format off
+#if LIBHEIF_HAVE_VERSION(1, 13, 0)
+#define SINCE_1_13(F) F(heif_init) F(heif_context_set_max_decoding_threads)
+#else
+#define SINCE_1_13(F)
+#endif
+#if LIBHEIF_HAVE_VERSION(1, 12, 0)
+#define SINCE_1_12(F) F(heif_image_handle_is_premultiplied_alpha)
+#else
+#define SINCE_1_12(F)
+#endif
 #define FUNCTIONS(F)                                                                               \
-    F(heif_init) F(heif_get_version) F(heif_get_version_number) F(heif_context_alloc)              \
-    F(heif_context_free) F(heif_context_read_from_memory_without_copy)                             \
-    F(heif_context_set_max_decoding_threads) F(heif_context_get_primary_image_handle)              \
-    F(heif_image_handle_release) F(heif_image_handle_get_width) F(heif_image_handle_get_height)    \
-    F(heif_image_handle_has_alpha_channel) F(heif_image_handle_is_premultiplied_alpha)             \
-    F(heif_image_handle_get_list_of_thumbnail_IDs) F(heif_image_handle_get_thumbnail)              \
+    SINCE_1_12(F) SINCE_1_13(F) F(heif_get_version) F(heif_get_version_number)                     \
+    F(heif_context_alloc) F(heif_context_free) F(heif_context_read_from_memory_without_copy)       \
+    F(heif_context_get_primary_image_handle) F(heif_image_handle_release)                          \
+    F(heif_image_handle_get_width) F(heif_image_handle_get_height)                                 \
+    F(heif_image_handle_has_alpha_channel) F(heif_image_handle_get_list_of_thumbnail_IDs)          \
+    F(heif_image_handle_get_thumbnail) F(heif_image_handle_get_list_of_metadata_block_IDs)         \
+    F(heif_image_handle_get_metadata_size) F(heif_image_handle_get_metadata)                       \
+    F(heif_image_handle_get_raw_color_profile_size) F(heif_image_handle_get_raw_color_profile)     \
+    F(heif_image_handle_get_nclx_color_profile) F(heif_nclx_color_profile_free)                    \
     F(heif_decoding_options_alloc) F(heif_decoding_options_free) F(heif_decode_image)              \
     F(heif_image_release) F(heif_image_get_width) F(heif_image_get_height)                         \
     F(heif_image_get_plane_readonly)
@@ -25,7 +38,9 @@ enum { PEAK_BYTES_A_PIXEL = 10, MOST_THUMBNAILS = 8, READS_IOS_18 = 0x01120000 }
 static struct { FUNCTIONS(OPTIONAL_POINTER) } heif;
 
 static void set_up(void) {
+#if LIBHEIF_HAVE_VERSION(1, 13, 0)
     heif.heif_init(NULL);
+#endif
 }
 
 static bool succeeded(const decoding *job, struct heif_error outcome) {
@@ -45,22 +60,57 @@ static bool succeeded(const decoding *job, struct heif_error outcome) {
     return decoding_fails(job, outcome.message);
 }
 
-static bool copy_pixels(decoding *job, const struct heif_image *decoded, bool has_alpha,
-                        bool premultiplied) {
-    int pitch, width = heif.heif_image_get_width(decoded, heif_channel_interleaved);
-    int height = heif.heif_image_get_height(decoded, heif_channel_interleaved);
-    const uint8_t *row =
-        heif.heif_image_get_plane_readonly(decoded, heif_channel_interleaved, &pitch);
-    if (!decoding_start(job, width, height))
-        return false;
-    for (size_t y = 0; y < (size_t)height; y++, row += pitch) {
-        uint8_t *target = job->image->pixels + y * width * 3;
-        if (has_alpha)
-            blend_on_white(row, width, premultiplied, target);
-        else
-            memcpy(target, row, (size_t)width * 3);
+static byte_span keep_block(decoding *job, const struct heif_image_handle *photo,
+                            const char *type) {
+    heif_item_id id;
+    if (heif.heif_image_handle_get_list_of_metadata_block_IDs(photo, type, &id, 1) < 1)
+        return (byte_span){0};
+    size_t size = heif.heif_image_handle_get_metadata_size(photo, id);
+    uint8_t *bytes = arena_alloc(&job->arena, size, 1);
+    if (!bytes || heif.heif_image_handle_get_metadata(photo, id, bytes).code != heif_error_Ok)
+        return (byte_span){0};
+    return (byte_span){bytes, size};
+}
+
+static void read_metadata(decoding *job, const struct heif_image_handle *photo) {
+    job->orientation = 1;
+    job->xmp = keep_block(job, photo, "mime");
+    byte_span exif = keep_block(job, photo, "Exif"); /* it starts by saying where its header is */
+    size_t start = exif.size >= 4 ? 4 + (size_t)read_number(exif.bytes, 4, true) : 0;
+    if (start < exif.size)
+        job->exif = (byte_span){exif.bytes + start, exif.size - start};
+    size_t size = heif.heif_image_handle_get_raw_color_profile_size(photo);
+    uint8_t *icc = size > 0 ? arena_alloc(&job->arena, size, 1) : NULL;
+    if (icc && heif.heif_image_handle_get_raw_color_profile(photo, icc).code == heif_error_Ok) {
+        job->colour.icc = (byte_span){icc, size};
+        return;
     }
-    return true;
+    struct heif_color_profile_nclx *codes = NULL;
+    if (heif.heif_image_handle_get_nclx_color_profile(photo, &codes).code == heif_error_Ok) {
+        job->colour.primaries = codes->color_primaries;
+        job->colour.transfer = codes->transfer_characteristics;
+        heif.heif_nclx_color_profile_free(codes);
+    }
+}
+
+static alpha_kind alpha_of(const struct heif_image_handle *item) {
+    if (!heif.heif_image_handle_has_alpha_channel(item))
+        return ALPHA_NONE;
+#if LIBHEIF_HAVE_VERSION(1, 12, 0)
+    if (heif.heif_image_handle_is_premultiplied_alpha(item))
+        return ALPHA_PREMULTIPLIED;
+#endif
+    return ALPHA_STRAIGHT;
+}
+
+static bool take_pixels(decoding *job, const struct heif_image *decoded, alpha_kind alpha) {
+    int pitch;
+    const uint8_t *samples =
+        heif.heif_image_get_plane_readonly(decoded, heif_channel_interleaved, &pitch);
+    int width = heif.heif_image_get_width(decoded, heif_channel_interleaved);
+    int height = heif.heif_image_get_height(decoded, heif_channel_interleaved);
+    return decoding_take_raster(
+        job, (raster){width, height, RGB, alpha, SAMPLE_8_BITS, (void *)samples, pitch});
 }
 
 static bool read_item(decoding *job, const struct heif_image_handle *item) {
@@ -69,14 +119,14 @@ static bool read_item(decoding *job, const struct heif_image_handle *item) {
         return false;
     struct heif_decoding_options *options = heif.heif_decoding_options_alloc();
     options->convert_hdr_to_8bit = true;
-    bool has_alpha = heif.heif_image_handle_has_alpha_channel(item);
+    alpha_kind alpha = alpha_of(item);
     enum heif_chroma layout =
-        has_alpha ? heif_chroma_interleaved_RGBA : heif_chroma_interleaved_RGB;
+        alpha == ALPHA_NONE ? heif_chroma_interleaved_RGB : heif_chroma_interleaved_RGBA;
     struct heif_image *decoded = NULL;
-    bool read =
-        succeeded(job,
-                  heif.heif_decode_image(item, &decoded, heif_colorspace_RGB, layout, options)) &&
-        copy_pixels(job, decoded, has_alpha, heif.heif_image_handle_is_premultiplied_alpha(item));
+    bool read = succeeded(
+        job, heif.heif_decode_image(item, &decoded, heif_colorspace_RGB, layout, options));
+    if (read)
+        read = take_pixels(job, decoded, alpha);
     heif.heif_image_release(decoded);
     heif.heif_decoding_options_free(options);
     return read;
@@ -101,9 +151,10 @@ static bool read_thumbnail(decoding *job, const struct heif_image_handle *photo)
     bool read = false;
     for (int i = 0; i < count && !read; i++) {
         struct heif_image_handle *thumbnail = NULL;
-        read =
-            heif.heif_image_handle_get_thumbnail(photo, ids[i], &thumbnail).code == heif_error_Ok &&
-            can_stand_in(thumbnail, photo, job->min_side) && read_item(job, thumbnail);
+        if (heif.heif_image_handle_get_thumbnail(photo, ids[i], &thumbnail).code != heif_error_Ok)
+            continue;
+        if (can_stand_in(thumbnail, photo, job->min_side))
+            read = read_item(job, thumbnail);
         heif.heif_image_handle_release(thumbnail);
     }
     return read;
@@ -127,6 +178,29 @@ static bool boxes_are_whole(const decoding *job) {
     return true;
 }
 
+static bool read_photo(decoding *job, const struct heif_image_handle *photo) {
+    read_metadata(job, photo);
+    if (!image_size_is_allowed(heif.heif_image_handle_get_width(photo),
+                               heif.heif_image_handle_get_height(photo), job->error))
+        return false;
+    job->is_reduced = read_thumbnail(job, photo);
+    if (job->is_reduced)
+        return true;
+    return read_item(job, photo);
+}
+
+static bool read_container(decoding *job, struct heif_context *context) {
+    struct heif_image_handle *photo = NULL;
+    if (!succeeded(job, heif.heif_context_read_from_memory_without_copy(context, job->bytes,
+                                                                        job->size, NULL)))
+        return false;
+    if (!succeeded(job, heif.heif_context_get_primary_image_handle(context, &photo)))
+        return false;
+    bool read = read_photo(job, photo);
+    heif.heif_image_handle_release(photo);
+    return read;
+}
+
 bool read_heif(decoding *job) {
     static const char *const names[] = {FUNCTIONS(OPTIONAL_NAME) NULL};
     static optional_library library = {
@@ -136,15 +210,10 @@ bool read_heif(decoding *job) {
     if (!boxes_are_whole(job))
         return decoding_ends_early(job);
     struct heif_context *context = heif.heif_context_alloc();
-    struct heif_image_handle *photo = NULL;
+#if LIBHEIF_HAVE_VERSION(1, 13, 0)
     heif.heif_context_set_max_decoding_threads(context, 0);
-    bool read = succeeded(job, heif.heif_context_read_from_memory_without_copy(context, job->bytes,
-                                                                               job->size, NULL)) &&
-                succeeded(job, heif.heif_context_get_primary_image_handle(context, &photo)) &&
-                image_size_is_allowed(heif.heif_image_handle_get_width(photo),
-                                      heif.heif_image_handle_get_height(photo), job->error) &&
-                (read_thumbnail(job, photo) || read_item(job, photo));
-    heif.heif_image_handle_release(photo);
+#endif
+    bool read = read_container(job, context);
     heif.heif_context_free(context);
     return read;
 }

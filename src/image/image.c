@@ -27,6 +27,8 @@ caption_image *image_alloc(int width, int height, caption_error *error) {
     }
     image->width = width;
     image->height = height;
+    image->note = NULL;
+    image->is_reduced = false;
     return image;
 }
 
@@ -57,14 +59,6 @@ caption_image *image_upright(caption_image *stored, int orientation, caption_err
     return image;
 }
 
-void blend_on_white(const uint8_t *rgba, size_t count, bool premultiplied, uint8_t *rgb) {
-    for (size_t i = 0; i < count; i++, rgba += 4, rgb += 3)
-        for (int channel = 0; channel < 3; channel++) {
-            int own = premultiplied ? rgba[channel] : (rgba[channel] * rgba[3] + 127) / 255;
-            rgb[channel] = (uint8_t)MIN(255, own + 255 - rgba[3]);
-        }
-}
-
 caption_image *caption_image_from_rgb(const uint8_t *pixels, int width, int height,
                                       caption_error *error) {
     caption_image *image = image_alloc(width, height, error);
@@ -87,4 +81,12 @@ int caption_image_height(const caption_image *image) {
 
 const uint8_t *caption_image_pixels(const caption_image *image) {
     return image->pixels;
+}
+
+bool caption_image_is_reduced(const caption_image *image) {
+    return image->is_reduced;
+}
+
+const char *caption_image_note(const caption_image *image) {
+    return image->note;
 }

@@ -1,5 +1,7 @@
 /* PNG, GIF and BMP through stb_image. */
-#include "image/formats.h"
+#include "image/stb.h"
+
+#include "image/raster.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,7 +25,8 @@ static void *capped_realloc(void *memory, size_t size) {
 #define STB_IMAGE_IMPLEMENTATION
 #include <stb/stb_image.h>
 
-enum { PEAK_BYTES_A_PIXEL = 16, BMP_RLE8 = 1, BMP_RLE4 = 2, BMP_OLDEST_HEADER = 12 };
+enum { LARGEST_INFLATED = 16 << 20 };
+enum { PEAK_BYTES_A_PIXEL = 20, BMP_RLE8 = 1, BMP_RLE4 = 2, BMP_OLDEST_HEADER = 12 };
 
 /* stb_image takes missing bytes for zeros; only its callbacks show that it read past the end. */
 typedef struct {
@@ -51,72 +54,102 @@ static int is_at_end(void *user) {
     return source->at == source->job->size;
 }
 
-static bool read_with_stb(decoding *job, double stated_width, double stated_height) {
-    if (!decoding_admit(job, stated_width, stated_height, PEAK_BYTES_A_PIXEL))
+static const stbi_io_callbacks CALLBACKS = {read_bytes, skip_bytes, is_at_end};
+
+static bool admit(decoding *job, double width, double height) {
+    if (!decoding_admit(job, width, height, PEAK_BYTES_A_PIXEL))
         return false;
     /* Buffers grow by doubling, and a 16-bit RGBA pixel takes eight bytes. */
-    allocation_cap = 2 * ((size_t)((stated_width + 1) * stated_height) * 8 + job->size) + (1 << 20);
-    const stbi_io_callbacks callbacks = {read_bytes, skip_bytes, is_at_end};
-    source source = {job, 0, false};
-    int width, height, channels;
-    uint8_t *rgba = stbi_load_from_callbacks(&callbacks, &source, &width, &height, &channels, 4);
-    bool read = false;
+    allocation_cap = 2 * ((size_t)((width + 1) * height) * 8 + job->size) + (1 << 20);
+    return true;
+}
+
+static bool report_failure(const source *source) {
     const char *reason = stbi_failure_reason();
-    if (source.overran || (!rgba && reason && strcmp(reason, "outofdata") == 0))
-        decoding_ends_early(job);
-    else if (!rgba && reason && strcmp(reason, "outofmem") == 0)
-        decoding_fails(job, "it needs more memory than its size explains, or than is free");
-    else if (!rgba)
-        decoding_fails(job, reason && *reason ? reason : "it is malformed");
-    else if ((read = decoding_start(job, width, height)))
-        blend_on_white(rgba, (size_t)width * height, false, job->image->pixels);
-    stbi_image_free(rgba);
+    if (!reason || !*reason)
+        reason = "it is malformed";
+    if (source->overran || strcmp(reason, "outofdata") == 0)
+        return decoding_ends_early(source->job);
+    if (strcmp(reason, "outofmem") == 0)
+        reason = "it needs more memory than its size explains, or than is free";
+    return decoding_fails(source->job, reason);
+}
+
+bool read_with_stb(decoding *job, double width, double height, bool has_16_bits) {
+    if (!admit(job, width, height))
+        return false;
+    source source = {job, 0, false};
+    raster rgba = {.colours = RGB, .alpha = ALPHA_STRAIGHT, .type = SAMPLE_8_BITS};
+    int channels;
+    if (has_16_bits) {
+        rgba.type = SAMPLE_16_BITS;
+        rgba.samples = stbi_load_16_from_callbacks(&CALLBACKS, &source, &rgba.width, &rgba.height,
+                                                   &channels, 4);
+    } else {
+        rgba.samples =
+            stbi_load_from_callbacks(&CALLBACKS, &source, &rgba.width, &rgba.height, &channels, 4);
+    }
+    bool is_whole = rgba.samples && !source.overran;
+    bool read = is_whole ? decoding_take_raster(job, rgba) : report_failure(&source);
+    stbi_image_free(rgba.samples);
     return read;
 }
 
-static int32_t little_endian(const decoding *job, size_t at, size_t size) {
-    int32_t number = 0;
-    memcpy(&number, job->bytes + at, size);
-    return number;
+byte_span inflate_with_stb(decoding *job, byte_span deflated) {
+    allocation_cap = LARGEST_INFLATED;
+    int size = 0;
+    char *bytes = stbi_zlib_decode_malloc((const char *)deflated.bytes, (int)deflated.size, &size);
+    byte_span kept = decoding_keep(job, bytes, size);
+    free(bytes);
+    return kept.bytes ? kept : (byte_span){deflated.bytes, 0};
 }
 
-static uint32_t big_endian(const decoding *job, size_t at) {
-    return __builtin_bswap32((uint32_t)little_endian(job, at, 4));
+static int32_t little_endian(const decoding *job, size_t at, int size) {
+    return (int32_t)read_number(job->bytes + at, size, false);
 }
 
-bool read_png(decoding *job) {
-    double width = 0, height = 0;
-    /* A chunk is a length, a name, the data and a checksum. */
-    for (size_t at = 8, length; at + 12 <= job->size; at += length + 12) {
-        length = big_endian(job, at);
-        if (length > job->size - at - 12)
-            break;
-        if (memcmp(job->bytes + at + 4, "IHDR", 4) == 0 && length >= 8 && width == 0) {
-            width = big_endian(job, at + 8);
-            height = big_endian(job, at + 12);
-        } else if (memcmp(job->bytes + at + 4, "eXIf", 4) == 0) {
-            job->orientation = exif_orientation(job->bytes + at + 8, length);
-        }
+/* Frame by frame, as stb_image's public way to an animation holds all its frames at once. */
+static bool read_frames(decoding *job, stbi__gif *gif) {
+    source source = {job, 0, false};
+    stbi__context context;
+    stbi__start_callbacks(&context, (stbi_io_callbacks *)&CALLBACKS, &source);
+    frame_choice choice = {0};
+    for (;;) {
+        int channels;
+        uint8_t *rgba = stbi__gif_load_next(&context, gif, &channels, 4, NULL);
+        bool is_at_last = rgba == (uint8_t *)&context;
+        if (!rgba || is_at_last || source.overran)
+            return job->image || report_failure(&source);
+        raster frame = {gif->w, gif->h, RGB, ALPHA_STRAIGHT, SAMPLE_8_BITS, .samples = rgba};
+        if (!frame_choice_offer(&choice, job, frame))
+            return job->image != NULL;
     }
-    if (width == 0)
-        return job->size < 33 ? decoding_ends_early(job) : decoding_fails(job, "it has no size");
-    return read_with_stb(job, width, height);
 }
 
 bool read_gif(decoding *job) {
     if (job->size < 10)
         return decoding_ends_early(job);
-    return read_with_stb(job, little_endian(job, 6, 2), little_endian(job, 8, 2));
+    if (!admit(job, little_endian(job, 6, 2), little_endian(job, 8, 2)))
+        return false;
+    stbi__gif gif = {0};
+    bool read = read_frames(job, &gif);
+    free(gif.out);
+    free(gif.history);
+    free(gif.background);
+    return read;
 }
 
 bool read_bmp(decoding *job) {
     if (job->size < 34)
         return decoding_ends_early(job);
     if (little_endian(job, 14, 4) == BMP_OLDEST_HEADER)
-        return read_with_stb(job, little_endian(job, 18, 2), little_endian(job, 20, 2));
-    int32_t compression = little_endian(job, 30, 4);
-    if (compression == BMP_RLE8 || compression == BMP_RLE4)
-        return BAD_INPUT(job->error, "run-length coded (RLE) BMP is not supported; save it as PNG");
+        return read_with_stb(job, little_endian(job, 18, 2), little_endian(job, 20, 2), false);
     /* A negative height means that the rows run from the top. */
-    return read_with_stb(job, little_endian(job, 18, 4), (double)llabs(little_endian(job, 22, 4)));
+    double width = little_endian(job, 18, 4), height = (double)llabs(little_endian(job, 22, 4));
+    int32_t compression = little_endian(job, 30, 4);
+    if (compression != BMP_RLE8 && compression != BMP_RLE4)
+        return read_with_stb(job, width, height, false);
+    if ((uint32_t)little_endian(job, 2, 4) > job->size)
+        return decoding_ends_early(job);
+    return read_rle_bmp(job, width, height);
 }

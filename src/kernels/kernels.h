@@ -111,6 +111,8 @@ typedef struct {
     pool *pool;
 } machine;
 
+/* Whether an int8 layer keeps to the budget of "Lanes" in docs/model-format.md. */
+bool lanes_fit(const layer *layer);
 /* Cuts the product into blocks that suit the caches, and shares them among the threads. */
 void multiply_int8(const machine *machine, const int8_product *product);
 

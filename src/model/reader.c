@@ -133,6 +133,9 @@ layer read_layer(model_reader *reader, const char *name, int segments, int lengt
     result.bias = read_vector(reader, name, "bias", vector_length);
     require(reader, weight.type != FLOAT16 && weight.columns == (long)segments * length,
             "%s.weight must be float32 or int8 with %ld columns", name, (long)segments * length);
+    if (!reader->failed && result.packed)
+        require(reader, lanes_fit(&result),
+                "%s.weight is over the int8 overflow budget, so CPUs would disagree", name);
     if (!reader->failed && result.weights)
         reader->failed = !blas_load(reader->error);
     return result;

@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { LARGEST_INPUT = 1 << 30 };
+
 static atomic_bool out_of_space;
 
 bool write_failed(const char *path) {
@@ -86,9 +88,12 @@ bool write_file(const char *path, const void *bytes, size_t size) {
 }
 
 char *read_stream(FILE *stream, size_t limit, size_t *size) {
-    char *bytes = NULL;
-    size_t room = 2048;
     *size = 0;
+    return read_further(stream, NULL, limit, size);
+}
+
+char *read_further(FILE *stream, char *bytes, size_t limit, size_t *size) {
+    size_t room = MAX(*size, 2048);
     do {
         room = MIN(room * 2, limit + 1);
         bytes = must(realloc(bytes, room + 1));
@@ -99,6 +104,32 @@ char *read_stream(FILE *stream, size_t limit, size_t *size) {
         return bytes;
     free(bytes);
     return NULL;
+}
+
+bool is_known_to_exceed(FILE *stream, size_t limit) {
+    struct stat info;
+    return fstat(fileno(stream), &info) == 0 && S_ISREG(info.st_mode) &&
+           info.st_size - ftello(stream) > (off_t)limit;
+}
+
+char *read_input(const char *path, size_t *size) {
+    FILE *stream = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
+    char *bytes = NULL;
+    *size = 0;
+    if (stream && is_known_to_exceed(stream, LARGEST_INPUT))
+        *size = LARGEST_INPUT + 1;
+    else if (stream)
+        bytes = read_stream(stream, LARGEST_INPUT, size);
+    if (*size > LARGEST_INPUT) {
+        complain(path, "is over the limit of 1 GiB");
+        free(bytes);
+        bytes = NULL;
+    } else if (!bytes) {
+        complain(path, "%s", strerror(errno));
+    }
+    if (stream && stream != stdin)
+        fclose(stream);
+    return bytes;
 }
 
 FILE *open_regular(const char *path) {

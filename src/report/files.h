@@ -23,7 +23,13 @@ bool write_file(const char *path, const void *bytes, size_t size);
 bool make_folders(const char *path);
 /* Everything up to `limit` bytes and one more, with a NUL after it; NULL with errno on failure. */
 char *read_stream(FILE *stream, size_t limit, size_t *size);
-/* The same of a regular file; NULL if there is none to read. */
+/* The same, after the `size` bytes that were read so far, which it takes over. */
+char *read_further(FILE *stream, char *bytes, size_t limit, size_t *size);
+/* A whole file of up to 1 GiB, or stdin for "-"; NULL after a complaint. */
+char *read_input(const char *path, size_t *size);
+/* Whether the stream is a file that says it has more than `limit` bytes left. */
+bool is_known_to_exceed(FILE *stream, size_t limit);
+/* As read_stream, of a regular file; NULL if there is none to read. */
 char *read_start(const char *path, size_t limit);
 /* To read; NULL for anything else, such as a pipe, which would wait for a writer. */
 FILE *open_regular(const char *path);

@@ -22,6 +22,12 @@ bool extension_is_among(const char *extension, const char *list) {
     return !strchr(extension, ' ') && strcasestr(list, entry);
 }
 
+bool has_raw_extension(const char *path) {
+    return extension_is_among(path_extension(path),
+                              " .dng .cr2 .cr3 .crw .nef .nrw .arw .sr2 .srf .pef .srw .3fr .erf "
+                              ".kdc .dcr .mos .iiq .raf .orf .rw2 .rwl .mrw .x3f ");
+}
+
 char *path_folder(const char *path) {
     int length = (int)(path_name(path) - path);
     return length == 0 ? format(".") : format("%.*s", MAX(length - 1, 1), path);

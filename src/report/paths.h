@@ -9,6 +9,7 @@ const char *path_name(const char *path);
 const char *path_extension(const char *path);
 /* `list` holds lower-case extensions between spaces, as in " .jpg .png ". */
 bool extension_is_among(const char *extension, const char *list);
+bool has_raw_extension(const char *path);
 char *path_folder(const char *path);
 char *path_join(const char *folder, const char *name);
 /* Without ".", ".." or doubled slashes. Links are followed only where ".." needs them to be. */

@@ -1,7 +1,9 @@
-/* Files beside a photo that hold its caption: plain text for training, XMP for photo managers. */
+/* Files beside a photo that hold its caption: plain text for training, XMP for photo managers.
+ * These functions say what such a file should become, and touch none. */
 #ifndef SIDECAR_H
 #define SIDECAR_H
 
+#include "image/xmp.h"
 #include "report/record.h"
 
 typedef struct {
@@ -9,20 +11,35 @@ typedef struct {
     bool append, overwrite, has_tags;
 } sidecar_style;
 
-typedef enum { SIDECAR_WRITTEN, SIDECAR_KEPT, SIDECAR_FAILED } sidecar_outcome;
+/* With a NUL after it. A file that is not there is empty. */
+typedef struct {
+    char *bytes;
+    size_t size;
+} sidecar_content;
+
+typedef struct {
+    char *text;    /* NULL if the file stays as it is */
+    char *summary; /* of that text, on one line */
+    bool is_removal;
+    bool keeps_theirs; /* a person's text stands where the caption would */
+} sidecar_change;
 
 /* Text that differs from ours is a person's, and is kept unless the style says otherwise. So that a
  * changed photo's sidecar can follow it, the caption in the record's "replaces" note is ours too,
- * and each is ours with its tags or without.
- */
-sidecar_outcome write_text_sidecar(const char *path, const cJSON *record,
-                                   const sidecar_style *style);
-sidecar_outcome write_xmp_sidecar(const char *path, const cJSON *record,
-                                  const sidecar_style *style);
+ * and each is ours with its tags or without. */
+bool plan_text_sidecar(sidecar_content old, const cJSON *record, const sidecar_style *style,
+                       sidecar_change *change, caption_error *error);
+
+/* A new file starts from `sibling`, or if that is empty from the photo's own metadata. */
+typedef struct {
+    sidecar_content old, sibling;
+    xmp *photo;
+} xmp_sources;
+
+bool plan_xmp_sidecar(const xmp_sources *sources, const cJSON *record, const sidecar_style *style,
+                      sidecar_change *change, caption_error *error);
+bool plan_xmp_undo(sidecar_content old, sidecar_change *change, caption_error *error);
 
 char *with_prefix(const char *prefix, const char *caption);
-/* The file's text, "" if there is no such file, or NULL after a complaint. */
-char *read_sidecar(const char *path, bool *is_binary);
-sidecar_outcome save_sidecar(const char *path, const char *old_text, const char *text);
 
 #endif

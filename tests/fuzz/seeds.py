@@ -11,6 +11,7 @@ import torch
 from PIL import Image
 from safetensors.torch import save
 
+from tests.fuzz.picture_seeds import packets, pictures
 from tests.tiny import (
     VOCABULARY,
     pixels,
@@ -108,6 +109,8 @@ SEEDS = {
     "resume": journals,
     "score": scored_lists,
     "safetensors": checkpoints,
+    "image": pictures,
+    "xmp": packets,
 }
 
 if __name__ == "__main__":

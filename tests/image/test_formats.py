@@ -175,9 +175,8 @@ def test_a_missing_decoder_is_named(cli, kind, library):
 @needs_shared
 def test_the_shared_files_are_read_as_pillow_reads_them(mirror):
     files = SHARED / "files"
-    done = mirror(files, "-q", "--save-features", "seen", "--max-words", 1, status=1)
-    (complaint,) = done.stderr.splitlines()
-    assert "hopper_rle8.bmp: run-length coded" in complaint
+    done = mirror(files, "-q", "--save-features", "seen", "--max-words", 1)
+    assert done.stderr == ""
     grids = {
         path.relative_to("seen").with_suffix(""): np.load(path)
         for path in Path("seen").rglob("*.npy")
@@ -186,6 +185,10 @@ def test_the_shared_files_are_read_as_pillow_reads_them(mirror):
     for name, grid in grids.items():
         if name.parts[0] == "heic" or Image.open(files / name).mode.startswith("I"):
             continue
+        if Image.open(files / name).info.keys() & {"gamma", "icc_profile"}:
+            continue  # Pillow ignores these; see test_colour.py
+        if name.name == "star.avifs":
+            continue  # pale artwork, which gets a dark ground
         assert np.abs(grid - by_pillow(files / name)).mean() < 3, name
     upright = by_pillow(files / "orientation/Landscape_1.jpg")
     assert all(

@@ -85,6 +85,20 @@ def test_garbage_weights_never_crash(tiny, seed):
     assert done.stderr.splitlines()[-1] in ("0", "1") and done.stdout.endswith("]\n")
 
 
+@pytest.mark.parametrize(("layer", "places"), [("lstm", [0, 1]), ("layer1.0.conv2", [0, 64])])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_weights_over_the_overflow_budget_are_refused(tiny, layer, places, sign):
+    file = ModelFile.read(tiny.int8)
+    start = file.header["tensors"][f"{layer}.weight"]["offset"]
+    file.data[start : start + 256] = bytes(256)
+    for weight, status in ((64, 0), (65, 2)):
+        for place in places:
+            file.data[start + place] = sign * weight % 256
+        file.write(Path("edge.cap"))
+        done = Command("edge.cap")(CAT, status=status)
+    assert f"{layer}.weight is over the int8 overflow budget" in done.stderr
+
+
 def test_models_are_found_by_name_from_any_folder(tiny):
     assert run(PROGRAM, CAT).stdout == Command("dinov2-transformer")(CAT).stdout
     found = Command("int8").record(CAT, env={"CAPTION_MODELS": str(tiny.int8.parent)})

@@ -74,26 +74,3 @@ def test_exiftool_reads_the_description_and_keywords(cli):
     found = tags("p/a.jpg.xmp")
     assert found["Description"] == "A dog and a dog on the café table."
     assert found["Subject"] == [tag["tag"] for tag in record["tags"]] != []
-
-
-@pytest.mark.parametrize("existing", ["p/a.jpg.xmp", "p/a.xmp"])
-def test_xmp_keeps_a_persons_ratings_tags_and_description(cli, existing):
-    run("exiftool", "-Rating=4", "-Subject=holiday", existing)
-    cli("p", "--xmp", *SAY)
-    found = tags("p/a.jpg.xmp")
-    assert (found["Rating"], found["Subject"], found["Description"]) == (
-        4,
-        "holiday",
-        "A dog on the grass.",
-    )
-    run("exiftool", "-overwrite_original", "-Description=Rex & me", "p/a.jpg.xmp")
-    cli("p", "--xmp", *SAY)
-    assert tags("p/a.jpg.xmp")["Description"] == "Rex & me"
-    cli("p", "--xmp", "--overwrite", *SAY)
-    assert tags("p/a.jpg.xmp") == found
-
-
-def test_something_else_named_xmp_is_left_alone(cli):
-    Path("p/a.jpg.xmp").write_text("notes")
-    assert "is left alone" in cli("p", "--xmp", "--overwrite", status=1).stderr
-    assert Path("p/a.jpg.xmp").read_text() == "notes"

@@ -1,5 +1,6 @@
 import json
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -46,6 +47,18 @@ def test_awkward_text_scores_as_in_pycocoevalcap():
 
     texts = [[sentence() for _ in range(rng.randint(2, 6))] for _ in range(80)]
     assert_agrees([*texts, ["...", "A dog."]], 1e-5)
+
+
+def test_markup_and_numbers_are_split_as_in_pycocoevalcap():
+    texts = [
+        "A <unk> dog and <UNK> x</s> a < b <3",
+        "A plan a. Then vitamin C. is b.",
+        "A 10:30am 3.5mm 1,000ft 10am 5th 2.5x4 v1.2 3.5-inch 10:30-11:00 1/2 a-1.5",
+        "The '90s and '90 and 90's, '80s. '1990s '10s",
+        "A .5 and -5 and +5 .5mm -5.5 a-5 (-5) --5 ...5 ,5 -5th $.50 5.",
+    ]
+    spaced = [re.sub(r"([^\w ]|[a-z]+)", r" \1 ", text[2:]) for text in texts]
+    assert_agrees([[text, f"A {other}"] for text, other in zip(texts, spaced, strict=True)], 1e-5)
 
 
 @needs_shared

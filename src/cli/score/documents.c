@@ -2,26 +2,17 @@
 
 #include "report/files.h"
 
-#include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
-
-enum { LARGEST_FILE = 1 << 30 };
 
 static char *read_text(const char *path) {
-    FILE *stream = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
-    struct stat info;
-    size_t size = stream && fstat(fileno(stream), &info) == 0 ? info.st_size : 0;
-    char *text = stream && size <= LARGEST_FILE ? read_stream(stream, LARGEST_FILE, &size) : NULL;
-    const char *fault = size > LARGEST_FILE ? "is over the limit of 1 GiB"
-                        : text              ? NULL
-                                            : strerror(errno);
-    if (stream && stream != stdin)
-        fclose(stream);
-    SCOPED char *valid = text && !fault ? as_utf8(text) : NULL;
-    if (valid && strlen(valid) == size && strcmp(valid, text) == 0)
+    size_t size = 0;
+    char *text = read_input(path, &size);
+    if (!text)
+        return NULL;
+    SCOPED char *valid = as_utf8(text);
+    if (strlen(valid) == size && strcmp(valid, text) == 0)
         return text;
-    complain(path, "%s", fault ? fault : "is not UTF-8 text; save it as UTF-8");
+    complain(path, "is not UTF-8 text; save it as UTF-8");
     free(text);
     return NULL;
 }

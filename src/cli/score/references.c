@@ -66,15 +66,24 @@ static void add_photo(references *all, const cJSON *entry) {
     add_captions(photo, several ? several : either(entry, "caption", "text"));
 }
 
-static int compare_names(const void *one, const void *other) {
-    return strcmp(path_name(((const reference *)one)->file),
-                  path_name(((const reference *)other)->file));
+/* From their last bytes, with a slash lowest, so that paths lie beside those that end most alike.
+ */
+static int compare_backwards(const char *one, const char *other) {
+    size_t a = strlen(one), b = strlen(other);
+    for (; a > 0 && b > 0; a--, b--) {
+        int own = one[a - 1] == '/' ? 0 : (uint8_t)one[a - 1];
+        int others = other[b - 1] == '/' ? 0 : (uint8_t)other[b - 1];
+        if (own != others)
+            return own - others;
+    }
+    return (a > 0) - (b > 0);
 }
 
 static int compare_photos(const void *one, const void *other) {
     const reference *a = one, *b = other;
-    int order = compare_names(a, b);
-    return order ? order : *a->file ? strcmp(a->file, b->file) : strcmp(a->id, b->id);
+    if (*a->file || *b->file)
+        return compare_backwards(a->file, b->file);
+    return strcmp(a->id, b->id);
 }
 
 static int compare_ids(const void *one, const void *other) {
@@ -157,21 +166,31 @@ static int shared_parts(const char *one, const char *other) {
     return parts;
 }
 
+/* Where a photo of this path would go. */
+static size_t place_of(const references *all, const char *file) {
+    size_t low = 0, high = all->count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (compare_backwards(all->photos[middle].file, file) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* The best fit, and any that fits as well, lies within two of that place. */
 static reference *find_by_file(references *all, const char *file) {
-    reference *at =
-        bsearch(&(reference){.file = file}, all->photos, all->count, sizeof *at, compare_names);
-    if (!at)
-        return find_by_id(all, id_in_name(all, file));
-    while (at > all->photos && compare_names(at, at - 1) == 0)
-        at--;
+    size_t place = place_of(all, file);
     reference *best = NULL;
-    for (int most = 0;
-         at < all->photos + all->count && strcmp(path_name(at->file), path_name(file)) == 0; at++) {
-        int parts = shared_parts(at->file, file);
-        best = parts > most ? at : parts == most ? NULL : best;
+    int most = 0;
+    for (size_t i = place - MIN(place, 2); i < MIN(place + 2, all->count); i++) {
+        int parts = shared_parts(all->photos[i].file, file);
+        if (parts >= most)
+            best = parts > most ? &all->photos[i] : NULL;
         most = MAX(most, parts);
     }
-    return best;
+    return most > 0 ? best : find_by_id(all, id_in_name(all, file));
 }
 
 reference *reference_for(references *all, const cJSON *result) {

@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     size_t count;
-    reference *photos; /* by the files' names */
+    reference *photos; /* by the files' paths, read backwards */
     reference **by_id;
     arena arena;
 } references;

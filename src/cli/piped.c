@@ -1,0 +1,51 @@
+#include "cli/piped.h"
+
+#include "image/identify.h"
+#include "report/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+
+enum { WRITER_WAIT_MS = 1000 };
+
+/* A plain open would wait for ever on a named pipe that nobody writes to. */
+static FILE *open_pipe(const char *path) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return NULL;
+    poll(&(struct pollfd){descriptor, POLLIN, 0}, 1, WRITER_WAIT_MS);
+    fcntl(descriptor, F_SETFL, 0);
+    return must(fdopen(descriptor, "rb"));
+}
+
+static char *read_picture(FILE *stream, size_t *size, caption_error *error) {
+    if (is_known_to_exceed(stream, CAPTION_MAX_FILE_BYTES)) {
+        error_set(error, CAPTION_BAD_INPUT, "the file is over the limit of 1 GiB");
+        return NULL;
+    }
+    char *bytes = read_stream(stream, IDENTIFYING_BYTES, size);
+    if (bytes && *size > IDENTIFYING_BYTES && caption_image_format(bytes, *size))
+        bytes = read_further(stream, bytes, CAPTION_MAX_FILE_BYTES, size);
+    if (!bytes)
+        error_set(error, CAPTION_BAD_INPUT, "%s", strerror(errno));
+    return bytes;
+}
+
+char *read_piped_photo(const char *path, size_t *size, caption_error *error) {
+    if (strcmp(path, "-") == 0)
+        return read_picture(stdin, size, error);
+    FILE *stream = open_pipe(path);
+    if (!stream) {
+        error_set(error, CAPTION_BAD_INPUT, "%s", strerror(errno));
+        return NULL;
+    }
+    char *bytes = read_picture(stream, size, error);
+    fclose(stream);
+    if (!bytes || *size > 0)
+        return bytes;
+    error_set(error, CAPTION_BAD_INPUT, "is not a regular file, but a pipe that gave nothing");
+    free(bytes);
+    return NULL;
+}

@@ -1,0 +1,133 @@
+#include "image/metadata.h"
+
+#include "image/exif.h"
+
+#include <iconv.h>
+#include <stdio.h>
+#include <string.h>
+
+#define PHOTOSHOP "http://ns.adobe.com/photoshop/1.0/", "photoshop"
+#define IPTC_CORE "http://iptc.org/std/Iptc4xmpCore/1.0/xmlns/", "Iptc4xmpCore"
+
+enum { LONGEST_TEXT = 1 << 15, IPTC_MARK = 0x1c, IPTC_APPLICATION_RECORD = 2, IPTC_HEADER = 5 };
+
+static const xmp_property CREATOR = {XMP_DC, "creator", XMP_SEQUENCE};
+static const xmp_property RIGHTS = {XMP_DC, "rights", XMP_LANGUAGES};
+static const xmp_property RATING = {"http://ns.adobe.com/xap/1.0/", "xmp", "Rating", XMP_SIMPLE};
+static const xmp_property COMMENT = {"http://ns.adobe.com/exif/1.0/", "exif", "UserComment",
+                                     XMP_LANGUAGES};
+
+/* These are the fields that digiKam drops from a photo whose sidecar lacks them. It reads dates and
+ * a camera's settings from the photo, sidecar or no. */
+static const struct {
+    int number;
+    xmp_property property;
+} IPTC_FIELDS[] = {
+    {5, {XMP_DC, "title", XMP_LANGUAGES}},
+    {10, {PHOTOSHOP, "Urgency", XMP_SIMPLE}},
+    {15, {PHOTOSHOP, "Category", XMP_SIMPLE}},
+    {20, {PHOTOSHOP, "SupplementalCategories", XMP_BAG}},
+    {25, {XMP_DC, "subject", XMP_BAG}},
+    {40, {PHOTOSHOP, "Instructions", XMP_SIMPLE}},
+    {80, {XMP_DC, "creator", XMP_SEQUENCE}},
+    {85, {PHOTOSHOP, "AuthorsPosition", XMP_SIMPLE}},
+    {90, {PHOTOSHOP, "City", XMP_SIMPLE}},
+    {92, {IPTC_CORE, "Location", XMP_SIMPLE}},
+    {95, {PHOTOSHOP, "State", XMP_SIMPLE}},
+    {100, {IPTC_CORE, "CountryCode", XMP_SIMPLE}},
+    {101, {PHOTOSHOP, "Country", XMP_SIMPLE}},
+    {103, {PHOTOSHOP, "TransmissionReference", XMP_SIMPLE}},
+    {105, {PHOTOSHOP, "Headline", XMP_SIMPLE}},
+    {110, {PHOTOSHOP, "Credit", XMP_SIMPLE}},
+    {115, {PHOTOSHOP, "Source", XMP_SIMPLE}},
+    {116, {XMP_DC, "rights", XMP_LANGUAGES}},
+    {120, {XMP_DC, "description", XMP_LANGUAGES}},
+    {122, {PHOTOSHOP, "CaptionWriter", XMP_SIMPLE}},
+};
+
+/* Blank or boilerplate in the packet gives way to what a person wrote in an older field. */
+static bool has_room_for(xmp *packet, xmp_property property, const char *text) {
+    xmp_values values = xmp_values_of(packet, property);
+    for (int i = 0; i < values.count; i++) {
+        bool is_taken = property.form == XMP_BAG ? strcmp(values.items[i], text) == 0
+                                                 : !is_boilerplate(values.items[i]);
+        if (is_taken)
+            return false;
+    }
+    return true;
+}
+
+static void add_field(xmp *packet, xmp_property property, byte_span bytes) {
+    char text[LONGEST_TEXT];
+    if (bytes.size == 0)
+        return;
+    snprintf(text, sizeof text, "%.*s", (int)MIN(bytes.size, sizeof text), bytes.bytes);
+    if (text[strspn(text, " ")] && has_room_for(packet, property, text))
+        xmp_add(packet, property, text);
+}
+
+/* A field is a mark, a record, a number, a length and the text. */
+static void add_iptc(xmp *packet, byte_span iptc) {
+    for (size_t at = 0; at + IPTC_HEADER <= iptc.size && iptc.bytes[at] == IPTC_MARK;) {
+        const uint8_t *field = iptc.bytes + at;
+        byte_span text = {field + IPTC_HEADER, read_number(field + 3, 2, true)};
+        at += IPTC_HEADER + text.size;
+        if (at > iptc.size || field[1] != IPTC_APPLICATION_RECORD)
+            continue;
+        for (int i = 0; i < COUNT_OF(IPTC_FIELDS); i++)
+            if (IPTC_FIELDS[i].number == field[2])
+                add_field(packet, IPTC_FIELDS[i].property, text);
+    }
+}
+
+/* Its first eight bytes name its encoding. */
+static void add_comment(xmp *packet, byte_span exif) {
+    byte_span comment = exif_user_comment(exif);
+    if (comment.size <= 8)
+        return;
+    byte_span text = {comment.bytes + 8, comment.size - 8};
+    char converted[LONGEST_TEXT], *end = converted;
+    if (memcmp(comment.bytes, "UNICODE", 7) == 0) {
+        iconv_t converter = iconv_open("UTF-8", exif_is_big_endian(exif) ? "UTF-16BE" : "UTF-16LE");
+        if ((intptr_t)converter == -1)
+            return;
+        iconv(converter, (char **)&text.bytes, &text.size, &end, &(size_t){sizeof converted});
+        iconv_close(converter);
+        text = (byte_span){(const uint8_t *)converted, end - converted};
+    }
+    add_field(packet, COMMENT, text);
+}
+
+static void add_exif(xmp *packet, byte_span exif) {
+    byte_span description = exif_text(exif, EXIF_DESCRIPTION);
+    add_field(packet, XMP_DESCRIPTION, description);
+    add_field(packet, XMP_IMAGE_DESCRIPTION, description);
+    if (description.size > 0 && !xmp_has(packet, XMP_IMAGE_DESCRIPTION))
+        xmp_add(packet, XMP_IMAGE_DESCRIPTION, " "); /* blanks hide a description in Immich too */
+    add_field(packet, CREATOR, exif_text(exif, EXIF_ARTIST));
+    add_field(packet, RIGHTS, exif_text(exif, EXIF_COPYRIGHT));
+    add_comment(packet, exif);
+    uint32_t stars = exif_number(exif, EXIF_RATING);
+    if (stars >= 1 && stars <= 5)
+        add_field(packet, RATING, (byte_span){(const uint8_t *)"012345" + stars, 1});
+}
+
+static void gather(decoding *job, void *packet) {
+    if (!job->iptc.bytes)
+        job->iptc = exif_block(job->exif, EXIF_IPTC);
+    read_photoshop_resources(job, exif_block(job->exif, EXIF_PHOTOSHOP));
+    xmp *own = xmp_open(job->xmp.bytes, job->xmp.size, NULL);
+    if (own)
+        xmp_copy_missing(packet, own);
+    xmp_close(own);
+    add_iptc(packet, job->iptc);
+    add_field(packet, XMP_DESCRIPTION, job->description);
+    add_exif(packet, job->exif);
+}
+
+xmp *photo_metadata(const char *path, caption_error *error) {
+    xmp *packet = xmp_open(NULL, 0, error);
+    if (packet)
+        decoding_metadata(path, gather, packet);
+    return packet;
+}

@@ -1,0 +1,23 @@
+/* Our own part in reading a photo: its chunks, TIFF's samples, colour and metadata. */
+#include "fuzz.h"
+#include "image/metadata.h"
+
+#include <string.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
+    const char *format = caption_image_format(bytes, size);
+    bool is_others_work = format && strstr("JPEG XL,JPEG 2000,SVG,HEIC,AVIF,camera raw", format) &&
+                          strcmp(format, "JPEG") != 0;
+    if (is_others_work)
+        return 0;
+    xmp *packet = photo_metadata(as_file(bytes, size), NULL);
+    const char *text = packet ? xmp_serialise(packet) : NULL;
+    CHECK(text != NULL);
+    xmp *again = xmp_open(text, strlen(text), NULL);
+    CHECK(again != NULL);
+    xmp_close(again);
+    xmp_close(packet);
+    if (format && !strstr("PSD,BMP", format))
+        caption_image_free(caption_image_decode(bytes, size, 16, NULL));
+    return 0;
+}

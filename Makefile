@@ -29,13 +29,13 @@ FLAGS_places = -DINSTALLED_MODELS='"$(PREFIX)/share/caption/models"'
 
 sources = $(wildcard $(1:%=src/%/*.c))
 objects = $(1:%.c=$(BUILD)/obj/%.o)
-KERNEL_SOURCES = $(filter-out $(KERNELS_x86_64) $(KERNELS_aarch64),$(call sources,base kernels)) \
+KERNEL_SOURCES = $(filter-out $(KERNELS_x86_64) $(KERNELS_aarch64),$(call sources,platform base kernels)) \
                  $(KERNELS_$(ARCH))
-LIBRARY_SOURCES = $(wildcard src/*.c) $(call sources,model image encoder decoder search import) $(KERNEL_SOURCES)
+LIBRARY_SOURCES = $(call sources,api import search decoder encoder text image model) $(KERNEL_SOURCES)
 LIBRARY_OBJECTS = $(call objects,$(LIBRARY_SOURCES))
 PROGRAMS = caption caption-score caption-translate
-COMMON_OBJECTS = $(call objects,$(call sources,report) src/cli/flags.c) $(LIBRARY_OBJECTS)
-PROGRAM_OBJECTS = $(call objects,$(call sources,report cli))
+COMMON_OBJECTS = $(call objects,$(call sources,report cli/common)) $(LIBRARY_OBJECTS)
+PROGRAM_OBJECTS = $(call objects,$(call sources,report cli/common cli/caption))
 
 .PHONY: all library setup demo venv install uninstall dist clean FORCE
 .DELETE_ON_ERROR:
@@ -68,8 +68,7 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/flags
 
 $(call objects,src/model/places.c): $(BUILD)/prefix
 $(call objects,src/report/canvas.c src/report/viewer.c): $(wildcard src/report/assets/*)
-$(call objects,src/cli/arguments.c): src/cli/usage.txt
-$(call objects,src/cli/score/main.c src/cli/translate/main.c): $(wildcard src/cli/*/usage.txt)
+$(call objects,src/cli/caption/arguments.c src/cli/score/main.c src/cli/translate/main.c): $(wildcard src/cli/*/usage.txt)
 $(call objects,src/search/tags.c src/search/doubt.c): $(wildcard src/search/*.txt)
 $(call objects,src/score/pointing.c): src/score/synonyms.txt
 
@@ -111,7 +110,7 @@ install: all
 	install -D -m 644 -t "$(ROOT)/share/caption/models" $(MODELS)
 	install -D -m 644 -t "$(ROOT)/share/caption" LICENSE src/report/assets/labels.LICENSE
 	install -D -m 644 -t "$(ROOT)/share/man/man1" $(PROGRAMS:%=docs/%.1)
-	sed -e 's|@PREFIX@|$(PREFIX)|; s|@VERSION@|$(VERSION)|; s|@LIBS@|$(LIBS)|' src/caption.pc.in | \
+	sed -e 's|@PREFIX@|$(PREFIX)|; s|@VERSION@|$(VERSION)|; s|@LIBS@|$(LIBS)|' src/api/caption.pc.in | \
 	    install -D -m 644 /dev/stdin "$(ROOT)/lib/pkgconfig/caption.pc"
 	@$(if $(DESTDIR),true,ldconfig 2>/dev/null || true)
 

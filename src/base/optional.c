@@ -1,16 +1,15 @@
 #include "base/optional.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <string.h>
 
 static bool bind_functions(optional_library *library, caption_error *error) {
-    void *handle = dlopen(library->file, RTLD_LAZY | RTLD_LOCAL);
+    void *handle = dynamic_open(library->file);
     if (!handle)
         return FAIL(error, CAPTION_MISSING_LIBRARY, "%s needs %s (Debian package %s): %s",
-                    library->purpose, library->file, library->debian_package, dlerror());
+                    library->purpose, library->file, library->debian_package, dynamic_error());
     for (size_t i = 0; library->names[i]; i++) {
-        void *function = dlsym(handle, library->names[i]);
+        void *function = dynamic_symbol(handle, library->names[i]);
         if (!function)
             return FAIL(error, CAPTION_MISSING_LIBRARY, "%s needs a newer %s, with %s",
                         library->purpose, library->file, library->names[i]);
@@ -24,7 +23,9 @@ static bool bind_functions(optional_library *library, caption_error *error) {
 bool optional_load(optional_library *library, caption_error *error) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
-    bool loaded = library->loaded = library->loaded || bind_functions(library, error);
+    if (!library->loaded)
+        library->loaded = bind_functions(library, error);
+    bool loaded = library->loaded;
     pthread_mutex_unlock(&lock);
     return loaded;
 }

@@ -3,6 +3,7 @@
 #define OPTIONAL_H
 
 #include "base/base.h"
+#include "platform/dynamic.h"
 
 /* A library's functions are listed once, in a macro that is given each of these two in turn. */
 #define OPTIONAL_POINTER(name) __typeof__(name) *(name);

@@ -7,24 +7,25 @@ const decoder_spec *decoder_read(model_reader *reader, grid_layout grid, int voc
     static const char *const KINDS[] = {"lstm", "transformer", NULL};
     int kind = read_choice(reader, member(reader->file->header, "decoder"), "kind", KINDS);
     require(reader, cell_count(grid.shape) <= MAX_CELLS, "the grid has over %d cells", MAX_CELLS);
-    return (kind == 0 ? lstm_read : transformer_read)(reader, grid, vocabulary_size, arena);
+    decoder_reader *const readers[] = {lstm_read, transformer_read};
+    return readers[kind](reader, grid, vocabulary_size, arena);
 }
 
-void find_gist(const kernels *kernels, grid_layout layout, const float *grid,
-               const float *cell_bias, float *shares, float *gist) {
+void pool_grid(const kernels *kernels, grid_layout layout, const float *grid,
+               const float *cell_bias, float *weights, float *pooled) {
     if (has_summary(layout) && !cell_bias) {
-        grid_summary(layout, grid, gist);
+        grid_summary(layout, grid, pooled);
         return;
     }
     int cells = cell_count(layout.shape);
     for (int cell = 0; cell < cells; cell++)
-        shares[cell] = cell_bias ? cell_bias[cell] : 0;
-    kernels->softmax(shares, cells);
-    mix_cells(kernels, layout, grid, shares, gist);
+        weights[cell] = cell_bias ? cell_bias[cell] : 0;
+    kernels->softmax(weights, cells);
+    weigh_cells(kernels, layout, grid, weights, pooled);
 }
 
-void mix_cells(const kernels *kernels, grid_layout layout, const float *grid, float *shares,
-               float *sum) {
-    kernels->mix_rows((matrix){shares, 0}, 1, grid, layout.shape.channels, cell_count(layout.shape),
-                      layout.width, (matrix){sum, 0});
+void weigh_cells(const kernels *kernels, grid_layout layout, const float *grid, float *weights,
+                 float *sum) {
+    kernels->mix_rows((matrix){weights, 0}, 1, grid, layout.shape.channels,
+                      cell_count(layout.shape), layout.width, (matrix){sum, 0});
 }

@@ -40,11 +40,11 @@ typedef const decoder_spec *decoder_reader(model_reader *reader, grid_layout gri
                                            int vocabulary_size, arena *arena);
 decoder_reader decoder_read, lstm_read, transformer_read;
 
-/* The photo in one vector: its summary, or else the mean of the cells that may be looked at.
- * `shares` is room for a value a cell. */
-void find_gist(const kernels *kernels, grid_layout layout, const float *grid,
-               const float *cell_bias, float *shares, float *gist);
-void mix_cells(const kernels *kernels, grid_layout layout, const float *grid, float *shares,
-               float *sum);
+/* The photo in one vector: its summary, or else the mean of the cells that may be attended to.
+ * `weights` is room for a value a cell. */
+void pool_grid(const kernels *kernels, grid_layout layout, const float *grid,
+               const float *cell_bias, float *weights, float *pooled);
+void weigh_cells(const kernels *kernels, grid_layout layout, const float *grid, float *weights,
+                 float *sum);
 
 #endif

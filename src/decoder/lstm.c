@@ -63,7 +63,7 @@ static const retrieval *begin(decoder *base, int row, const float *grid, const f
         spec->attention.prepare(&spec->attention, &self->workspace, grid, self->photos[row].keys);
 
     state state = state_of(self, row);
-    find_gist(kernels, spec->base.grid, grid, cell_bias, self->maps, state.context);
+    pool_grid(kernels, spec->base.grid, grid, cell_bias, self->maps, state.context);
     linear_apply(&spec->start, &self->workspace, state.context, spec->context_width, 1,
                  self->gates);
     if (spec->has_mix)
@@ -118,7 +118,7 @@ static void attend_row(void *job, int row, int thread) {
         memset(state.context, 0, spec->context_width * sizeof *state.context);
         return;
     }
-    mix_cells(kernels, spec->base.grid, photo->grid, map, state.context);
+    weigh_cells(kernels, spec->base.grid, photo->grid, map, state.context);
     kernels->gate(state.context, self->gates + row * linear_stride(&spec->gate),
                   spec->context_width);
 }

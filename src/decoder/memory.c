@@ -12,8 +12,8 @@ memory_head memory_head_new(const memory_spec *spec, const machine *machine, are
         .workspace = linear_workspace_new(machine, shape->heads, spec->extent, arena),
         .weights = new_rows(arena, shape->heads, cell_count(spec->grid.shape)),
         .pooled = new_rows(arena, shape->heads, shape->width),
-        .wide = new_rows(arena, 1, MAX(shape->hidden_width, shape->heads * shape->width)),
-        .narrow = new_rows(arena, 1, shape->width),
+        .intermediate = new_rows(arena, 1, MAX(shape->hidden_width, shape->heads * shape->width)),
+        .hidden = new_rows(arena, 1, shape->width),
         .vector = new_rows(arena, 1, shape->width),
         .scores = new_rows(arena, 1, linear_stride(&spec->vectors)),
         .shares = new_rows(arena, 1, spec->size),
@@ -43,16 +43,16 @@ static void pool_cells(const memory_head *self, const float *grid, const float *
     }
     kernels->mix_rows((matrix){self->weights, cells}, heads, grid, channels, cells, width,
                       (matrix){self->pooled, width});
-    apply(self, &spec->value, self->pooled, heads, self->wide);
+    apply(self, &spec->value, self->pooled, heads, self->intermediate);
     for (size_t i = 0; i < (size_t)width; i++) /* each head keeps its own part of the values */
-        self->narrow[i] = self->wide[i / head_width * width + i];
-    apply(self, &spec->project, self->narrow, 1, self->vector);
+        self->hidden[i] = self->intermediate[i / head_width * width + i];
+    apply(self, &spec->project, self->hidden, 1, self->vector);
 
-    kernels->normalise(&spec->mlp_norm, self->vector, 1, self->narrow);
-    apply(self, &spec->widen, self->narrow, 1, self->wide);
-    kernels->tanh_gelu(self->wide, spec->shape.hidden_width);
-    apply(self, &spec->narrow, self->wide, 1, self->narrow);
-    kernels->add(self->vector, self->narrow, width);
+    kernels->normalise(&spec->mlp_norm, self->vector, 1, self->hidden);
+    apply(self, &spec->mlp_up, self->hidden, 1, self->intermediate);
+    kernels->tanh_gelu(self->intermediate, spec->shape.hidden_width);
+    apply(self, &spec->mlp_down, self->intermediate, 1, self->hidden);
+    kernels->add(self->vector, self->hidden, width);
     float length = sqrtf(kernels->dot(self->vector, self->vector, width)) + 1e-12f;
     for (int i = 0; i < width; i++)
         self->vector[i] /= length;

@@ -15,7 +15,7 @@ typedef struct {
 } memory_name;
 
 /* What a photo found. Slot 0 is its kind, and the others are things, the likeliest first. */
-typedef struct {
+typedef struct retrieval {
     int slot_count, tag_count;
     memory_name slots[MOST_SLOTS], tags[MOST_MEMORY_TAGS];
 } retrieval;
@@ -29,7 +29,7 @@ typedef struct {
 typedef struct {
     stack_shape shape;   /* of the pool */
     const float *probes; /* [heads][width] */
-    linear value, project, widen, narrow;
+    linear value, project, mlp_up, mlp_down;
     layer_norm mlp_norm;
 
     int size, kinds, slots, trait_count;
@@ -53,14 +53,14 @@ static inline int slot_width(const memory_spec *spec) {
 typedef struct {
     const memory_spec *spec;
     linear_workspace workspace;
-    float *weights;  /* [heads][cells] */
-    float *pooled;   /* [heads][width] */
-    float *wide;     /* [the hidden width, or heads x width] */
-    float *narrow;   /* [width] */
-    float *vector;   /* [width]: the photo's, of length one */
-    float *scores;   /* [entries] */
-    float *shares;   /* [entries] */
-    float *features; /* [slots][slot_width] */
+    float *weights;      /* [heads][cells] */
+    float *pooled;       /* [heads][width] */
+    float *intermediate; /* [the hidden width, or heads x width] */
+    float *hidden;       /* [width] */
+    float *vector;       /* [width]: the photo's, of length one */
+    float *scores;       /* [entries] */
+    float *shares;       /* [entries] */
+    float *features;     /* [slots][slot_width] */
 } memory_head;
 
 memory_head memory_head_new(const memory_spec *spec, const machine *machine, arena *arena);

@@ -73,8 +73,8 @@ const memory_spec *memory_read(model_reader *reader, grid_layout grid, arena *ar
     spec->value = read_linear(&layers, "pool.value", width, width);
     spec->project = read_linear(&layers, "pool.project", width, width);
     spec->mlp_norm = read_norm(&layers, "pool.mlp_norm", &spec->shape);
-    spec->widen = read_linear(&layers, "pool.widen", width, spec->shape.hidden_width);
-    spec->narrow = read_linear(&layers, "pool.narrow", spec->shape.hidden_width, width);
+    spec->mlp_up = read_linear(&layers, "pool.widen", width, spec->shape.hidden_width);
+    spec->mlp_down = read_linear(&layers, "pool.narrow", spec->shape.hidden_width, width);
     spec->vectors = read_linear(&layers, "memory.vectors", width, size);
     spec->extent = layers.extent;
     return spec;

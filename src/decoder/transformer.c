@@ -8,9 +8,10 @@
 #include <string.h>
 
 typedef struct {
-    float *heads; /* [blocks][heads] memories of the cells, and then of any summary or slots */
-    float *bias;  /* [memory entries] */
-    float *gist;  /* [width] */
+    float
+        *heads; /* [blocks][heads] keys and values of the cells, and then of any summary or slots */
+    float *bias;   /* [entries] */
+    float *pooled; /* [width] */
     bool has_bias;
     retrieval found;
     float *name_tokens; /* [slots][singular, plural][embedding | key] */
@@ -31,32 +32,32 @@ typedef struct {
     photo photos[DECODER_PHOTOS];
     history histories[DECODER_ROWS];
     int rows, block, position, used_slots;
-    /* Run i, which ends where the next starts, is of rows that look at one photo. */
+    /* Run i, which ends where the next starts, is of rows that attend to one photo. */
     int run_count, run_starts[DECODER_ROWS + 1];
-    float *cache;    /* [slots][blocks][key | value] */
-    float *residual; /* [rows][width] */
-    float *narrow;   /* [rows][width] */
-    float *mixed;    /* [rows][width]: what attention found */
-    float *wide;     /* [rows][qkv or the hidden width] */
-    float *weights;  /* [heads][rows][memory entries] */
-    float *summary;  /* [1, or slots][grid width] */
-    float *maps;     /* [rows][cells] */
-    float *logits;   /* [rows][vocabulary] */
+    float *cache;        /* [slots][blocks][key | value] */
+    float *residual;     /* [rows][width] */
+    float *hidden;       /* [rows][width] */
+    float *attended;     /* [rows][width]: attention's output */
+    float *intermediate; /* [rows][qkv or the hidden width] */
+    float *weights;      /* [heads][rows][entries] */
+    float *summary;      /* [1, or slots][grid width] */
+    float *maps;         /* [rows][cells] */
+    float *logits;       /* [rows][vocabulary] */
 } transformer;
 
-static head_memory head_of(const transformer *self, const photo *photo, int block, int head) {
+static head_kv head_of(const transformer *self, const photo *photo, int block, int head) {
     return head_at(photo->heads, block * self->spec->shape.heads + head, self->entries,
                    self->head_width);
 }
 
-static void memorise(transformer *self, const photo *photo, const float *features, int first,
-                     int count) {
+static void cache_cross_kv(transformer *self, const photo *photo, const float *features, int first,
+                           int count) {
     const transformer_spec *spec = self->spec;
     size_t width = spec->shape.width;
     for (int block = 0; block < spec->shape.blocks; block++) {
-        linear_apply(&spec->blocks[block].memory, &self->workspace, features,
-                     spec->base.grid.shape.channels, count, self->wide);
-        const float *keys = self->wide;
+        linear_apply(&spec->blocks[block].cross_kv, &self->workspace, features,
+                     spec->base.grid.shape.channels, count, self->intermediate);
+        const float *keys = self->intermediate;
         for (int head = 0; head < spec->shape.heads; head++, keys += self->head_width)
             head_store(head_of(self, photo, block, head), first, count, keys, keys + width,
                        2 * width);
@@ -69,13 +70,13 @@ static void read_names(transformer *self, photo *photo, const float *grid, const
     int slots = spec->memory->slots, hidden_width = spec->shape.hidden_width;
     memory_retrieve(&self->memory, grid, cell_bias, &photo->found);
     linear_apply(&spec->slot_hidden, &self->workspace, self->memory.features,
-                 spec->slot_hidden.inputs, slots, self->wide);
-    self->kernels->gelu(self->wide, slots * hidden_width);
-    linear_apply(&spec->slot_tokens, &self->workspace, self->wide, hidden_width, slots,
+                 spec->slot_hidden.inputs, slots, self->intermediate);
+    self->kernels->gelu(self->intermediate, slots * hidden_width);
+    linear_apply(&spec->slot_tokens, &self->workspace, self->intermediate, hidden_width, slots,
                  photo->name_tokens);
-    linear_apply(&spec->slot_cell, &self->workspace, self->wide, hidden_width, slots,
+    linear_apply(&spec->slot_cell, &self->workspace, self->intermediate, hidden_width, slots,
                  self->summary);
-    memorise(self, photo, self->summary, self->cells, slots);
+    cache_cross_kv(self, photo, self->summary, self->cells, slots);
 }
 
 /* A name token's embedding and then its key, or NULL for any other token. */
@@ -96,22 +97,23 @@ static const retrieval *begin(decoder *base, int row, const float *grid, const f
     self->histories[row].photo = row;
     self->position = self->used_slots = 0;
     for (int cell = 0; cell < self->cells; cell += DECODER_ROWS)
-        memorise(self, photo, grid + (size_t)cell * layout.shape.channels, cell,
-                 MIN(DECODER_ROWS, self->cells - cell));
+        cache_cross_kv(self, photo, grid + (size_t)cell * layout.shape.channels, cell,
+                       MIN(DECODER_ROWS, self->cells - cell));
     if (has_summary(layout)) {
         grid_summary(layout, grid, self->summary);
-        memorise(self, photo, self->summary, self->cells, 1);
+        cache_cross_kv(self, photo, self->summary, self->cells, 1);
         photo->bias[self->cells] = -INFINITY; /* it tells of the whole photo, not of a region */
     }
-    if ((photo->has_bias = cell_bias != NULL))
+    photo->has_bias = cell_bias != NULL;
+    if (cell_bias)
         memcpy(photo->bias, cell_bias, self->cells * sizeof *cell_bias);
     if (spec->memory)
         read_names(self, photo, grid, cell_bias);
     else
-        find_gist(self->kernels, layout, grid, cell_bias, self->maps, self->summary);
-    const float *gist = spec->memory ? self->memory.vector : self->summary;
-    if (spec->has_gist)
-        linear_apply(&spec->gist, &self->workspace, gist, layout.width, 1, photo->gist);
+        pool_grid(self->kernels, layout, grid, cell_bias, self->maps, self->summary);
+    const float *pooled = spec->memory ? self->memory.vector : self->summary;
+    if (spec->has_pooled)
+        linear_apply(&spec->pooled, &self->workspace, pooled, layout.width, 1, photo->pooled);
     return spec->memory ? &photo->found : NULL;
 }
 
@@ -120,18 +122,18 @@ static void apply(const transformer *self, const linear *linear, const float *in
     linear_apply(linear, &self->workspace, input, linear->inputs, self->rows, output);
 }
 
-/* What a part of a block reads, and how its result joins the residual. */
-static const float *enter(const transformer *self, const layer_norm *norm) {
+/* A sublayer is normalised before it (pre-norm), or after its residual (post-norm). */
+static const float *sublayer_input(const transformer *self, const layer_norm *norm) {
     if (!self->spec->norm_first)
         return self->residual;
-    self->kernels->normalise(norm, self->residual, self->rows, self->narrow);
-    return self->narrow;
+    self->kernels->normalise(norm, self->residual, self->rows, self->hidden);
+    return self->hidden;
 }
 
-static void leave(const transformer *self, const linear *last, const float *input,
-                  const layer_norm *norm) {
-    apply(self, last, input, self->narrow);
-    self->kernels->add(self->residual, self->narrow, self->rows * norm->width);
+static void add_to_residual(const transformer *self, const linear *last, const float *input,
+                            const layer_norm *norm) {
+    apply(self, last, input, self->hidden);
+    self->kernels->add(self->residual, self->hidden, self->rows * norm->width);
     if (!self->spec->norm_first)
         self->kernels->normalise(norm, self->residual, self->rows, self->residual);
 }
@@ -141,13 +143,13 @@ static float *cached(const transformer *self, int slot) {
     return self->cache + ((size_t)slot * shape->blocks + self->block) * 2 * shape->width;
 }
 
-static void recall_row(void *job, int row, int thread) {
+static void self_attend(void *job, int row, int thread) {
     (void)thread;
     const transformer *self = job;
     const int16_t *slots = self->histories[row].slots;
     size_t width = self->spec->shape.width, head_width = self->head_width;
-    const float *qkv = self->wide + 3 * width * row;
-    float *mixed = memset(self->mixed + row * width, 0, width * sizeof *mixed);
+    const float *qkv = self->intermediate + 3 * width * row;
+    float *attended = memset(self->attended + row * width, 0, width * sizeof *attended);
     memcpy(cached(self, slots[self->position]), qkv + width, 2 * width * sizeof *qkv);
     for (size_t at = 0; at < width; at += head_width) {
         float weights[DECODER_STEPS];
@@ -158,7 +160,7 @@ static void recall_row(void *job, int row, int thread) {
         for (int past = 0; past <= self->position; past++) {
             const float *value = cached(self, slots[past]) + width;
             for (size_t i = at; i < at + head_width; i++)
-                mixed[i] += weights[past] * value[i];
+                attended[i] += weights[past] * value[i];
         }
     }
 }
@@ -167,13 +169,13 @@ static float *weights_of(const transformer *self, int head, int row) {
     return self->weights + ((size_t)head * DECODER_ROWS + row) * head_stride(self->entries);
 }
 
-static void look_run(void *job, int task, int thread) {
+static void cross_attend(void *job, int task, int thread) {
     (void)thread;
     const transformer *self = job;
     const stack_shape *shape = &self->spec->shape;
     int head = task % shape->heads, run = task / shape->heads, row = self->run_starts[run];
     const photo *photo = &self->photos[self->histories[row].photo];
-    matrix own = {self->mixed + (size_t)row * shape->width + (size_t)head * self->head_width,
+    matrix own = {self->attended + (size_t)row * shape->width + (size_t)head * self->head_width,
                   shape->width};
     head_attend(self->kernels, head_of(self, photo, self->block, head), own,
                 self->run_starts[run + 1] - row, photo->has_bias ? photo->bias : NULL,
@@ -183,24 +185,24 @@ static void look_run(void *job, int task, int thread) {
 static void run_block(transformer *self, const transformer_block *block) {
     const stack_shape *shape = &self->spec->shape;
     pool *pool = self->workspace.machine->pool;
-    apply(self, &block->qkv, enter(self, &block->attention_norm), self->wide);
-    pool_run(pool, recall_row, self, self->rows);
-    leave(self, &block->project, self->mixed, &block->attention_norm);
+    apply(self, &block->qkv, sublayer_input(self, &block->attention_norm), self->intermediate);
+    pool_run(pool, self_attend, self, self->rows);
+    add_to_residual(self, &block->project, self->attended, &block->attention_norm);
 
-    apply(self, &block->query, enter(self, &block->look_norm), self->mixed);
-    pool_run(pool, look_run, self, self->run_count * shape->heads);
-    leave(self, &block->look, self->mixed, &block->look_norm);
+    apply(self, &block->cross_query, sublayer_input(self, &block->cross_norm), self->attended);
+    pool_run(pool, cross_attend, self, self->run_count * shape->heads);
+    add_to_residual(self, &block->cross_project, self->attended, &block->cross_norm);
     for (int head = 0; head < shape->heads; head++)
         for (int row = 0; block->heatmap_heads >> head & 1 && row < self->rows; row++)
             self->kernels->add(self->maps + (size_t)row * self->cells, weights_of(self, head, row),
                                self->cells);
 
-    apply(self, &block->widen, enter(self, &block->mlp_norm), self->wide);
-    self->kernels->gelu(self->wide, self->rows * shape->hidden_width);
-    leave(self, &block->narrow, self->wide, &block->mlp_norm);
+    apply(self, &block->mlp_up, sublayer_input(self, &block->mlp_norm), self->intermediate);
+    self->kernels->gelu(self->intermediate, self->rows * shape->hidden_width);
+    add_to_residual(self, &block->mlp_down, self->intermediate, &block->mlp_norm);
 }
 
-static void read_tokens(transformer *self, const int *tokens) {
+static void embed_tokens(transformer *self, const int *tokens) {
     const transformer_spec *spec = self->spec;
     size_t width = spec->shape.width;
     const float *position = spec->positions + self->position * width;
@@ -216,7 +218,7 @@ static void read_tokens(transformer *self, const int *tokens) {
         if (name)
             self->kernels->add(residual, name, spec->shape.width);
         self->kernels->add(residual, position, spec->shape.width);
-        self->kernels->add(residual, self->photos[own->photo].gist, spec->shape.width);
+        self->kernels->add(residual, self->photos[own->photo].pooled, spec->shape.width);
     }
     self->run_starts[self->run_count] = self->rows;
     if (!spec->norm_first)
@@ -237,19 +239,19 @@ static void point_at_names(const transformer *self, const float *states) {
 
 static void predict(const transformer *self) {
     const transformer_spec *spec = self->spec;
-    const float *states = enter(self, &spec->outer_norm);
+    const float *states = sublayer_input(self, &spec->outer_norm);
     if (spec->has_transform) {
-        apply(self, &spec->transform, states, self->mixed);
-        self->kernels->gelu(self->mixed, self->rows * spec->shape.width);
-        self->kernels->normalise(&spec->transform_norm, self->mixed, self->rows, self->mixed);
-        states = self->mixed;
+        apply(self, &spec->transform, states, self->attended);
+        self->kernels->gelu(self->attended, self->rows * spec->shape.width);
+        self->kernels->normalise(&spec->transform_norm, self->attended, self->rows, self->attended);
+        states = self->attended;
     }
     apply(self, &spec->output, states, self->logits);
     point_at_names(self, states);
 }
 
-/* Heads that looked only at the summary leave an even map. */
-static void make_shares(float *map, int cells) {
+/* Heads that attended only at the summary leave an even map. */
+static void normalise_map(float *map, int cells) {
     float sum = 0;
     for (int cell = 0; cell < cells; cell++)
         sum += map[cell];
@@ -262,12 +264,12 @@ static decoder_output step(decoder *base, const int *tokens, int rows) {
     const transformer_spec *spec = self->spec;
     self->rows = rows;
     memset(self->maps, 0, sizeof(float) * rows * self->cells);
-    read_tokens(self, tokens);
+    embed_tokens(self, tokens);
     for (self->block = 0; self->block < spec->shape.blocks; self->block++)
         run_block(self, &spec->blocks[self->block]);
     predict(self);
     for (size_t row = 0; row < (size_t)rows; row++)
-        make_shares(self->maps + row * self->cells, self->cells);
+        normalise_map(self->maps + row * self->cells, self->cells);
     self->position++;
     return (decoder_output){self->logits, linear_stride(&spec->output), self->maps};
 }
@@ -299,9 +301,9 @@ decoder *transformer_new(const decoder_spec *base, const machine *machine, arena
         .head_width = shape->width / shape->heads,
         .cache = new_rows(arena, (size_t)DECODER_STEPS * DECODER_ROWS, 2 * width * shape->blocks),
         .residual = new_rows(arena, DECODER_ROWS, width),
-        .narrow = new_rows(arena, DECODER_ROWS, width),
-        .mixed = new_rows(arena, DECODER_ROWS, width),
-        .wide = new_rows(arena, DECODER_ROWS, MAX(3 * shape->width, shape->hidden_width)),
+        .hidden = new_rows(arena, DECODER_ROWS, width),
+        .attended = new_rows(arena, DECODER_ROWS, width),
+        .intermediate = new_rows(arena, DECODER_ROWS, MAX(3 * shape->width, shape->hidden_width)),
         .weights = new_rows(arena, (size_t)shape->heads * DECODER_ROWS, head_stride(entries)),
         .summary = new_rows(arena, MAX(1, slots), base->grid.width),
         .maps = new_rows(arena, DECODER_ROWS, cells),
@@ -313,7 +315,7 @@ decoder *transformer_new(const decoder_spec *base, const machine *machine, arena
         self->photos[i] = (photo){
             .heads = new_rows(arena, shape->blocks, head_size(entries, shape->width)),
             .bias = new_rows(arena, 1, entries),
-            .gist = new_rows(arena, 1, width),
+            .pooled = new_rows(arena, 1, width),
             .name_tokens = new_rows(arena, slots, 4 * width),
         };
     return arena->failed ? NULL : &self->base;

@@ -8,13 +8,13 @@ static void read_block(transformer_block *block, layer_reader *layers, const sta
     block->attention_norm = read_norm(layers, "attention_norm", shape);
     block->qkv = read_linear(layers, "qkv", width, 3 * width);
     block->project = read_linear(layers, "project", width, width);
-    block->look_norm = read_norm(layers, "look_norm", shape);
-    block->memory = read_linear(layers, "memory", grid_width, 2 * width);
-    block->query = read_linear(layers, "query", width, width);
-    block->look = read_linear(layers, "look", width, width);
+    block->cross_norm = read_norm(layers, "look_norm", shape);
+    block->cross_kv = read_linear(layers, "memory", grid_width, 2 * width);
+    block->cross_query = read_linear(layers, "query", width, width);
+    block->cross_project = read_linear(layers, "look", width, width);
     block->mlp_norm = read_norm(layers, "mlp_norm", shape);
-    block->widen = read_linear(layers, "widen", width, shape->hidden_width);
-    block->narrow = read_linear(layers, "narrow", shape->hidden_width, width);
+    block->mlp_up = read_linear(layers, "widen", width, shape->hidden_width);
+    block->mlp_down = read_linear(layers, "narrow", shape->hidden_width, width);
 }
 
 static void read_heatmap_heads(transformer_spec *spec, model_reader *reader, const cJSON *heads) {
@@ -50,7 +50,7 @@ const decoder_spec *transformer_read(model_reader *reader, grid_layout grid, int
     spec->base = (decoder_spec){grid, vocabulary_size, transformer_new};
     spec->shape = read_stack_shape(reader, section);
     spec->norm_first = cJSON_IsTrue(member(section, "norm_first"));
-    spec->has_gist = cJSON_IsTrue(member(section, "gist"));
+    spec->has_pooled = cJSON_IsTrue(member(section, "gist"));
     spec->has_transform = cJSON_IsTrue(member(section, "transform"));
     read_heatmap_heads(spec, reader, member(section, "heatmap"));
     int width = spec->shape.width, embedding_width;
@@ -59,8 +59,8 @@ const decoder_spec *transformer_read(model_reader *reader, grid_layout grid, int
     spec->positions = read_float_table(reader, "positions", DECODER_STEPS, width);
 
     layer_reader layers = {reader, arena, .prefix = ""};
-    if (spec->has_gist)
-        spec->gist = read_linear(&layers, "gist", grid.width, width);
+    if (spec->has_pooled)
+        spec->pooled = read_linear(&layers, "gist", grid.width, width);
     if (spec->has_transform) {
         spec->transform = read_linear(&layers, "transform", width, width);
         spec->transform_norm = read_norm(&layers, "transform_norm", &spec->shape);

@@ -6,20 +6,20 @@
 #include "model/layers.h"
 
 typedef struct {
-    layer_norm attention_norm, look_norm, mlp_norm;
-    linear qkv, project;        /* attention to earlier tokens */
-    linear memory, query, look; /* attention to the photo */
-    linear widen, narrow;
+    layer_norm attention_norm, cross_norm, mlp_norm;
+    linear qkv, project;                         /* self-attention */
+    linear cross_kv, cross_query, cross_project; /* cross-attention */
+    linear mlp_up, mlp_down;
     uint64_t heatmap_heads; /* a bit for each */
 } transformer_block;
 
 typedef struct {
     decoder_spec base;
     stack_shape shape;
-    bool norm_first, has_gist, has_transform;
+    bool norm_first, has_pooled, has_transform;
     const uint16_t *embedding; /* [vocabulary][width] */
     const float *positions;    /* [DECODER_STEPS][width] */
-    linear gist, transform, output;
+    linear pooled, transform, output;
     layer_norm outer_norm, transform_norm;
     transformer_block blocks[MAX_BLOCKS];
     const memory_spec *memory; /* or NULL */

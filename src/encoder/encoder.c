@@ -23,5 +23,8 @@ const encoder_spec *encoder_read(model_reader *reader, arena *arena) {
     static const char *const KINDS[] = {"cnn", "vit", NULL};
     const cJSON *section = member(reader->file->header, "encoder");
     bool is_vit = member(section, "kind") && read_choice(reader, section, "kind", KINDS) == 1;
-    return (is_vit ? vit_read : cnn_read)(reader, read_photo_format(reader), arena);
+    photo_format photo = read_photo_format(reader);
+    if (is_vit)
+        return vit_read(reader, photo, arena);
+    return cnn_read(reader, photo, arena);
 }

@@ -93,7 +93,9 @@ static float read_item(const uint8_t *bytes, const npy_header *header) {
     int size = header->item_size;
     for (int i = 0; i < size; i++)
         item.bytes[i] = bytes[header->big_endian ? size - 1 - i : i];
-    return size == 2 ? half_to_float(item.half) : size == 4 ? item.single : (float)item.wide;
+    if (size == 2)
+        return half_to_float(item.half);
+    return size == 4 ? item.single : (float)item.wide;
 }
 
 static bool read_values(FILE *file, const npy_header *header, const size_t *strides,
@@ -112,7 +114,9 @@ static bool read_values(FILE *file, const npy_header *header, const size_t *stri
                 *value++ = read_item(items + index * header->item_size, header);
             }
     free(items);
-    return whole || BAD_INPUT(error, "the .npy data ends early");
+    if (!whole)
+        return BAD_INPUT(error, "the .npy data ends early");
+    return true;
 }
 
 bool npy_has_shape(const npy_header *header, grid_shape shape) {

@@ -161,5 +161,7 @@ bool encoder_plan_read(encoder_plan *plan, model_reader *reader, arena *arena) {
             operation->windows = list_windows(output, &plan->tensors[operation->input],
                                               operation->size, operation->stride, arena);
     }
-    return !arena->failed || OUT_OF_MEMORY(reader->error);
+    if (arena->failed)
+        return OUT_OF_MEMORY(reader->error);
+    return true;
 }

@@ -12,7 +12,7 @@ enum { BAND_ROWS = 24, MOST_BAND_ROWS = 2 * BAND_ROWS, BAND_STEP = 4 };
 
 typedef struct {
     layer_norm attention_norm, mlp_norm;
-    linear qkv, project, widen, narrow;
+    linear qkv, project, mlp_up, mlp_down;
 } vit_block;
 
 typedef struct {
@@ -31,30 +31,30 @@ typedef struct {
 /* What one thread works in. */
 typedef struct {
     linear_workspace workspace;
-    float *narrow;  /* [band][width] */
-    float *wide;    /* [band][the widest input or output] */
-    float *weights; /* [band][tokens] */
-} bench;
+    float *hidden;       /* [band][width] */
+    float *intermediate; /* [band][the widest input or output] */
+    float *weights;      /* [band][tokens] */
+} scratch;
 
 typedef struct {
     encoder base;
     const vit_spec *spec;
     pool *pool;
     machine one_thread;
-    bench *benches;
+    scratch *scratches;
     const uint8_t *pixels;
     int block;       /* whose attention comes next */
     float *residual; /* [tokens][width] */
-    float *mixed;    /* [tokens][width]: queries, then what they found */
+    float *attended; /* [tokens][width]: queries, then attention's output */
     float *heads;
     float *grid;
 } vit_encoder;
 
 typedef struct {
     const vit_encoder *vit;
-    const bench *bench;
+    const scratch *scratch;
     int first, rows;
-    float *residual, *mixed;
+    float *residual, *attended;
 } band;
 
 static band band_at(const vit_encoder *self, int index, int thread) {
@@ -63,17 +63,17 @@ static band band_at(const vit_encoder *self, int index, int thread) {
     int end =
         index + 1 < spec->bands ? (index + 1) * steps / spec->bands * BAND_STEP : spec->tokens;
     size_t at = (size_t)first * spec->shape.width;
-    return (band){self,        &self->benches[thread], first,
-                  end - first, self->residual + at,    self->mixed + at};
+    return (band){self,        &self->scratches[thread], first,
+                  end - first, self->residual + at,      self->attended + at};
 }
 
-static head_memory head_of(const vit_encoder *self, int head) {
+static head_kv head_of(const vit_encoder *self, int head) {
     const vit_spec *spec = self->spec;
     return head_at(self->heads, head, spec->tokens, spec->shape.width / spec->shape.heads);
 }
 
 static void apply(band band, const linear *linear, const float *input, float *output) {
-    linear_apply(linear, &band.bench->workspace, input, linear->inputs, band.rows, output);
+    linear_apply(linear, &band.scratch->workspace, input, linear->inputs, band.rows, output);
 }
 
 static void cut_patch(const vit_encoder *self, int cell, float *values) {
@@ -89,10 +89,11 @@ static void embed_patches(band band) {
     const vit_spec *spec = band.vit->spec;
     size_t inputs = spec->embed.inputs, width = spec->shape.width;
     int first_patch = band.first == 0 ? spec->class_tokens : 0;
-    memset(band.bench->wide, 0, inputs * sizeof(float));
+    memset(band.scratch->intermediate, 0, inputs * sizeof(float));
     for (int row = first_patch; row < band.rows; row++)
-        cut_patch(band.vit, band.first + row - spec->class_tokens, band.bench->wide + row * inputs);
-    apply(band, &spec->embed, band.bench->wide, band.residual);
+        cut_patch(band.vit, band.first + row - spec->class_tokens,
+                  band.scratch->intermediate + row * inputs);
+    apply(band, &spec->embed, band.scratch->intermediate, band.residual);
     memset(band.residual, 0, first_patch * width * sizeof(float)); /* the class token has none */
     band.vit->one_thread.kernels->add(band.residual, spec->positions + band.first * width,
                                       band.rows * (int)width);
@@ -100,16 +101,17 @@ static void embed_patches(band band) {
 
 static void start_block(band band, const vit_block *block) {
     const stack_shape *shape = &band.vit->spec->shape;
-    const bench *bench = band.bench;
+    const scratch *scratch = band.scratch;
     size_t width = shape->width;
     band.vit->one_thread.kernels->normalise(&block->attention_norm, band.residual, band.rows,
-                                            bench->narrow);
-    apply(band, &block->qkv, bench->narrow, bench->wide);
+                                            scratch->hidden);
+    apply(band, &block->qkv, scratch->hidden, scratch->intermediate);
     for (size_t row = 0; row < (size_t)band.rows; row++)
-        memcpy(band.mixed + row * width, bench->wide + row * 3 * width, width * sizeof(float));
+        memcpy(band.attended + row * width, scratch->intermediate + row * 3 * width,
+               width * sizeof(float));
     for (int index = 0; index < shape->heads; index++) {
-        head_memory head = head_of(band.vit, index);
-        const float *keys = bench->wide + width + (size_t)index * head.width;
+        head_kv head = head_of(band.vit, index);
+        const float *keys = scratch->intermediate + width + (size_t)index * head.width;
         head_store(head, band.first, band.rows, keys, keys + width, 3 * width);
     }
 }
@@ -117,17 +119,17 @@ static void start_block(band band, const vit_block *block) {
 static void finish_block(band band, const vit_block *block) {
     const kernels *kernels = band.vit->one_thread.kernels;
     const stack_shape *shape = &band.vit->spec->shape;
-    const bench *bench = band.bench;
-    apply(band, &block->project, band.mixed, bench->narrow);
-    kernels->add(band.residual, bench->narrow, band.rows * shape->width);
-    kernels->normalise(&block->mlp_norm, band.residual, band.rows, bench->narrow);
-    apply(band, &block->widen, bench->narrow, bench->wide);
+    const scratch *scratch = band.scratch;
+    apply(band, &block->project, band.attended, scratch->hidden);
+    kernels->add(band.residual, scratch->hidden, band.rows * shape->width);
+    kernels->normalise(&block->mlp_norm, band.residual, band.rows, scratch->hidden);
+    apply(band, &block->mlp_up, scratch->hidden, scratch->intermediate);
     if (band.vit->spec->has_tanh_gelu)
-        kernels->tanh_gelu(bench->wide, band.rows * shape->hidden_width);
+        kernels->tanh_gelu(scratch->intermediate, band.rows * shape->hidden_width);
     else
-        kernels->gelu(bench->wide, band.rows * shape->hidden_width);
-    apply(band, &block->narrow, bench->wide, bench->narrow);
-    kernels->add(band.residual, bench->narrow, band.rows * shape->width);
+        kernels->gelu(scratch->intermediate, band.rows * shape->hidden_width);
+    apply(band, &block->mlp_down, scratch->intermediate, scratch->hidden);
+    kernels->add(band.residual, scratch->hidden, band.rows * shape->width);
 }
 
 static void advance_band(void *job, int index, int thread) {
@@ -141,16 +143,17 @@ static void advance_band(void *job, int index, int thread) {
     if (self->block < spec->shape.blocks)
         start_block(band, &spec->blocks[self->block]);
     else
-        self->one_thread.kernels->normalise(&spec->last_norm, band.residual, band.rows, band.mixed);
+        self->one_thread.kernels->normalise(&spec->last_norm, band.residual, band.rows,
+                                            band.attended);
 }
 
 static void attend_band(void *job, int task, int thread) {
     const vit_encoder *self = job;
     int index = task / self->spec->bands;
     band band = band_at(self, task % self->spec->bands, thread);
-    head_memory head = head_of(self, index);
-    matrix own = {band.mixed + (size_t)index * head.width, self->spec->shape.width};
-    head_attend(self->one_thread.kernels, head, own, band.rows, NULL, band.bench->weights, own);
+    head_kv head = head_of(self, index);
+    matrix own = {band.attended + (size_t)index * head.width, self->spec->shape.width};
+    head_attend(self->one_thread.kernels, head, own, band.rows, NULL, band.scratch->weights, own);
 }
 
 static const float *run(encoder *base, const uint8_t *pixels) {
@@ -163,8 +166,8 @@ static const float *run(encoder *base, const uint8_t *pixels) {
     }
     pool_run(self->pool, advance_band, self, spec->bands);
     if (!spec->class_tokens)
-        return self->mixed;
-    grid_pack(spec->base.grid, self->mixed, self->mixed + spec->shape.width, self->grid);
+        return self->attended;
+    grid_pack(spec->base.grid, self->attended, self->attended + spec->shape.width, self->grid);
     return self->grid;
 }
 
@@ -179,14 +182,14 @@ static encoder *new_encoder(const encoder_spec *base, const machine *machine, ar
         .spec = spec,
         .pool = machine->pool,
         .one_thread = {machine->kernels, NULL},
-        .benches = arena_alloc(arena, pool_size(machine->pool), sizeof(bench)),
+        .scratches = arena_alloc(arena, pool_size(machine->pool), sizeof(scratch)),
         .residual = new_rows(arena, spec->tokens, shape->width),
-        .mixed = new_rows(arena, spec->tokens, shape->width),
+        .attended = new_rows(arena, spec->tokens, shape->width),
         .heads = new_rows(arena, 1, head_size(spec->tokens, shape->width)),
         .grid = new_rows(arena, 1, grid_length(base->grid.shape)),
     };
-    for (int i = 0; self->benches && i < pool_size(machine->pool); i++)
-        self->benches[i] = (bench){
+    for (int i = 0; self->scratches && i < pool_size(machine->pool); i++)
+        self->scratches[i] = (scratch){
             linear_workspace_new(&self->one_thread, MOST_BAND_ROWS, spec->extent, arena),
             new_rows(arena, MOST_BAND_ROWS, shape->width),
             new_rows(arena, MOST_BAND_ROWS, MAX(spec->extent.depth, spec->extent.outputs)),
@@ -200,8 +203,8 @@ static void read_block(vit_block *block, layer_reader *layers, const stack_shape
     block->qkv = read_linear(layers, "qkv", shape->width, 3 * shape->width);
     block->project = read_linear(layers, "project", shape->width, shape->width);
     block->mlp_norm = read_norm(layers, "mlp_norm", shape);
-    block->widen = read_linear(layers, "widen", shape->width, shape->hidden_width);
-    block->narrow = read_linear(layers, "narrow", shape->hidden_width, shape->width);
+    block->mlp_up = read_linear(layers, "widen", shape->width, shape->hidden_width);
+    block->mlp_down = read_linear(layers, "narrow", shape->hidden_width, shape->width);
 }
 
 const encoder_spec *vit_read(model_reader *reader, photo_format photo, arena *arena) {

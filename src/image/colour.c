@@ -166,8 +166,8 @@ bool colour_is_stated(const colour_space *space) {
 
 colour_transform colour_transform_new(decoding *job, int colours, bool has_16_bits) {
     static const char *const names[] = {FUNCTIONS(OPTIONAL_NAME) NULL};
-    static optional_library library = {"liblcms2.so.2", "colour", "liblcms2-2", names,
-                                       &lcms,           NULL,     false};
+    static optional_library library = {
+        LIBRARY_FILE("lcms2", "2"), "colour", "liblcms2-2", names, &lcms, NULL, false};
     colour_transform transform = {0};
     if (!colour_is_stated(&job->colour) || (colours == CMYK && !job->colour.icc.size))
         return transform;

@@ -204,7 +204,7 @@ static bool read_container(decoding *job, struct heif_context *context) {
 bool read_heif(decoding *job) {
     static const char *const names[] = {FUNCTIONS(OPTIONAL_NAME) NULL};
     static optional_library library = {
-        "libheif.so.1", "reading HEIC or AVIF", "libheif1", names, &heif, set_up, false};
+        LIBRARY_FILE("heif", "1"), "reading HEIC or AVIF", "libheif1", names, &heif, set_up, false};
     if (!optional_load(&library, job->error))
         return false;
     if (!boxes_are_whole(job))

@@ -16,7 +16,7 @@
 
 /* Its structures change with each soname, so only the headers' own will do. */
 #define QUOTED(number) #number
-#define SONAME(number) "libraw_r.so." QUOTED(number)
+#define SONAME(number) LIBRARY_FILE("raw_r", QUOTED(number))
 #define PACKAGE(number) "libraw" QUOTED(number)
 
 static struct { FUNCTIONS(OPTIONAL_POINTER) } libraw;

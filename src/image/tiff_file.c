@@ -75,7 +75,7 @@ static TIFF *open_quietly(tiff_file *file) {
 
 bool tiff_open(tiff_file *file, decoding *job) {
     static const char *const names[] = {TIFF_FUNCTIONS(OPTIONAL_NAME) NULL};
-    static optional_library library = {"libtiff.so." SONAME_NUMBER,
+    static optional_library library = {LIBRARY_FILE("tiff", SONAME_NUMBER),
                                        "reading TIFF",
                                        "libtiff" SONAME_NUMBER,
                                        names,

@@ -164,7 +164,7 @@ static bool read_with_loader(decoding *job, const char *loader) {
 /* One at a time, as all threads share libvips's messages. No memory may be claimed before this. */
 static bool read_with_vips(decoding *job, const char *loader) {
     static const char *const names[] = {FUNCTIONS(OPTIONAL_NAME) NULL};
-    static optional_library library = {"libvips.so.42",
+    static optional_library library = {LIBRARY_FILE("vips", "42"),
                                        "reading JPEG XL, JPEG 2000, SVG, PSD or RLE BMP",
                                        "libvips42",
                                        names,

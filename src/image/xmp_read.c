@@ -8,9 +8,9 @@
 #include <xxhash.h>
 
 #if LIBXML_VERSION >= 21400
-#define SONAME "libxml2.so.16"
+#define SONAME LIBRARY_FILE("xml2", "16")
 #else
-#define SONAME "libxml2.so.2"
+#define SONAME LIBRARY_FILE("xml2", "2")
 #endif
 
 static const char XML_URI[] = "http://www.w3.org/XML/1998/namespace";

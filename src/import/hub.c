@@ -1,7 +1,7 @@
 #include "import/hub.h"
 
 #include "base/optional.h"
-#include "model/places.h"
+#include "platform/folders.h"
 
 #define CURL_DISABLE_TYPECHECK
 #include <curl/curl.h>
@@ -29,7 +29,7 @@ static void set_up_curl(void) {
     curl.curl_global_init(CURL_GLOBAL_DEFAULT);
 }
 
-static optional_library library = {.file = "libcurl.so.4",
+static optional_library library = {.file = LIBRARY_FILE("curl", "4"),
                                    .purpose = "downloading",
                                    .debian_package = "libcurl4",
                                    .names = (const char *[]){CURL_FUNCTIONS(OPTIONAL_NAME) NULL},
@@ -45,8 +45,9 @@ typedef struct {
 } transfer;
 
 bool pull_report(pull_observer observer, caption_pull_progress progress, caption_error *error) {
-    return !observer.listener || observer.listener(&progress, observer.data) ||
-           PULL_FAILED(error, "stopped; pulling again continues from here");
+    if (observer.listener && !observer.listener(&progress, observer.data))
+        return PULL_FAILED(error, "stopped; pulling again continues from here");
+    return true;
 }
 
 /* An empty variable counts as unset. */

@@ -47,10 +47,13 @@ bool kit_convert(const kit *kit, FILE *weights, model_writer *writer, caption_er
     *writer = writer_new(&kit->file);
     writer->failed |= !cJSON_AddStringToObject(writer->header, "kit", checksum_of(kit).text);
     safetensors checkpoint;
-    bool converted = safetensors_open(&checkpoint, weights, kit->weights.bytes, error) &&
-                     siglip_convert(&kit->file, &checkpoint, writer, error);
+    bool converted = safetensors_open(&checkpoint, weights, kit->weights.bytes, error);
+    if (converted)
+        converted = siglip_convert(&kit->file, &checkpoint, writer, error);
     safetensors_close(&checkpoint);
-    return converted && (!writer->failed || OUT_OF_MEMORY(error));
+    if (converted && writer->failed)
+        return OUT_OF_MEMORY(error);
+    return converted;
 }
 
 typedef struct {

@@ -4,12 +4,13 @@
 #include "import/kit.h"
 #include "import/sha256.h"
 #include "model/places.h"
+#include "platform/files.h"
+#include "platform/folders.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -44,10 +45,9 @@ static bool place(const pull *self, char *path, const char *pattern, const char 
     return true;
 }
 
-/* The kernel releases the lock however its holder ends. */
 static bool wait_for_turn(const pull *self, int lock) {
-    while (flock(lock, LOCK_EX | LOCK_NB) != 0) {
-        if (errno != EWOULDBLOCK)
+    for (lock_outcome outcome; (outcome = try_lock(lock)) != LOCK_TAKEN;) {
+        if (outcome == LOCK_UNAVAILABLE)
             return cannot_write(self, self->lock);
         if (!announce(self, CAPTION_PULL_WAITING))
             return false;
@@ -59,7 +59,9 @@ static bool wait_for_turn(const pull *self, int lock) {
 /* False only if it could not be told. */
 static bool check(const pull *self, FILE *weights, bool *is_pinned) {
     char digits[SHA256_DIGITS + 1];
-    if (!announce(self, CAPTION_PULL_CHECKING) || !sha256_of(weights, digits, self->error))
+    if (!announce(self, CAPTION_PULL_CHECKING))
+        return false;
+    if (!sha256_of(weights, digits, self->error))
         return false;
     *is_pinned = strcmp(digits, self->kit.sha256) == 0;
     return true;
@@ -67,12 +69,14 @@ static bool check(const pull *self, FILE *weights, bool *is_pinned) {
 
 static bool store(const pull *self, const model_writer *writer) {
     FILE *stream = fopen(self->aside, "we");
-    bool stored = stream && writer_save(writer, stream) && fsync(fileno(stream)) == 0 &&
-                  rename(self->aside, self->model) == 0;
+    if (!stream)
+        return cannot_write(self, self->model);
+    bool stored = writer_save(writer, stream) && fsync(fileno(stream)) == 0;
+    if (stored)
+        stored = rename(self->aside, self->model) == 0;
     if (!stored)
         cannot_write(self, self->model);
-    if (stream)
-        fclose(stream);
+    fclose(stream);
     unlink(self->aside);
     return stored;
 }
@@ -81,7 +85,9 @@ static bool install(const pull *self, FILE *weights) {
     if (!announce(self, CAPTION_PULL_CONVERTING))
         return false;
     model_writer writer;
-    bool installed = kit_convert(&self->kit, weights, &writer, self->error) && store(self, &writer);
+    bool installed = kit_convert(&self->kit, weights, &writer, self->error);
+    if (installed)
+        installed = store(self, &writer);
     writer_free(&writer);
     return installed;
 }
@@ -101,7 +107,8 @@ static bool pull_from_folder(const pull *self, const char *folder) {
         pulled = PULL_FAILED(self->error, "%.100s is not that of %.60s at %.12s: its %s differs",
                              path, wanted->repository, wanted->revision,
                              size == wanted->bytes ? "SHA-256" : "size");
-    pulled = pulled && install(self, weights);
+    if (pulled)
+        pulled = install(self, weights);
     fclose(weights);
     return pulled;
 }
@@ -111,8 +118,9 @@ static bool download(const pull *self, FILE *weights) {
     fseeko(weights, 0, SEEK_END);
     for (int tries = ftello(weights) > 0 ? 2 : 1; tries > 0; tries--) {
         bool is_pinned = false;
-        if (!hub_download(&self->kit.weights, weights, self->observer, self->error) ||
-            !check(self, weights, &is_pinned))
+        if (!hub_download(&self->kit.weights, weights, self->observer, self->error))
+            return false;
+        if (!check(self, weights, &is_pinned))
             return false;
         if (is_pinned)
             return true;
@@ -126,7 +134,9 @@ static bool pull_from_hub(const pull *self) {
     FILE *weights = fopen(self->download, "a+e");
     if (!weights)
         return cannot_write(self, self->download);
-    bool pulled = download(self, weights) && install(self, weights);
+    bool pulled = download(self, weights);
+    if (pulled)
+        pulled = install(self, weights);
     /* A part is kept to resume from, unless it has filled the disk. */
     struct stat info;
     if (ferror(weights) || (fstat(fileno(weights), &info) == 0 && info.st_size == 0))

@@ -24,7 +24,9 @@ bool safetensors_open(safetensors *file, FILE *stream, size_t size, caption_erro
     free(text);
     file->data_start = sizeof header_size + header_size;
     file->data_size = size - file->data_start;
-    return cJSON_IsObject(file->header) || BAD_MODEL(error, "not a safetensors file");
+    if (!cJSON_IsObject(file->header))
+        return BAD_MODEL(error, "not a safetensors file");
+    return true;
 }
 
 void safetensors_close(safetensors *file) {

@@ -16,7 +16,7 @@
 
 static struct { CRYPTO_FUNCTIONS(OPTIONAL_POINTER) } crypto;
 
-static optional_library library = {.file = "libcrypto.so.3",
+static optional_library library = {.file = LIBRARY_FILE("crypto", "3"),
                                    .purpose = "checking published weights",
                                    .debian_package = "libssl3",
                                    .names = (const char *[]){CRYPTO_FUNCTIONS(OPTIONAL_NAME) NULL},
@@ -43,5 +43,7 @@ bool sha256_of(FILE *stream, char digits[SHA256_DIGITS + 1], caption_error *erro
     crypto.EVP_MD_CTX_free(hash);
     for (size_t i = 0; i < SHA256_DIGITS / 2; i++)
         snprintf(digits + 2 * i, 3, "%02x", digest[i]);
-    return !ferror(stream) || BAD_INPUT(error, "the weights cannot be read: %s", strerror(cause));
+    if (ferror(stream))
+        return BAD_INPUT(error, "the weights cannot be read: %s", strerror(cause));
+    return true;
 }

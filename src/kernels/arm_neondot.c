@@ -12,18 +12,22 @@ INLINE void finish_row(const tile *tile, int row, size_t channel, const int32x4_
     uint16x4_t levels[QUARTERS];
     UNROLLED for (size_t q = 0; q < QUARTERS; q++) {
         size_t at = channel + q * 4;
-        float32x4_t values =
-            vcvtq_f32_s32(sums[q]) * vld1q_f32(tile->scale + at) + vld1q_f32(tile->bias + at);
+        float32x4_t values = vcvtq_f32_s32(sums[q]);
+        if (tile->ending == TO_FLOATS_BY_ROW) {
+            byte_coding coding = tile->codings[row];
+            values = (values - coding.zero * vld1q_f32(tile->weight_sums + at)) * coding.step;
+        }
+        values = values * vld1q_f32(tile->scale + at) + vld1q_f32(tile->bias + at);
         if (tile->ending == TO_BYTES_WITH_RESIDUAL) {
             int32x2_t bytes = vdup_n_s32(load_group(tile->residuals[row] + at));
             uint32x4_t wide = vmovl_u16(vget_low_u16(vmovl_u8(vreinterpret_u8_s32(bytes))));
             values += vcvtq_f32_u32(wide) * vld1q_f32(tile->residual_scale + at);
         }
-        if (tile->ending == TO_FLOATS)
+        if (ends_in_floats(tile->ending))
             vst1q_f32((float *)output + at, values);
         levels[q] = vqmovun_s32(vcvtnq_s32_f32(values));
     }
-    if (tile->ending != TO_FLOATS)
+    if (!ends_in_floats(tile->ending))
         vst1q_u8(output + channel, vcombine_u8(vqmovn_u16(vcombine_u16(levels[0], levels[1])),
                                                vqmovn_u16(vcombine_u16(levels[2], levels[3]))));
 }

@@ -2,12 +2,12 @@
 
 #include <string.h>
 
-head_memory head_at(float *buffer, int index, int count, int width) {
+head_kv head_at(float *buffer, int index, int count, int width) {
     float *keys = buffer + index * head_size(count, width);
-    return (head_memory){count, width, keys, keys + head_size(count, width) / 2};
+    return (head_kv){count, width, keys, keys + head_size(count, width) / 2};
 }
 
-void head_store(head_memory head, int first, int rows, const float *keys, const float *values,
+void head_store(head_kv head, int first, int rows, const float *keys, const float *values,
                 size_t stride) {
     size_t key_stride = head_stride(head.count), width = head.width;
     for (size_t i = 0; i < width; i++)
@@ -17,8 +17,8 @@ void head_store(head_memory head, int first, int rows, const float *keys, const 
         memcpy(head.values + (first + row) * width, values + row * stride, width * sizeof *values);
 }
 
-void head_attend(const kernels *kernels, head_memory head, matrix queries, int rows,
-                 const float *bias, float *weights, matrix output) {
+void head_attend(const kernels *kernels, head_kv head, matrix queries, int rows, const float *bias,
+                 float *weights, matrix output) {
     int stride = head_stride(head.count);
     matrix scores = {weights, stride};
     kernels->mix_rows(queries, rows, head.keys, stride, head.width, stride, scores);

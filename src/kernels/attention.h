@@ -4,31 +4,31 @@
 
 #include "kernels/kernels.h"
 
-/* What a head looks at. Keys are transposed, so that both of its products run along rows. */
+/* A head's keys and values. Keys are transposed, so that both of its products run along rows. */
 typedef struct {
     int count, width;
     float *keys;   /* [width][head_stride(count)] */
     float *values; /* [count][width] */
-} head_memory;
+} head_kv;
 
 /* Rows of keys and of attention weights are this many floats apart. */
 static inline int head_stride(int count) {
     return round_up(count, PANEL);
 }
 
-/* The floats that a head's memory takes. */
+/* The floats that one head takes. */
 static inline size_t head_size(int count, int width) {
     return 2 * (size_t)head_stride(count) * width;
 }
 
 /* Head number `index` of those that lie in `buffer`, which starts zeroed. */
-head_memory head_at(float *buffer, int index, int count, int width);
+head_kv head_at(float *buffer, int index, int count, int width);
 /* Fills entries `first` to `first + rows`, from rows of keys and of values `stride` apart. */
-void head_store(head_memory head, int first, int rows, const float *keys, const float *values,
+void head_store(head_kv head, int first, int rows, const float *keys, const float *values,
                 size_t stride);
 /* `bias` is added to every query's scores, and may be NULL. `weights` is left holding the
  * attention, as [rows][head_stride(count)]. */
-void head_attend(const kernels *kernels, head_memory head, matrix queries, int rows,
-                 const float *bias, float *weights, matrix output);
+void head_attend(const kernels *kernels, head_kv head, matrix queries, int rows, const float *bias,
+                 float *weights, matrix output);
 
 #endif

@@ -15,8 +15,13 @@ static void use_one_thread(void) {
 
 bool blas_load(caption_error *error) {
     static const char *const names[] = {FUNCTIONS(OPTIONAL_NAME) NULL};
-    static optional_library library = {
-        "libopenblas.so.0", "a float model", "libopenblas0", names, &blas, use_one_thread, false};
+    static optional_library library = {LIBRARY_FILE("openblas", "0"),
+                                       "a float model",
+                                       "libopenblas0",
+                                       names,
+                                       &blas,
+                                       use_one_thread,
+                                       false};
     return optional_load(&library, error);
 }
 

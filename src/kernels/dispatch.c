@@ -1,10 +1,8 @@
 #include "kernels/kernels.h"
+#include "platform/cores.h"
 
 #include <stdlib.h>
 #include <string.h>
-#if defined(__aarch64__)
-#include <sys/auxv.h>
-#endif
 
 extern const kernels kernels_portable, kernels_avx2, kernels_avx512vnni, kernels_neondot;
 
@@ -19,7 +17,7 @@ const kernels *kernels_supported(int index) {
     if (__builtin_cpu_supports("avx2"))
         sets[count++] = &kernels_avx2;
 #elif defined(__aarch64__)
-    if (getauxval(AT_HWCAP) & HWCAP_ASIMDDP)
+    if (has_arm_dot_product())
         sets[count++] = &kernels_neondot;
 #endif
     sets[count++] = &kernels_portable;

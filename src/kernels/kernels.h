@@ -36,6 +36,11 @@ typedef struct {
     const int32_t *offsets; /* in bytes, one for each row */
 } row_set;
 
+/* A byte stands for (byte - zero) * step. */
+typedef struct {
+    float step, zero;
+} byte_coding;
+
 /* output = (input . weights) * scale + bias + residual * residual_scale. A row of input is
  * `segments` runs of bytes, so a convolution reads its windows where they lie. */
 typedef struct {
@@ -46,16 +51,14 @@ typedef struct {
     row_set residual; /* bytes; the base is NULL if there is none, as with float output */
     row_set output;   /* bytes, rounded and clamped, which is also the ReLU; or floats */
     bool float_output;
+    /* With float output, each row of input may have a coding of its own. */
+    const byte_coding *codings;
+    const float *weight_sums; /* of each output's whole weights, to cancel a coding's zero */
 } int8_product;
 
 typedef struct {
     int first_row, end_row, first_panel, end_panel;
 } product_block;
-
-/* A byte stands for (byte - zero) * step. */
-typedef struct {
-    float step, zero;
-} byte_coding;
 
 typedef struct {
     const char *name;
@@ -63,8 +66,6 @@ typedef struct {
     int tile_panels; /* it is quickest on blocks of a multiple of this many */
 
     byte_coding (*quantise)(const float *values, int count, uint8_t *bytes);
-    /* Turns one row's bare sums of bytes times whole weights into the layer's outputs. */
-    void (*rescale)(float *sums, byte_coding coding, const layer *layer, const float *weight_sums);
     void (*max_bytes)(uint8_t *best, const uint8_t *bytes, int count);
     void (*tanh)(float *values, int count);
     /* values *= sigmoid(gates) */

@@ -14,56 +14,45 @@ typedef struct {
 
 linear_workspace linear_workspace_new(const machine *machine, int rows, linear_extent extent,
                                       arena *arena) {
-    int outputs = round_up(extent.outputs, PANEL);
-    linear_workspace workspace = {
+    return (linear_workspace){
         .machine = machine,
         .bytes = arena_alloc(arena, rows, extent.depth),
         .codings = arena_alloc(arena, rows, sizeof(byte_coding)),
         .input_offsets = arena_alloc(arena, rows, sizeof(int32_t)),
         .output_offsets = arena_alloc(arena, rows, sizeof(int32_t)),
-        .ones = arena_alloc(arena, outputs, sizeof(float)),
-        .zeros = arena_alloc(arena, outputs, sizeof(float)),
     };
-    for (int i = 0; workspace.ones && i < outputs; i++)
-        workspace.ones[i] = 1;
-    return workspace;
 }
 
-/* The bare sums of the workspace's bytes times the layer's whole weights. */
-static void multiply_bytes(const linear *linear, const linear_workspace *workspace, int rows,
-                           float *output) {
-    layer bare = linear->layer;
-    bare.scale = workspace->ones;
-    bare.bias = workspace->zeros;
-    for (int row = 0; row < rows; row++) {
-        workspace->input_offsets[row] = row * bare.depth;
-        workspace->output_offsets[row] = (int32_t)(row * linear_stride(linear) * sizeof *output);
+/* They are the layer's unscaled product with a row of ones. */
+static const float *sum_weights(layer layer, int inputs, arena *owner) {
+    int outputs = round_up(layer.outputs, PANEL);
+    arena scratch = {0};
+    uint8_t *row = arena_alloc(&scratch, layer.depth, 1);
+    float *ones = new_rows(&scratch, 1, outputs), *sums = new_rows(owner, 1, outputs);
+    layer.scale = ones;
+    layer.bias = new_rows(&scratch, 1, outputs);
+    owner->failed |= scratch.failed;
+    if (!owner->failed) {
+        memset(row, 1, inputs);
+        for (int i = 0; i < outputs; i++)
+            ones[i] = 1;
+        const int32_t start = 0;
+        int8_product product = {.layer = &layer,
+                                .rows = 1,
+                                .input = {row, &start},
+                                .segments = 1,
+                                .output = {(uint8_t *)sums, &start},
+                                .float_output = true};
+        multiply_int8(&(machine){kernels_supported(0), NULL}, &product);
     }
-    int8_product product = {.layer = &bare,
-                            .rows = rows,
-                            .input = {workspace->bytes, workspace->input_offsets},
-                            .segments = 1,
-                            .output = {(uint8_t *)output, workspace->output_offsets},
-                            .float_output = true};
-    multiply_int8(workspace->machine, &product);
+    arena_free(&scratch);
+    return sums;
 }
 
 linear linear_prepare(layer layer, int inputs, arena *owner) {
     linear result = {layer, inputs, NULL};
-    if (!layer.packed)
-        return result;
-    machine calling_thread = {kernels_supported(0), NULL};
-    arena scratch = {0};
-    linear_workspace workspace = linear_workspace_new(
-        &calling_thread, 1, (linear_extent){layer.depth, layer.outputs}, &scratch);
-    float *sums = arena_alloc(owner, linear_stride(&result), sizeof *sums);
-    owner->failed |= scratch.failed;
-    if (!owner->failed) {
-        memset(workspace.bytes, 1, inputs);
-        multiply_bytes(&result, &workspace, 1, sums);
-    }
-    arena_free(&scratch);
-    result.weight_sums = sums;
+    if (layer.packed)
+        result.weight_sums = sum_weights(layer, inputs, owner);
     return result;
 }
 
@@ -105,8 +94,16 @@ void linear_apply(const linear *linear, const linear_workspace *workspace, const
         workspace->codings[row] =
             machine->kernels->quantise(input + row * input_stride, linear->inputs, bytes);
         memset(bytes + linear->inputs, 0, layer->depth - linear->inputs);
+        workspace->input_offsets[row] = (int32_t)(row * layer->depth);
+        workspace->output_offsets[row] = (int32_t)(row * linear_stride(linear) * sizeof *output);
     }
-    multiply_bytes(linear, workspace, rows, output);
-    for (int row = 0; row < rows; row++, output += linear_stride(linear))
-        machine->kernels->rescale(output, workspace->codings[row], layer, linear->weight_sums);
+    int8_product product = {.layer = layer,
+                            .rows = rows,
+                            .input = {workspace->bytes, workspace->input_offsets},
+                            .segments = 1,
+                            .output = {(uint8_t *)output, workspace->output_offsets},
+                            .float_output = true,
+                            .codings = workspace->codings,
+                            .weight_sums = linear->weight_sums};
+    multiply_int8(machine, &product);
 }

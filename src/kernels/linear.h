@@ -21,7 +21,6 @@ typedef struct {
     uint8_t *bytes;
     byte_coding *codings;
     int32_t *input_offsets, *output_offsets;
-    float *ones, *zeros;
 } linear_workspace;
 
 linear linear_prepare(layer layer, int inputs, arena *arena);

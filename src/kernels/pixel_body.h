@@ -2,6 +2,8 @@
 #ifndef PIXEL_BODY_H
 #define PIXEL_BODY_H
 
+#include <string.h>
+
 #include "kernels/vector_body.h"
 
 #if defined(__AVX2__)
@@ -27,7 +29,9 @@ static void resample_across(const uint8_t *source, const int32_t *first, const i
 #if defined(__AVX2__)
         __m128i sum = _mm_set1_epi32(RESAMPLE_HALF);
         for (int tap = 0; tap < taps; tap++, pixel += 3) {
-            __m128i levels = _mm_cvtepu8_epi32(_mm_loadu_si32(pixel));
+            int32_t bytes;
+            memcpy(&bytes, pixel, sizeof bytes);
+            __m128i levels = _mm_cvtepu8_epi32(_mm_cvtsi32_si128(bytes));
             sum = _mm_add_epi32(sum, _mm_mullo_epi32(levels, _mm_set1_epi32(weights[tap])));
         }
         sum = _mm_packs_epi32(_mm_srai_epi32(sum, RESAMPLE_BITS), sum);

@@ -8,7 +8,12 @@ static void finish_row(const int8_product *product, int row, int panel, const in
     const layer *layer = product->layer;
     uint8_t *output = row_at(product->output, row);
     for (int i = 0, channel = panel * PANEL; i < PANEL; i++, channel++) {
-        float value = (float)sums[i] * layer->scale[channel] + layer->bias[channel];
+        float value = (float)sums[i];
+        if (product->codings) {
+            byte_coding coding = product->codings[row];
+            value = (value - coding.zero * product->weight_sums[channel]) * coding.step;
+        }
+        value = value * layer->scale[channel] + layer->bias[channel];
         if (product->residual.base)
             value +=
                 (float)row_at(product->residual, row)[channel] * layer->residual_scale[channel];

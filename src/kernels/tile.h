@@ -6,17 +6,22 @@
 
 enum { GROUP = 4, GROUP_BYTES = GROUP * PANEL, MOST_TILE_ROWS = 16 };
 
-typedef enum { TO_BYTES, TO_BYTES_WITH_RESIDUAL, TO_FLOATS } tile_ending;
+typedef enum { TO_BYTES, TO_BYTES_WITH_RESIDUAL, TO_FLOATS, TO_FLOATS_BY_ROW } tile_ending;
 
 /* A local copy of all that a tile reads, so that the compiler knows that no store changes it. */
 typedef struct {
     int rows, panels, span;
     tile_ending ending;
     size_t segments, segment_length, segment_stride;
-    const float *scale, *bias, *residual_scale;
+    const float *scale, *bias, *residual_scale, *weight_sums;
+    const byte_coding *codings; /* of its rows */
     const uint8_t *inputs[MOST_TILE_ROWS], *residuals[MOST_TILE_ROWS];
     uint8_t *outputs[MOST_TILE_ROWS];
 } tile;
+
+INLINE bool ends_in_floats(tile_ending ending) {
+    return ending == TO_FLOATS || ending == TO_FLOATS_BY_ROW;
+}
 
 INLINE uint8_t *row_at(row_set rows, int row) {
     return rows.base + rows.offsets[row];

@@ -14,6 +14,8 @@ INLINE int multiply_tiles(const int8_product *product, tile tile, int rows, int 
             if (tile.ending == TO_BYTES_WITH_RESIDUAL)
                 tile.residuals[r] = row_at(product->residual, row + r);
         }
+        if (tile.ending == TO_FLOATS_BY_ROW)
+            tile.codings = product->codings + row;
         const int8_t *weights = first_weights;
         size_t panel = block.first_panel, end = block.end_panel;
         tile.panels = TILE_PANELS;
@@ -39,11 +41,12 @@ INLINE void multiply_block(const int8_product *product, product_block block, til
                  .segment_stride = product->segment_stride,
                  .scale = layer->scale,
                  .bias = layer->bias,
-                 .residual_scale = layer->residual_scale};
+                 .residual_scale = layer->residual_scale,
+                 .weight_sums = product->weight_sums};
     int row = multiply_tiles(product, tile, TILE_ROWS, block.first_row, block);
     if (TILE_ROWS > 4)
         row = multiply_tiles(product, tile, 4, row, block);
-    if (ending == TO_FLOATS) { /* the decoder's few rows, which should share one pass of weights */
+    if (ending == TO_FLOATS_BY_ROW) { /* a decoder's few rows should share one pass of weights */
         row = multiply_tiles(product, tile, 3, row, block);
         row = multiply_tiles(product, tile, 2, row, block);
     }
@@ -51,7 +54,9 @@ INLINE void multiply_block(const int8_product *product, product_block block, til
 }
 
 static void multiply(const int8_product *product, product_block block) {
-    if (product->float_output)
+    if (product->codings)
+        multiply_block(product, block, TO_FLOATS_BY_ROW);
+    else if (product->float_output)
         multiply_block(product, block, TO_FLOATS);
     else if (product->residual.base)
         multiply_block(product, block, TO_BYTES_WITH_RESIDUAL);

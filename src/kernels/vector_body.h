@@ -202,15 +202,9 @@ static byte_coding quantise(const float *values, int count, uint8_t *bytes) {
     return coding;
 }
 
-static void rescale(float *sums, byte_coding coding, const layer *layer, const float *weight_sums) {
-    const float *scale = layer->scale, *bias = layer->bias;
-    for (int i = 0, count = layer->outputs; i < count; i++)
-        sums[i] = (sums[i] - coding.zero * weight_sums[i]) * coding.step * scale[i] + bias[i];
-}
-
 #define VECTOR_KERNELS                                                                             \
     .quantise = quantise, .tanh = tanh_values, .gate = gate, .lstm = lstm,                         \
-    .additive_scores = additive_scores, .exp_doubled = exp_doubled, .rescale = rescale,            \
-    .log_sum_exp = log_sum_exp, .softmax = softmax, .largest = largest
+    .additive_scores = additive_scores, .exp_doubled = exp_doubled, .log_sum_exp = log_sum_exp,    \
+    .softmax = softmax, .largest = largest
 
 #endif

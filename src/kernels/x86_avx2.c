@@ -11,8 +11,12 @@ enum { TILE_ROWS = 4, TILE_PANELS = 1 };
 #define PIN(vector) __asm__ volatile("" : "+x"(vector))
 
 INLINE __m256 scaled(const tile *tile, int row, size_t at, __m256i sums) {
-    __m256 values = _mm256_cvtepi32_ps(sums) * _mm256_loadu_ps(tile->scale + at) +
-                    _mm256_loadu_ps(tile->bias + at);
+    __m256 values = _mm256_cvtepi32_ps(sums);
+    if (tile->ending == TO_FLOATS_BY_ROW) {
+        byte_coding coding = tile->codings[row];
+        values = (values - coding.zero * _mm256_loadu_ps(tile->weight_sums + at)) * coding.step;
+    }
+    values = values * _mm256_loadu_ps(tile->scale + at) + _mm256_loadu_ps(tile->bias + at);
     if (tile->ending != TO_BYTES_WITH_RESIDUAL)
         return values;
     __m256i residual = _mm256_cvtepu8_epi32(_mm_loadu_si64(tile->residuals[row] + at));
@@ -93,7 +97,7 @@ INLINE void u8s8_4x16_avx2(const tile *tile, const int8_t *weights, size_t chann
         add_segments(tile, 4, weights, sums);
     else
         add_segments(tile, 1, weights, sums);
-    if (tile->ending == TO_FLOATS)
+    if (ends_in_floats(tile->ending))
         finish_floats(tile, channel, sums);
     else
         finish_bytes(tile, channel, sums);

@@ -8,7 +8,13 @@
 enum { TILE_ROWS = 6, TILE_PANELS = 4 };
 
 INLINE void finish_row(const tile *tile, int row, size_t channel, __m512i sums) {
-    __m512 values = _mm512_mul_ps(_mm512_cvtepi32_ps(sums), _mm512_loadu_ps(tile->scale + channel));
+    __m512 values = _mm512_cvtepi32_ps(sums);
+    if (tile->ending == TO_FLOATS_BY_ROW) {
+        byte_coding coding = tile->codings[row];
+        values =
+            (values - coding.zero * _mm512_loadu_ps(tile->weight_sums + channel)) * coding.step;
+    }
+    values = _mm512_mul_ps(values, _mm512_loadu_ps(tile->scale + channel));
     values = _mm512_add_ps(values, _mm512_loadu_ps(tile->bias + channel));
     if (tile->ending == TO_BYTES_WITH_RESIDUAL) {
         __m128i bytes = _mm_loadu_si128((const __m128i *)(tile->residuals[row] + channel));
@@ -17,7 +23,7 @@ INLINE void finish_row(const tile *tile, int row, size_t channel, __m512i sums) 
         values = _mm512_add_ps(values, residual);
     }
     uint8_t *output = tile->outputs[row];
-    if (tile->ending == TO_FLOATS) {
+    if (ends_in_floats(tile->ending)) {
         _mm512_storeu_ps((float *)output + channel, values);
         return;
     }

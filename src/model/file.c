@@ -1,10 +1,10 @@
 #include "model/file.h"
 
 #include "base/input.h"
+#include "platform/files.h"
 
 #include <errno.h>
 #include <string.h>
-#include <sys/mman.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -36,10 +36,10 @@ bool model_file_open(model_file *file, const char *path, caption_error *error) {
     FILE *stream = input_open(path, &size, CAPTION_BAD_MODEL, error);
     if (!stream)
         return false;
-    void *mapping = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fileno(stream), 0);
+    const void *mapping = map_file(stream, size);
     int cause = errno;
     fclose(stream);
-    if (mapping == MAP_FAILED)
+    if (!mapping)
         return BAD_MODEL(error, "cannot be mapped: %s", strerror(cause));
     file->mapping = mapping;
     file->mapping_size = size;
@@ -60,5 +60,5 @@ bool model_file_open(model_file *file, const char *path, caption_error *error) {
 void model_file_close(model_file *file) {
     cJSON_Delete(file->header);
     if (file->mapping)
-        munmap(file->mapping, file->mapping_size);
+        unmap_file(file->mapping, file->mapping_size);
 }

@@ -17,7 +17,7 @@ typedef struct {
 } model_preamble;
 
 typedef struct {
-    void *mapping;
+    const void *mapping;
     size_t mapping_size;
     uint64_t checksum;
     cJSON *header;

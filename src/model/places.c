@@ -1,11 +1,10 @@
 /* Models are found beside this code, so a build, an install or a wheel can move as a whole. */
 #include "model/places.h"
 
+#include "platform/folders.h"
+
 #include <dirent.h>
-#include <dlfcn.h>
-#include <libgen.h>
 #include <limits.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,22 +22,6 @@ typedef struct {
     char own[PATH_MAX], cache[PATH_MAX];
 } places;
 
-/* The folder of the shared library, or of the program that the static one is part of. */
-static const char *own_folder(char *path) {
-    Dl_info info;
-    struct link_map *object = NULL;
-    dladdr1(RANKED, &info, (void **)&object, RTLD_DL_LINKMAP);
-    const char *file = object && *object->l_name ? object->l_name : "/proc/self/exe";
-    return realpath(file, path) ? dirname(path) : NULL;
-}
-
-bool cache_path(const char *below, char *path) {
-    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-    if (cache && *cache == '/')
-        return snprintf(path, PATH_MAX, "%s/%s", cache, below) < PATH_MAX;
-    return home && snprintf(path, PATH_MAX, "%s/.cache/%s", home, below) < PATH_MAX;
-}
-
 static void list_places(places *list) {
     const char *own = own_folder(list->own);
     const places found = {.at = {
@@ -54,13 +37,15 @@ static void list_places(places *list) {
 
 /* The number of the first place that holds the file, or PLACES. */
 static int find(const places *list, const char *name, const char *suffix, char *path) {
-    int place = 0;
-    while (place < PLACES && !(list->at[place].base &&
-                               snprintf(path, PATH_MAX, "%s%s/%s%s", list->at[place].base,
-                                        list->at[place].below, name, suffix) < PATH_MAX &&
-                               access(path, F_OK) == 0))
-        place++;
-    return place;
+    for (int place = 0; place < PLACES; place++) {
+        if (!list->at[place].base)
+            continue;
+        int length = snprintf(path, PATH_MAX, "%s%s/%s%s", list->at[place].base,
+                              list->at[place].below, name, suffix);
+        if (length < PATH_MAX && access(path, F_OK) == 0)
+            return place;
+    }
+    return PLACES;
 }
 
 bool find_installed(const char *name, const char *suffix, char *path) {
@@ -95,10 +80,12 @@ bool model_locate(const char *name_or_path, char *path, caption_error *error) {
         return model_find(caption_default_model(), path, error);
     /* The folder that a model was imported from often has its name. */
     struct stat info;
-    if (strchr(name_or_path, '/') || (stat(name_or_path, &info) == 0 && !S_ISDIR(info.st_mode)))
-        return snprintf(path, PATH_MAX, "%s", name_or_path) < PATH_MAX ||
-               BAD_MODEL(error, "the path is too long");
-    return model_find(name_or_path, path, error);
+    bool is_file = stat(name_or_path, &info) == 0 && !S_ISDIR(info.st_mode);
+    if (!is_file && !strchr(name_or_path, '/'))
+        return model_find(name_or_path, path, error);
+    if (snprintf(path, PATH_MAX, "%s", name_or_path) >= PATH_MAX)
+        return BAD_MODEL(error, "the path is too long");
+    return true;
 }
 
 void list_installed(const char *suffix, caption_model_visitor *visit, void *data) {

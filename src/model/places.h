@@ -20,7 +20,4 @@ bool model_find(const char *name, char *path, caption_error *error);
 /* Takes a file's path, a model's name, or NULL. */
 bool model_locate(const char *name_or_path, char *path, caption_error *error);
 
-/* A place in the user's cache; false if there is no cache. */
-bool cache_path(const char *below, char *path);
-
 #endif

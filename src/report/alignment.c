@@ -34,11 +34,14 @@ static void draw_legend(canvas *picture, int top) {
     canvas_label(picture, "1", left + LEGEND_WIDTH, top + 28, 15, LEGEND_WIDTH);
 }
 
-bool write_alignment(const char *path, const caption_result *translation) {
+bool write_alignment(sink *sink, const char *name, const caption_result *translation,
+                     caption_error *error) {
     const caption_sentence *sentence = caption_result_sentence(translation, 0);
     int bottom = TOP + sentence->word_count * CELL_HEIGHT;
-    canvas picture =
-        canvas_new(LEFT + sentence->columns * CELL_WIDTH + MARGIN, bottom + LEGEND_HEIGHT, 255);
+    canvas picture;
+    if (!canvas_init(&picture, LEFT + sentence->columns * CELL_WIDTH + MARGIN,
+                     bottom + LEGEND_HEIGHT, 255, error))
+        return false;
     for (int column = 0; column < sentence->columns; column++)
         canvas_label(&picture, caption_result_source_word(translation, column),
                      LEFT + column * CELL_WIDTH + CELL_WIDTH / 2, TOP - 12, TEXT_SIZE,
@@ -51,7 +54,7 @@ bool write_alignment(const char *path, const caption_result *translation) {
                  CELL_HEIGHT - 1);
     }
     draw_legend(&picture, bottom + MARGIN);
-    bool written = write_png(path, &picture);
+    bool written = write_png(sink, name, &picture, error);
     free(picture.pixels);
     return written;
 }

@@ -1,10 +1,10 @@
 #include "report/canvas.h"
 
-#include "base/embed.h"
-#include "report/files.h"
+#include "platform/embed.h"
 
 #include <jpeglib.h>
 #include <math.h>
+#include <setjmp.h>
 #include <string.h>
 #include <utf8proc.h>
 
@@ -20,9 +20,15 @@ enum { INK = 24, JPEG_QUALITY = 80 };
 
 EMBED(label_font, "report/assets/labels.ttf");
 
-canvas canvas_new(int width, int height, uint8_t gray) {
+bool canvas_init(canvas *canvas, int width, int height, uint8_t gray, caption_error *error) {
     size_t size = (size_t)width * height * 3;
-    return (canvas){width, height, memset(must(malloc(size)), gray, size)};
+    canvas->width = width;
+    canvas->height = height;
+    canvas->pixels = malloc(size);
+    if (!canvas->pixels)
+        return OUT_OF_MEMORY(error);
+    memset(canvas->pixels, gray, size);
+    return true;
 }
 
 static uint8_t *pixel_at(const canvas *canvas, int x, int y) {
@@ -75,47 +81,72 @@ void canvas_label(canvas *canvas, const char *text, int centre, int baseline, fl
     set_text(canvas, &font, text, scale, (float)centre - length * scale / 2, baseline);
 }
 
-/* stb's own file writer reports success on a full disk. */
-static void write_to_stream(void *stream, void *bytes, int size) {
-    fwrite(bytes, 1, size, stream);
+typedef struct {
+    sink *sink;
+    const char *name;
+    caption_error *error;
+    bool is_written;
+} png_delivery;
+
+/* stb hands over the whole file at once. */
+static void deliver_png(void *argument, void *bytes, int size) {
+    png_delivery *to = argument;
+    to->is_written = to->sink->write(to->sink, to->name, bytes, size, to->error);
 }
 
-bool write_png(const char *path, const canvas *canvas) {
-    replacement file;
-    if (!replacement_open(&file, path))
-        return false;
-    if (!stbi_write_png_to_func(write_to_stream, file.stream, canvas->width, canvas->height, 3,
+bool write_png(sink *sink, const char *name, const canvas *canvas, caption_error *error) {
+    png_delivery delivery = {sink, name, error, false};
+    if (!stbi_write_png_to_func(deliver_png, &delivery, canvas->width, canvas->height, 3,
                                 canvas->pixels, 0))
-        must(NULL);
-    return replacement_commit(&file, false);
+        return OUT_OF_MEMORY(error);
+    return delivery.is_written;
 }
 
-/* Into memory, where libjpeg can fail only as `must` does; stb's JPEG writer overflows an int. */
-bool write_jpeg(const char *path, const caption_image *image) {
-    struct jpeg_error_mgr errors;
-    struct jpeg_compress_struct codec = {.err = jpeg_std_error(&errors)};
-    SCOPED unsigned char *bytes = NULL;
-    unsigned long size = 0;
-    jpeg_create_compress(&codec);
-    jpeg_mem_dest(&codec, &bytes, &size);
-    codec.image_width = caption_image_width(image);
-    codec.image_height = caption_image_height(image);
-    codec.input_components = 3;
-    codec.in_color_space = JCS_RGB;
-    jpeg_set_defaults(&codec);
-    jpeg_set_quality(&codec, JPEG_QUALITY, TRUE);
-    jpeg_start_compress(&codec, TRUE);
+/* libjpeg's own handler would exit. */
+static void escape_from_jpeg(j_common_ptr codec) {
+    longjmp(*(jmp_buf *)codec->client_data, 1);
+}
+
+/* Into memory, so all that can fail is memory. stb's JPEG writer overflows an int. */
+static bool compress_jpeg(j_compress_ptr codec, const caption_image *image, unsigned char **bytes,
+                          unsigned long *size) {
+    if (setjmp(*(jmp_buf *)codec->client_data))
+        return false;
+    jpeg_create_compress(codec);
+    jpeg_mem_dest(codec, bytes, size);
+    codec->image_width = caption_image_width(image);
+    codec->image_height = caption_image_height(image);
+    codec->input_components = 3;
+    codec->in_color_space = JCS_RGB;
+    jpeg_set_defaults(codec);
+    jpeg_set_quality(codec, JPEG_QUALITY, TRUE);
+    jpeg_start_compress(codec, TRUE);
     for (JSAMPROW row = (JSAMPROW)caption_image_pixels(image);
-         codec.next_scanline < codec.image_height; row += (size_t)codec.image_width * 3)
-        jpeg_write_scanlines(&codec, &row, 1);
-    jpeg_finish_compress(&codec);
-    jpeg_destroy_compress(&codec);
-    return write_file(path, bytes, size);
+         codec->next_scanline < codec->image_height; row += (size_t)codec->image_width * 3)
+        jpeg_write_scanlines(codec, &row, 1);
+    jpeg_finish_compress(codec);
+    return true;
 }
 
-caption_image *fit_image(const caption_image *image, int length) {
+bool write_jpeg(sink *sink, const char *name, const caption_image *image, caption_error *error) {
+    jmp_buf escape;
+    struct jpeg_error_mgr errors;
+    struct jpeg_compress_struct codec = {.err = jpeg_std_error(&errors), .client_data = &escape};
+    errors.error_exit = escape_from_jpeg;
+    unsigned char *bytes = NULL;
+    unsigned long size = 0;
+    bool is_whole = compress_jpeg(&codec, image, &bytes, &size);
+    jpeg_destroy_compress(&codec);
+    if (!is_whole) /* libjpeg may have freed `bytes` as it grew them */
+        return OUT_OF_MEMORY(error);
+    bool written = sink->write(sink, name, bytes, size, error);
+    free(bytes);
+    return written;
+}
+
+caption_image *fit_image(const caption_image *image, int length, caption_error *error) {
     int width = caption_image_width(image), height = caption_image_height(image);
     double scale = (double)length / MAX(width, height);
-    return must(caption_image_resize(image, MAX(1, (int)lround(width * scale)),
-                                     MAX(1, (int)lround(height * scale)), NULL));
+    return caption_image_resize(image, MAX(1, (int)lround(width * scale)),
+                                MAX(1, (int)lround(height * scale)), error);
 }

@@ -2,6 +2,7 @@
 #ifndef CANVAS_H
 #define CANVAS_H
 
+#include "report/sink.h"
 #include "report/text.h"
 
 typedef struct {
@@ -9,15 +10,16 @@ typedef struct {
     uint8_t *pixels;
 } canvas;
 
-canvas canvas_new(int width, int height, uint8_t gray);
+/* The caller frees its pixels. */
+bool canvas_init(canvas *canvas, int width, int height, uint8_t gray, caption_error *error);
 void canvas_paste(canvas *canvas, const uint8_t *pixels, int width, int height, int left, int top);
 /* Dark UTF-8 text around `centre`, made smaller if it is wider than `room`. */
 void canvas_label(canvas *canvas, const char *text, int centre, int baseline, float size, int room);
 
-bool write_png(const char *path, const canvas *canvas);
-bool write_jpeg(const char *path, const caption_image *image);
+bool write_png(sink *sink, const char *name, const canvas *canvas, caption_error *error);
+bool write_jpeg(sink *sink, const char *name, const caption_image *image, caption_error *error);
 
 /* A copy at its own aspect ratio whose longer side is `length`. */
-caption_image *fit_image(const caption_image *image, int length);
+caption_image *fit_image(const caption_image *image, int length, caption_error *error);
 
 #endif

@@ -1,13 +1,10 @@
 #include "report/heatmaps.h"
 
 #include "report/canvas.h"
-#include "report/files.h"
+#include "report/paths.h"
 #include "report/scale.h"
 
-#include <dirent.h>
-#include <fnmatch.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     TILE = 256,
@@ -22,31 +19,39 @@ enum {
 
 /* The word's levels, enlarged smoothly as a gray picture. */
 static caption_image *enlarge_levels(const caption_sentence *sentence, const caption_word *word,
-                                     int width, int height) {
+                                     int width, int height, caption_error *error) {
     int cells = sentence->rows * sentence->columns;
     SCOPED uint8_t *gray = must(malloc((size_t)cells * 3));
     for (size_t cell = 0; cell < (size_t)cells; cell++)
         memset(gray + cell * 3, attention_level(word->attention[cell], cells), 3);
-    caption_image *small =
-        must(caption_image_from_rgb(gray, sentence->columns, sentence->rows, NULL));
-    caption_image *large = must(caption_image_resize(small, width, height, NULL));
+    caption_image *small = caption_image_from_rgb(gray, sentence->columns, sentence->rows, error);
+    if (!small)
+        return NULL;
+    caption_image *large = caption_image_resize(small, width, height, error);
     caption_image_free(small);
     return large;
 }
 
-static canvas overlay(const caption_image *photo, const caption_sentence *sentence, int word) {
-    canvas result = canvas_new(caption_image_width(photo), caption_image_height(photo), 0);
-    caption_image *levels = enlarge_levels(sentence, caption_sentence_word(sentence, word),
-                                           result.width, result.height);
+/* Draws the photo under a word's map, with its top left corner at `left` and `top`. */
+static bool draw_overlay(canvas *target, int left, int top, const caption_image *photo,
+                         const caption_sentence *sentence, int word, caption_error *error) {
+    int width = caption_image_width(photo), height = caption_image_height(photo);
+    caption_image *levels =
+        enlarge_levels(sentence, caption_sentence_word(sentence, word), width, height, error);
+    if (!levels)
+        return false;
     const uint8_t *under = caption_image_pixels(photo), *level = caption_image_pixels(levels);
     uint8_t colours[256][3];
     for (int i = 0; i < 256; i++)
         level_colour(i, colours[i]);
-    for (size_t i = 0; i < (size_t)result.width * result.height * 3; i++)
-        result.pixels[i] = (uint8_t)(under[i] + (colours[level[i]][i % 3] - under[i]) *
-                                                    SCALE_OPACITY_PERCENT / 100);
+    for (size_t y = top; y < (size_t)top + height; y++) {
+        uint8_t *row = target->pixels + (y * target->width + left) * 3;
+        for (int i = 0; i < width * 3; i++, under++, level++)
+            row[i] =
+                (uint8_t)(*under + (colours[*level][i % 3] - *under) * SCALE_OPACITY_PERCENT / 100);
+    }
     caption_image_free(levels);
-    return result;
+    return true;
 }
 
 static void draw_legend(canvas *sheet, int top) {
@@ -66,50 +71,60 @@ static void draw_legend(canvas *sheet, int top) {
 }
 
 /* The photo, and then each word with its probability. */
-static canvas contact_sheet(const caption_image *photo, const caption_sentence *sentence) {
-    caption_image *tile = fit_image(photo, TILE);
+static bool draw_sheet(canvas *sheet, const caption_image *tile, const caption_sentence *sentence,
+                       caption_error *error) {
     int width = caption_image_width(tile), height = caption_image_height(tile);
     int count = sentence->word_count + 1, columns = count <= 12 ? MIN(count, 4) : 5;
     int cell_width = MAX(width, NARROWEST_CELL) + GAP, cell_height = height + LABEL_HEIGHT + GAP;
     int legend_top = TITLE_HEIGHT + divide_up(count, columns) * cell_height;
-    canvas sheet = canvas_new(columns * cell_width + GAP, legend_top + LEGEND_HEIGHT, 255);
-    canvas_label(&sheet, sentence->text, sheet.width / 2, 36, 28, sheet.width - 2 * GAP);
-    canvas_paste(&sheet, caption_image_pixels(tile), width, height, (GAP + cell_width - width) / 2,
+    if (!canvas_init(sheet, columns * cell_width + GAP, legend_top + LEGEND_HEIGHT, 255, error))
+        return false;
+    canvas_label(sheet, sentence->text, sheet->width / 2, 36, 28, sheet->width - 2 * GAP);
+    canvas_paste(sheet, caption_image_pixels(tile), width, height, (GAP + cell_width - width) / 2,
                  TITLE_HEIGHT);
     for (int i = 1; i < count; i++) {
         int centre = (GAP + cell_width) / 2 + i % columns * cell_width;
         int top = TITLE_HEIGHT + i / columns * cell_height;
-        canvas map = overlay(tile, sentence, i - 1);
-        canvas_paste(&sheet, map.pixels, width, height, centre - width / 2, top);
-        free(map.pixels);
+        if (!draw_overlay(sheet, centre - width / 2, top, tile, sentence, i - 1, error))
+            return false;
         const caption_word *word = caption_sentence_word(sentence, i - 1);
         SCOPED char *label = word->is_unknown
                                  ? format("%s  (unknown)", word->text)
                                  : format("%s  %.0f%%", word->text, 100 * word->probability);
-        canvas_label(&sheet, label, centre, top + height + 26, 24, cell_width - GAP);
+        canvas_label(sheet, label, centre, top + height + 26, 24, cell_width - GAP);
     }
-    draw_legend(&sheet, legend_top);
+    draw_legend(sheet, legend_top);
+    return true;
+}
+
+static bool write_sheet(sink *sink, const caption_image *photo, const caption_sentence *sentence,
+                        caption_error *error) {
+    caption_image *tile = fit_image(photo, TILE, error);
+    if (!tile)
+        return false;
+    canvas sheet = {0};
+    bool written = draw_sheet(&sheet, tile, sentence, error);
+    if (written)
+        written = write_png(sink, CONTACT_SHEET, &sheet, error);
+    free(sheet.pixels);
     caption_image_free(tile);
-    return sheet;
+    return written;
 }
 
-/* An earlier caption of the photo had other words, whose maps would otherwise stay among ours. */
-static void remove_earlier_maps(const char *folder) {
-    DIR *listing = opendir(folder);
-    if (!listing)
-        return;
-    unlinkat(dirfd(listing), CONTACT_SHEET, 0);
-    for (struct dirent *entry; (entry = readdir(listing));)
-        if (fnmatch("[0-9][0-9]?([0-9])-*.png", entry->d_name, FNM_EXTMATCH) == 0)
-            unlinkat(dirfd(listing), entry->d_name, 0);
-    closedir(listing);
-}
-
-static bool save(const char *folder, const char *name, canvas picture) {
-    SCOPED char *path = path_join(folder, name);
-    bool saved = write_png(path, &picture);
+static bool write_overlays(sink *sink, const caption_image *photo, const caption_sentence *sentence,
+                           caption_error *error) {
+    canvas picture;
+    if (!canvas_init(&picture, caption_image_width(photo), caption_image_height(photo), 0, error))
+        return false;
+    bool written = true;
+    for (int i = 0; written && i < sentence->word_count; i++) {
+        SCOPED char *name = heatmap_name(i, caption_sentence_word(sentence, i)->text);
+        written = draw_overlay(&picture, 0, 0, photo, sentence, i, error);
+        if (written)
+            written = write_png(sink, name, &picture, error);
+    }
     free(picture.pixels);
-    return saved;
+    return written;
 }
 
 char *heatmap_name(int index, const char *word) {
@@ -119,15 +134,20 @@ char *heatmap_name(int index, const char *word) {
     return name;
 }
 
-bool write_heatmaps(const char *folder, const caption_image *photo,
-                    const caption_sentence *sentence, int length) {
-    remove_earlier_maps(folder);
-    caption_image *fitted = fit_image(photo, length);
-    bool saved = true;
-    for (int i = 0; saved && i < sentence->word_count; i++) {
-        SCOPED char *name = heatmap_name(i, caption_sentence_word(sentence, i)->text);
-        saved = save(folder, name, overlay(fitted, sentence, i));
-    }
+bool is_heatmap_name(const char *name) {
+    size_t digits = strspn(name, "0123456789");
+    return (digits == 2 || digits == 3) && name[digits] == '-' &&
+           strcmp(path_extension(name), ".png") == 0;
+}
+
+bool write_heatmaps(sink *sink, const caption_image *photo, const caption_sentence *sentence,
+                    int length, caption_error *error) {
+    caption_image *fitted = fit_image(photo, length, error);
+    if (!fitted)
+        return false;
+    bool written = write_overlays(sink, fitted, sentence, error);
     caption_image_free(fitted);
-    return saved && save(folder, CONTACT_SHEET, contact_sheet(photo, sentence));
+    if (!written)
+        return false;
+    return write_sheet(sink, photo, sentence, error);
 }

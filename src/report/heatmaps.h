@@ -1,15 +1,16 @@
 #ifndef HEATMAPS_H
 #define HEATMAPS_H
 
-#include "caption.h"
+#include "report/sink.h"
 
 /* Written last, so it shows that a folder is complete. */
 #define CONTACT_SHEET "sheet.png"
 
 /* The file of the word at `index`, from 0. The caller frees it. */
 char *heatmap_name(int index, const char *word);
+bool is_heatmap_name(const char *name);
 /* One overlay for each word, `length` pixels long, and a contact sheet of them all. */
-bool write_heatmaps(const char *folder, const caption_image *photo,
-                    const caption_sentence *sentence, int length);
+bool write_heatmaps(sink *sink, const caption_image *photo, const caption_sentence *sentence,
+                    int length, caption_error *error);
 
 #endif

@@ -104,11 +104,12 @@ static void add_coco(table *table, const cJSON *record, const char *path, bool n
     cJSON_Delete(row);
 }
 
-static bool add_hugging_face(table *table, const cJSON *record, const char *path) {
+static bool add_hugging_face(table *table, const cJSON *record, const char *path,
+                             caption_error *error) {
     SCOPED char *name = path_relative(path, table->folder);
     SCOPED char *valid_name = as_utf8(name);
     if (strcmp(name, valid_name) != 0)
-        return complain(path, "is left out of the metadata: its name is not UTF-8");
+        return BAD_INPUT(error, "is left out of the metadata: its name is not UTF-8");
     SCOPED char *text = with_prefix(table->prefix, json_text(record, "caption"));
     cJSON *row = cJSON_CreateObject();
     json_add_text(row, "file_name", name);
@@ -129,7 +130,7 @@ static void add_record(table *table, cJSON *record) {
     cJSON_AddItemToObject(record, RECORD_NOTES, notes);
 }
 
-bool table_add(table *table, cJSON *record, bool number_is_shared) {
+bool table_add(table *table, cJSON *record, bool number_is_shared, caption_error *error) {
     SCOPED char *path = record_path(record);
     if (table->format == FORMAT_JSON || table->format == FORMAT_JSONL) {
         add_record(table, record);
@@ -142,7 +143,7 @@ bool table_add(table *table, cJSON *record, bool number_is_shared) {
     } else if (table->format == FORMAT_COCO) {
         add_coco(table, record, path, number_is_shared);
     } else {
-        return add_hugging_face(table, record, path);
+        return add_hugging_face(table, record, path, error);
     }
     return true;
 }

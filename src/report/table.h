@@ -25,8 +25,8 @@ typedef struct {
 } table;
 
 void table_begin(table *table);
-/* False, with a complaint, when the format cannot hold this record. */
-bool table_add(table *table, cJSON *record, bool number_is_shared);
+/* False when the format cannot hold this record. */
+bool table_add(table *table, cJSON *record, bool number_is_shared, caption_error *error);
 void table_end(table *table);
 
 #endif

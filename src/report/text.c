@@ -1,22 +1,22 @@
 #include "report/text.h"
 
-#include <stdarg.h>
 #include <string.h>
-#include <unistd.h>
 #include <utf8proc.h>
 
-const char *program_name = "caption";
+void (*on_no_memory)(void) = abort;
 
 void *must(void *allocation) {
     if (allocation)
         return allocation;
-    fprintf(stderr, "%s: there is not enough memory\n", program_name);
-    _exit(EXIT_FAILURE);
+    on_no_memory();
+    abort();
 }
 
-static char *format_list(const char *pattern, va_list arguments) {
+char *format_list(const char *pattern, va_list arguments) {
     char *text;
-    return must(vasprintf(&text, pattern, arguments) < 0 ? NULL : text);
+    if (vasprintf(&text, pattern, arguments) < 0)
+        text = NULL;
+    return must(text);
 }
 
 char *format(const char *pattern, ...) {
@@ -45,28 +45,14 @@ size_t mark_length(const char *text) {
 
 void print_escaped(FILE *stream, const char *text) {
     for (const unsigned char *at = (const unsigned char *)text; *at; at++)
-        if (*at == '\n' || *at == '\t' || *at == '\\')
-            fputs(*at == '\n' ? "\\n" : *at == '\t' ? "\\t" : "\\\\", stream);
+        if (*at == '\n')
+            fputs("\\n", stream);
+        else if (*at == '\t')
+            fputs("\\t", stream);
+        else if (*at == '\\')
+            fputs("\\\\", stream);
         else if (*at < ' ' || *at == 0x7f)
             fprintf(stream, "\\x%02x", *at);
         else
             fputc(*at, stream);
-}
-
-bool complain(const char *subject, const char *pattern, ...) {
-    va_list arguments;
-    va_start(arguments, pattern);
-    SCOPED char *message = format_list(pattern, arguments);
-    va_end(arguments);
-    flockfile(stderr);
-    /* On a terminal, the progress line may be in the way. */
-    fprintf(stderr, "%s%s: ", isatty(STDERR_FILENO) ? "\r\033[K" : "", program_name);
-    if (subject) {
-        print_escaped(stderr, subject);
-        fputs(": ", stderr);
-    }
-    print_escaped(stderr, message);
-    fputc('\n', stderr);
-    funlockfile(stderr);
-    return false;
 }

@@ -1,16 +1,15 @@
 #include "report/viewer.h"
 
-#include "base/embed.h"
+#include "platform/embed.h"
 #include "report/canvas.h"
+#include "report/paths.h"
 #include "report/scale.h"
 #include "report/tags.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/file.h>
 
-enum { THUMBNAIL_LENGTH = 512, LONGEST_ASSET = 1 << 16 };
+enum { THUMBNAIL_LENGTH = 512 };
 
 EMBED(viewer_page, "report/assets/index.html");
 EMBED(viewer_style, "report/assets/viewer.css");
@@ -21,15 +20,9 @@ static char *photo_id(const char *photo_path) {
     return format("%016" PRIx64, path_hash(photo_path));
 }
 
-static char *photo_file(const char *folder, const char *photo_path, const char *extension) {
+char *viewer_photo_file(const char *photo_path, const char *extension) {
     SCOPED char *id = photo_id(photo_path);
-    return format("%s/thumbnails/%s%s", folder, id, extension);
-}
-
-bool viewer_has_photo(const char *folder, const char *photo_path, time_t since) {
-    SCOPED char *thumbnail = photo_file(folder, photo_path, ".jpg");
-    SCOPED char *detail = photo_file(folder, photo_path, ".js");
-    return is_written_since(thumbnail, since) && is_written_since(detail, since);
+    return format("thumbnails/%s%s", id, extension);
 }
 
 static cJSON *candidate_json(const caption_sentence *sentence, const record_style *style) {
@@ -47,66 +40,38 @@ static cJSON *candidate_json(const caption_sentence *sentence, const record_styl
     return candidate;
 }
 
-bool viewer_write_photo(const char *folder, const char *photo_path, const caption_image *photo,
-                        const caption_result *result, const record_style *style) {
-    SCOPED char *id = photo_id(photo_path);
-    SCOPED char *thumbnail_path = photo_file(folder, photo_path, ".jpg");
-    SCOPED char *detail_path = photo_file(folder, photo_path, ".js");
-    caption_image *thumbnail = fit_image(photo, THUMBNAIL_LENGTH);
-    bool saved = write_jpeg(thumbnail_path, thumbnail);
+bool viewer_write_photo(sink *sink, const char *photo_path, const caption_image *photo,
+                        const caption_result *result, const record_style *style,
+                        caption_error *error) {
+    SCOPED char *thumbnail_name = viewer_photo_file(photo_path, ".jpg");
+    caption_image *thumbnail = fit_image(photo, THUMBNAIL_LENGTH, error);
+    if (!thumbnail)
+        return false;
+    bool written = write_jpeg(sink, thumbnail_name, thumbnail, error);
     caption_image_free(thumbnail);
-    replacement detail;
-    if (!saved || !replacement_open(&detail, detail_path))
+    if (!written)
         return false;
     cJSON *candidates = cJSON_CreateArray();
     const caption_sentence *sentence;
     for (int i = 0; (sentence = caption_result_sentence(result, i)); i++)
         cJSON_AddItemToArray(candidates, candidate_json(sentence, style));
-    fprintf(detail.stream, "receiveDetail(\"%s\", ", id);
-    json_print(detail.stream, candidates);
-    fputs(");\n", detail.stream);
+    SCOPED char *json = must(cJSON_PrintUnformatted(candidates));
     cJSON_Delete(candidates);
-    return replacement_commit(&detail, false);
+    SCOPED char *id = photo_id(photo_path);
+    SCOPED char *detail_name = viewer_photo_file(photo_path, ".js");
+    SCOPED char *detail = format("receiveDetail(\"%s\", %s);\n", id, json);
+    return sink->write(sink, detail_name, detail, strlen(detail), error);
 }
 
-/* Each of our files is known by something that it has held in every release. */
-static bool is_free_for_us(const char *folder) {
-    static const char *const MARKS[][2] = {{"index.html", "<script src=\"photos.js\""},
-                                           {"photos.js", "const SCALE = "},
-                                           {"viewer.js", "function receiveDetail("},
-                                           {"viewer.css", "#gallery"}};
-    for (int i = 0; i < COUNT_OF(MARKS); i++) {
-        SCOPED char *path = path_join(folder, MARKS[i][0]);
-        SCOPED char *start = read_start(path, LONGEST_ASSET);
-        if (start && *start && !strstr(start, MARKS[i][1]))
-            return complain(path, "is not the viewer's, and would be replaced; give --html a "
-                                  "folder of its own");
-    }
-    return true;
-}
-
-bool viewer_open(gallery *gallery, const char *folder) {
-    replacement *list = &gallery->list;
-    if (!make_folders(folder))
-        return false;
-    gallery->locked = opendir(folder);
-    if (gallery->locked && flock(dirfd(gallery->locked), LOCK_EX | LOCK_NB) != 0 &&
-        errno == EWOULDBLOCK)
-        return complain(folder, "another run is writing the same viewer");
-    if (!is_free_for_us(folder))
-        return false;
-    SCOPED char *path = path_join(folder, "photos.js");
-    if (!replacement_open(list, path))
-        return false;
-    fprintf(list->stream, "const SCALE = {lowest: %g, doublings: %d, opacity: %g, colours: [",
-            SCALE_LOWEST, SCALE_DOUBLINGS, SCALE_OPACITY_PERCENT / 100.0);
+void viewer_begin(FILE *list) {
+    fprintf(list, "const SCALE = {lowest: %g, doublings: %d, opacity: %g, colours: [", SCALE_LOWEST,
+            SCALE_DOUBLINGS, SCALE_OPACITY_PERCENT / 100.0);
     for (int level = 0; level < 256; level++) {
         uint8_t colour[3];
         level_colour(level, colour);
-        fprintf(list->stream, "[%d,%d,%d],", colour[0], colour[1], colour[2]);
+        fprintf(list, "[%d,%d,%d],", colour[0], colour[1], colour[2]);
     }
-    fputs("]};\nconst PHOTOS = [\n", list->stream);
-    return true;
+    fputs("]};\nconst PHOTOS = [\n", list);
 }
 
 void viewer_add(FILE *list, const cJSON *record) {
@@ -132,21 +97,15 @@ void viewer_add(FILE *list, const cJSON *record) {
     cJSON_Delete(entry);
 }
 
-static bool write_asset(const char *folder, const char *name, const char *text) {
-    SCOPED char *path = path_join(folder, name);
-    return write_file(path, text, strlen(text));
+void viewer_end(FILE *list) {
+    fputs("];\n", list);
 }
 
-bool viewer_commit(gallery *gallery, const char *folder) {
-    replacement *list = &gallery->list;
-    fputs("];\n", list->stream);
-    return replacement_commit(list, true) && write_asset(folder, "viewer.css", viewer_style) &&
-           write_asset(folder, "viewer.js", viewer_script) &&
-           write_asset(folder, "index.html", viewer_page);
-}
-
-void viewer_close(gallery *gallery) {
-    replacement_discard(&gallery->list);
-    if (gallery->locked)
-        closedir(gallery->locked);
+bool viewer_write_page(sink *sink, caption_error *error) {
+    const char *const assets[][2] = {
+        {"viewer.css", viewer_style}, {"viewer.js", viewer_script}, {"index.html", viewer_page}};
+    for (int i = 0; i < COUNT_OF(assets); i++)
+        if (!sink->write(sink, assets[i][0], assets[i][1], strlen(assets[i][1]), error))
+            return false;
+    return true;
 }

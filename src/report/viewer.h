@@ -2,28 +2,24 @@
 #ifndef VIEWER_H
 #define VIEWER_H
 
-#include "report/files.h"
 #include "report/record.h"
+#include "report/sink.h"
 
-#include <dirent.h>
-
-bool viewer_has_photo(const char *folder, const char *photo_path, time_t since);
-bool viewer_write_photo(const char *folder, const char *photo_path, const caption_image *photo,
-                        const caption_result *result, const record_style *style);
-
-typedef struct {
-    replacement list;
-    DIR *locked; /* the folder */
-} gallery;
-
+#define VIEWER_LIST "photos.js"
 /* A record's note of the path that its files were written under, where that has changed. */
 #define VIEWED_AS "viewed_as"
 
-/* The gallery's list, a record at a time. The commit also writes the page. `gallery` starts
- * zeroed, and is closed whether or not it opens. */
-bool viewer_open(gallery *gallery, const char *folder);
+/* A photo has a ".jpg" and a ".js". The caller frees the name. */
+char *viewer_photo_file(const char *photo_path, const char *extension);
+bool viewer_write_photo(sink *sink, const char *photo_path, const caption_image *photo,
+                        const caption_result *result, const record_style *style,
+                        caption_error *error);
+
+/* The list of photos, a record at a time. */
+void viewer_begin(FILE *list);
 void viewer_add(FILE *list, const cJSON *record);
-bool viewer_commit(gallery *gallery, const char *folder);
-void viewer_close(gallery *gallery);
+void viewer_end(FILE *list);
+
+bool viewer_write_page(sink *sink, caption_error *error);
 
 #endif

@@ -1,6 +1,6 @@
 #include "score/pointing.h"
 
-#include "base/embed.h"
+#include "platform/embed.h"
 
 #include <string.h>
 #include <strings.h>

@@ -22,12 +22,12 @@ typedef struct {
     int count, capacity;
     node nodes[CAPTION_MAX_BEAM];
     float scores[CAPTION_MAX_BEAM];
-} shortlist;
+} top_k;
 
 /* A finished caption keeps its place in the beam, so the beam narrows until none is left. */
 typedef struct {
     int live; /* rows */
-    shortlist finished;
+    top_k finished;
     const caption_options *options; /* with its own names, if the model has a memory */
     photo_names names;
     tag_list tags;
@@ -66,11 +66,11 @@ beam_search *beam_search_new(const decoder_spec *spec, const doubt_rules *doubt,
     return arena->failed ? NULL : search;
 }
 
-static float score_to_beat(const shortlist *list) {
+static float score_to_beat(const top_k *list) {
     return list->count < list->capacity ? -INFINITY : list->scores[list->count - 1];
 }
 
-static void offer(shortlist *list, node node, float score) {
+static void top_k_insert(top_k *list, node node, float score) {
     if (!(score > score_to_beat(list)))
         return;
     int at = list->count < list->capacity ? list->count++ : list->count - 1;
@@ -105,18 +105,18 @@ static float total_of(const beam_search *search, int row) {
 
 /* A photo's first row is its likeliest. */
 static void gather_tags(const beam_search *search, photo_beam *photo, int first_row, int row,
-                        word_guess guess) {
+                        word_prediction prediction) {
     int last = search->last_nodes[row];
-    guess.weight = (float)exp((double)total_of(search, row) - total_of(search, first_row));
-    guess.previous = last == NO_NODE ? -1 : search->nodes[last].token;
+    prediction.weight = (float)exp((double)total_of(search, row) - total_of(search, first_row));
+    prediction.previous = last == NO_NODE ? -1 : search->nodes[last].token;
     if (last != NO_NODE)
-        guess.previous_probability = (float)exp((double)search->nodes[last].log_probability);
-    tags_add_words(&photo->tags, photo->options->language, &guess);
+        prediction.previous_probability = (float)exp((double)search->nodes[last].log_probability);
+    tags_add_words(&photo->tags, photo->options->language, &prediction);
 }
 
 static void offer_continuations(beam_search *search, const caption_options *options,
                                 const decoder_output *output, int row, float normaliser,
-                                shortlist *best) {
+                                top_k *best) {
     const float *logits = output->logits + row * output->logit_stride;
     int size = options->language->size, previous = search->last_nodes[row];
     float so_far = total_of(search, row);
@@ -139,7 +139,8 @@ static void offer_continuations(beam_search *search, const caption_options *opti
             if (total > score_to_beat(best) &&
                 (is_given ||
                  may_follow(options, path.tokens, path.length, token, logits[token] >= peak)))
-                offer(best, (node){token, previous, path.length + 1, row, own, total, map}, total);
+                top_k_insert(best, (node){token, previous, path.length + 1, row, own, total, map},
+                             total);
         }
     }
 }
@@ -148,7 +149,7 @@ static void advance_photo(beam_search *search, photo_beam *photo, const decoder_
                           int first_row, next_rows *next) {
     const caption_options *options = photo->options;
     const language *language = options->language;
-    shortlist best = {.capacity = options->beam - photo->finished.count};
+    top_k best = {.capacity = options->beam - photo->finished.count};
     for (int row = first_row; row < first_row + photo->live; row++) {
         float *logits = output->logits + row * output->logit_stride;
         float normaliser = search->kernels->log_sum_exp(logits, language->size);
@@ -156,14 +157,14 @@ static void advance_photo(beam_search *search, photo_beam *photo, const decoder_
             photo_names_merge(&photo->names, logits);
         if (!options->source)
             gather_tags(search, photo, first_row, row,
-                        (word_guess){.logits = logits, .normaliser = normaliser});
+                        (word_prediction){.logits = logits, .normaliser = normaliser});
         offer_continuations(search, options, output, row, normaliser, &best);
     }
     photo->live = 0;
     for (const node *node = best.nodes; node < best.nodes + best.count; node++) {
         if (node->token == language->end && node->length > options->given.count) {
-            offer(&photo->finished, *node,
-                  (float)(node->total / pow(node->length, language->length_power)));
+            top_k_insert(&photo->finished, *node,
+                         (float)(node->total / pow(node->length, language->length_power)));
             continue;
         }
         search->nodes[search->node_count] = *node;
@@ -184,7 +185,7 @@ static void search_group(beam_search *search, const caption_grid *const *grids, 
         const retrieval *found = decoder->begin(decoder, i, grids[i]->values, options->cell_bias);
         photo->options = found ? photo_names_bind(&photo->names, options, found) : options;
         photo->live = 1;
-        photo->finished = (shortlist){.capacity = options->beam};
+        photo->finished = (top_k){.capacity = options->beam};
         photo->tags.count = 0;
         rows.tokens[i] = options->language->start;
         rows.nodes[i] = NO_NODE;
@@ -212,11 +213,12 @@ static const char *doubt_about(const beam_search *search, const caption_options 
 
 static bool collect(const beam_search *search, photo_beam *photo, const caption_grid *grid,
                     caption_result **result, caption_error *error) {
-    const shortlist *finished = &photo->finished;
+    const top_k *finished = &photo->finished;
     if (finished->count == 0)
         return FAIL(error, CAPTION_BAD_OPTION,
                     "no sentence fits the model's rules, the banned words and the length limits");
-    if (!(*result = result_new()))
+    *result = result_new();
+    if (!*result)
         return OUT_OF_MEMORY(error);
     for (int i = 0; i < finished->count; i++) {
         token_path path;

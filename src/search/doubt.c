@@ -1,6 +1,6 @@
 #include "search/doubt.h"
 
-#include "base/embed.h"
+#include "platform/embed.h"
 
 #include <inttypes.h>
 #include <stdio.h>

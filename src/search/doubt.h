@@ -8,7 +8,7 @@
 typedef struct {
     grid_layout grid;
     int probe_count;
-    const float *probes; /* [probe_count][width + 1]: weights on the photo's gist, then a bias */
+    const float *probes; /* [probe_count][width + 1]: weights on the pooled grid, then a bias */
     float least_confidence, least_share;
 } doubt_rules;
 

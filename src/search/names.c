@@ -66,7 +66,9 @@ static void bind_token(photo_names *names, const caption_options *options, int i
         earlier++;
     int word = language_find(options->language, text);
     bool is_word = word != options->language->unknown;
-    names->twins[index] = earlier < token ? earlier : is_word ? word : -1;
+    names->twins[index] = is_word ? word : -1;
+    if (earlier < token)
+        names->twins[index] = earlier;
     names->traits[token] = NAME | (earlier < token ? NOT_A_WORD : 0);
     names->traits[token] |= is_word ? options->language->traits[word] & FUNCTION_WORD : 0;
     /* The decoder knows its own words, which may be used otherwise: "a tennis player". */

@@ -1,6 +1,7 @@
 #include "search/options.h"
 
-#include "search/pieces.h"
+#include "text/pieces.h"
+#include "text/words.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -77,8 +78,10 @@ static caption_status prepare_text(caption_options *options, const char **text, 
     if (!is_utf8(*text))
         return REFUSE(error, "the text is not UTF-8");
     char *composed = (char *)utf8proc_NFC((const uint8_t *)*text);
-    size_t size = composed ? strlen(composed) + 1 : 0;
-    char *copy = composed ? arena_alloc(&options->arena, size, 3) : NULL;
+    if (!composed)
+        return out_of_memory(error);
+    size_t size = strlen(composed) + 1;
+    char *copy = arena_alloc(&options->arena, size, 3);
     if (copy) {
         *text = memcpy(copy, composed, size);
         *words = copy + size;
@@ -183,9 +186,9 @@ caption_status caption_options_set_region(caption_options *options, float x, flo
 caption_status options_copy(caption_options *options, const caption_options *from,
                             caption_error *error) {
     const given_words *given = &from->given;
-    caption_status status = given->text
-                                ? give_words(options, given->text, given->is_whole_sentence, error)
-                                : CAPTION_OK;
+    caption_status status = CAPTION_OK;
+    if (given->text)
+        status = give_words(options, given->text, given->is_whole_sentence, error);
     for (const banned_word *ban = from->banned_words; ban && status == CAPTION_OK; ban = ban->next)
         status = caption_options_ban(options, ban->text, error);
     options->beam = from->beam;

@@ -2,7 +2,7 @@
 #define OPTIONS_H
 
 #include "decoder/decoder.h"
-#include "search/language.h"
+#include "text/language.h"
 
 enum { MOST_TOKENS = DECODER_STEPS - 1 };
 

@@ -2,6 +2,7 @@
 
 #include "search/names.h"
 #include "search/rules.h"
+#include "text/words.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "search/rules.h"
 
 #include "search/names.h"
-#include "search/pieces.h"
+#include "text/pieces.h"
 
 #include <string.h>
 
@@ -52,40 +52,76 @@ static int count_joiners(const language *language, const int *tokens, int count)
     return joiners;
 }
 
+/* How far a caption has come. */
+typedef struct {
+    const int *tokens;
+    int length, words;
+    int word_start; /* the last word's first token */
+    int max_words, missing_words;
+    uint8_t last_traits;
+} partial_caption;
+
+static partial_caption measure(const caption_options *options, const int *tokens, int length) {
+    partial_caption caption = {tokens, length, .max_words = options_max_words(options)};
+    for (int i = 0; i < length; i++) {
+        caption.last_traits = options->language->traits[tokens[i]];
+        if (starts_word(options, tokens, i, tokens[i])) {
+            caption.words += words_in_token(options->language, tokens[i]);
+            caption.word_start = i;
+        }
+    }
+    caption.missing_words = options_min_words(options) - caption.words;
+    return caption;
+}
+
+static bool may_start_word(const caption_options *options, const partial_caption *caption,
+                           int token) {
+    uint8_t traits = options->language->traits[token];
+    if (traits & (PIECE | JOINER | COMMA))
+        return false;
+    if (caption->words + words_in_token(options->language, token) > caption->max_words)
+        return false;
+    if (caption->words + 1 == caption->max_words && traits & DANGLING)
+        return false;
+    return !options->banned || !options->banned[token];
+}
+
+static bool may_continue_word(const caption_options *options, const partial_caption *caption,
+                              int token) {
+    uint8_t traits = options->language->traits[token];
+    int start = caption->word_start, length = caption->length;
+    if (traits & JOINER &&
+        count_joiners(options->language, caption->tokens + start, length - start) >= MOST_JOINERS)
+        return false;
+    if (length <= options->given.count && !(traits & COMMA))
+        return false; /* a given word stays as it is */
+    if (caption->last_traits & COMMA)
+        return false;
+    if (length + caption->missing_words >= MOST_TOKENS)
+        return false; /* the words that must still come need the room */
+    return !spells_banned(options, caption->tokens, start, length, token);
+}
+
 bool may_follow(const caption_options *options, const int *tokens, int length, int token,
                 bool is_favourite) {
     const language *language = options->language;
     uint8_t traits = language->traits[token];
-    uint8_t last_traits = length > 0 ? language->traits[tokens[length - 1]] : 0;
-    int max_words = options_max_words(options), words = 0, word_start = 0;
-    for (int i = 0; i < length; i++)
-        if (starts_word(options, tokens, i, tokens[i])) {
-            words += words_in_token(language, tokens[i]);
-            word_start = i;
-        }
-    int missing = options_min_words(options) - words;
+    partial_caption caption = measure(options, tokens, length);
+    bool is_full = caption.words == caption.max_words;
     if (token == language->end)
-        return words == max_words || (missing <= 0 && !(last_traits & DANGLING));
-    if (traits & NOT_A_WORD || length == MOST_TOKENS || options->given.is_whole_sentence ||
-        (!language->allows_loops && would_loop(language, tokens, length, token)))
+        return is_full || (caption.missing_words <= 0 && !(caption.last_traits & DANGLING));
+    if (traits & NOT_A_WORD || length == MOST_TOKENS || options->given.is_whole_sentence)
+        return false;
+    if (!language->allows_loops && would_loop(language, tokens, length, token))
         return false;
     if (length + 1 == MOST_TOKENS && traits & DANGLING)
         return false;
     if (length > 0 && breaks_grammar(language, tokens[length - 1], token))
         return false;
     if (starts_word(options, tokens, length, token))
-        return words + words_in_token(language, token) <= max_words &&
-               !(traits & (PIECE | JOINER | COMMA)) &&
-               !(words + 1 == max_words && traits & DANGLING) &&
-               !(options->banned && options->banned[token]);
+        return may_start_word(options, &caption, token);
     /* Where no new word may start, an unlikely piece must not win for want of rivals. */
-    if (words == max_words && !is_favourite)
+    if (is_full && !is_favourite)
         return false;
-    if (traits & JOINER &&
-        count_joiners(language, tokens + word_start, length - word_start) >= MOST_JOINERS)
-        return false;
-    /* A given word stays as it is, and pieces leave room for the words that must still come. */
-    return (length > options->given.count || traits & COMMA) && !(last_traits & COMMA) &&
-           length + missing < MOST_TOKENS &&
-           !spells_banned(options, tokens, word_start, length, token);
+    return may_continue_word(options, &caption, token);
 }

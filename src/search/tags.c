@@ -1,6 +1,6 @@
 #include "search/tags.h"
 
-#include "base/embed.h"
+#include "platform/embed.h"
 #include "search/names.h"
 
 #include <math.h>
@@ -67,19 +67,19 @@ static const char *tag_of(const language *language, int token) {
     return *listed == '\n' ? NULL : listed;
 }
 
-static void add_word(tag_list *list, const language *language, const word_guess *guess, int token,
-                     float probability) {
+static void add_word(tag_list *list, const language *language, const word_prediction *prediction,
+                     int token, float probability) {
     const char *compound = NULL, *own = tag_of(language, token);
-    if (guess->previous >= 0) {
+    if (prediction->previous >= 0) {
         char pair[2 * LONGEST_WORD + 2];
-        snprintf(pair, sizeof pair, "%s %s", language->words[guess->previous],
+        snprintf(pair, sizeof pair, "%s %s", language->words[prediction->previous],
                  language->words[token]);
         compound = listed_tag(pair);
     }
     if (compound) {
-        probability *= guess->previous_probability;
+        probability *= prediction->previous_probability;
         raise_to(&entry_for(list, compound)->probability, probability);
-        const char *first = tag_of(language, guess->previous);
+        const char *first = tag_of(language, prediction->previous);
         if (first)
             raise_to(&entry_for(list, first)->in_compounds, probability);
     } else if (own) {
@@ -87,13 +87,14 @@ static void add_word(tag_list *list, const language *language, const word_guess 
     }
 }
 
-void tags_add_words(tag_list *list, const language *language, const word_guess *guess) {
-    float weight = guess->weight * (language->names ? WORDS_BESIDE_MEMORY : 1);
-    float least = guess->normaliser + (float)log((double)FAINTEST / weight);
+void tags_add_words(tag_list *list, const language *language, const word_prediction *prediction) {
+    float weight = prediction->weight * (language->names ? WORDS_BESIDE_MEMORY : 1);
+    float least = prediction->normaliser + (float)log((double)FAINTEST / weight);
     for (int token = 0; token < language->size; token++)
-        if (guess->logits[token] > least)
-            add_word(list, language, guess, token,
-                     weight * (float)exp((double)guess->logits[token] - guess->normaliser));
+        if (prediction->logits[token] > least)
+            add_word(list, language, prediction, token,
+                     weight *
+                         (float)exp((double)prediction->logits[token] - prediction->normaliser));
 }
 
 static int likeliest_first(const void *one, const void *other) {

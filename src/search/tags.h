@@ -25,9 +25,9 @@ typedef struct {
     float weight; /* the row's probability, against the best row's */
     int previous; /* the token before, or -1 */
     float previous_probability;
-} word_guess;
+} word_prediction;
 
-void tags_add_words(tag_list *list, const language *language, const word_guess *guess);
+void tags_add_words(tag_list *list, const language *language, const word_prediction *prediction);
 /* Adds the memory's names, and leaves the best MOST_TAGS, in order. */
 void tags_finish(tag_list *list, const caption_options *options);
 

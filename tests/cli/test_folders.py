@@ -21,8 +21,8 @@ def files_of(records):
 
 
 def test_the_walk_is_ordered_and_skips_what_is_not_a_photo(cli):
-    wanted = ["B.JPEG", "a/deep/x.HEIC", "a/y.png", "no-extension", "wrong.dat", "z.gif"]
-    hidden = [".hidden.jpg", ".git/x.jpg", "@eaDir/x.jpg", "a/._y.png", "raw.NEF"]
+    wanted = ["B.JPEG", "a/deep/x.HEIC", "a/y.png", "no-extension", "raw.NEF", "wrong.dat", "z.gif"]
+    hidden = [".hidden.jpg", ".git/x.jpg", "@eaDir/x.jpg", "a/._y.png", "clip.THM"]
     add_photos("photos", *reversed(wanted), *hidden)
     Path("photos/clip.mov").write_bytes(b"\0\0\0\x14ftypqt  \0\0\0\0qt  ")
     Path("photos/all.zip").write_bytes(b"PK\3\4")

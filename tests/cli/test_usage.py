@@ -81,7 +81,7 @@ def test_bad_usage_gets_one_line(cli, flags, cause):
 @pytest.mark.parametrize(
     ("name", "source", "count"),
     [
-        ("caption", "arguments.c", 30),
+        ("caption", "caption/arguments.c", 30),
         ("caption-score", "score/main.c", 1),
         ("caption-translate", "translate/main.c", 6),
     ],

@@ -2,7 +2,7 @@
 #include "../check.h"
 #include "decoder/decoder.h"
 #include "encoder/encoder.h"
-#include "search/language.h"
+#include "text/language.h"
 
 int main(int count, char **words) {
     model_file file = {0};

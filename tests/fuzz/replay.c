@@ -1,6 +1,6 @@
 /* Runs a fuzz target on the given files, with no need of libFuzzer. */
+#include "cli/common/files.h"
 #include "fuzz.h"
-#include "report/files.h"
 
 int main(int count, char **words) {
     for (int i = 1; i < count; i++) {

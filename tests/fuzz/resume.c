@@ -1,5 +1,6 @@
 /* Whatever the journal accepts is also written in every format, as a resumed run would. */
-#include "cli/journal.h"
+#include "cli/caption/journal.h"
+#include "cli/common/program.h"
 #include "fuzz.h"
 #include "report/table.h"
 #include "report/viewer.h"
@@ -9,7 +10,7 @@ static void write_everywhere(cJSON *record, FILE *sink) {
     record_set_path(record, path);
     for (table_format format = FORMAT_TEXT; format <= FORMAT_HF; format++)
         table_add(&(table){format, sink, .list_words = true, .has_tags = true, .folder = "."},
-                  record, false);
+                  record, false, NULL);
     viewer_add(sink, record);
 }
 

@@ -15,7 +15,8 @@ from tests.image.pictures import by_pillow, photo, resized, saved
 
 SVG = """<?xml version="1.0"?><!-- a <licence> {padding} -->
 <svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink"
- viewBox="0 0 2 2" width="{side}" height="{side}"><rect width="1" height="2" fill="red"/>{more}</svg>"""
+ viewBox="0 0 2 2" width="{side}" height="{side}">
+<rect width="1" height="2" fill="red"/>{more}</svg>"""
 
 
 def svg(side=16, more=""):

@@ -71,7 +71,12 @@ static float expected_value(const int8_product *product, int row, int output) {
     for (int k = 0; k < layer->depth; k++)
         sum += input[k / length * product->segment_stride + k % length] *
                layer->packed[packed_index(layer, output, k)];
-    float value = (float)sum * layer->scale[output] + layer->bias[output];
+    float value = (float)sum;
+    if (product->codings) {
+        byte_coding coding = product->codings[row];
+        value = (value - coding.zero * product->weight_sums[output]) * coding.step;
+    }
+    value = value * layer->scale[output] + layer->bias[output];
     if (product->residual.base)
         value += (float)product->residual.base[product->residual.offsets[row] + output] *
                  layer->residual_scale[output];
@@ -98,6 +103,10 @@ static void check_product(const machine *machine, arena *arena) {
         spaced_rows(arena, product.rows, 1 + below(50), product.segments * product.segment_stride);
     if (!product.float_output && below(2))
         product.residual = spaced_rows(arena, product.rows, layer.outputs + 3, 0);
+    if (product.float_output && below(2)) {
+        product.codings = (const byte_coding *)random_floats(arena, 2 * product.rows, 9);
+        product.weight_sums = random_floats(arena, layer.outputs, 500);
+    }
     int size = layer.outputs * (product.float_output ? 4 : 1);
     product.output = spaced_rows(arena, product.rows, size + 4, 0);
     memset(product.output.base, 77, (size_t)product.rows * (size + 4));

@@ -1,10 +1,9 @@
 /* print_core_limit MEMBERSHIP ROOT: the cgroup's limit, and then this process's cores. */
-#include "caption.h"
-#include "kernels/cores.h"
+#include "platform/cores.h"
 
 #include <stdio.h>
 
 int main(int count, char **words) {
     return count != 3 ||
-           printf("%d %d\n", cgroup_core_limit(words[1], words[2]), caption_available_cores()) < 0;
+           printf("%d %d\n", cgroup_core_limit(words[1], words[2]), available_cores()) < 0;
 }

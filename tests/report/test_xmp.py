@@ -14,7 +14,8 @@ SAY, SAID = ("--explain", "a cat on a bed"), "A cat on a bed."
 START = """<x:xmpmeta xmlns:x="adobe:ns:meta/">
 <rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
 <rdf:Description rdf:about="" xmlns:d="http://purl.org/dc/elements/1.1/"
- xmlns:mm="http://ns.adobe.com/xap/1.0/mm/" xmlns:xmp="http://ns.adobe.com/xap/1.0/" xmp:Rating="4" """
+ xmlns:mm="http://ns.adobe.com/xap/1.0/mm/" xmlns:xmp="http://ns.adobe.com/xap/1.0/"
+ xmp:Rating="4" """
 END = "</rdf:Description></rdf:RDF></x:xmpmeta>"
 ALT = '<d:description><rdf:Alt><rdf:li xml:lang = "{}">{}</rdf:li></rdf:Alt></d:description >'
 FIRST_RELEASE = """<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>

@@ -1,6 +1,6 @@
 #include "cli/score/documents.h"
 
-#include "report/files.h"
+#include "cli/common/files.h"
 
 #include <string.h>
 

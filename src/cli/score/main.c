@@ -1,17 +1,18 @@
-#include "base/embed.h"
-#include "cli/flags.h"
+#include "cli/common/files.h"
+#include "cli/common/flags.h"
 #include "cli/score/documents.h"
 #include "cli/score/tally.h"
-#include "report/files.h"
+#include "platform/embed.h"
 
 #include <math.h>
+#include <unistd.h>
 
 EMBED(score_usage, "cli/score/usage.txt");
 
 static bool report(tally *tally, bool as_json) {
     scores scores = score_captions(tally->photos, tally->matched, &tally->arena);
     if (tally->arena.failed)
-        must(NULL);
+        return complain(NULL, "there is not enough memory");
     double named = (double)tally->pointing.named;
     const struct {
         const char *name;
@@ -40,24 +41,41 @@ static bool report(tally *tally, bool as_json) {
         else
             printf("%-22s%.*f\n", rows[i].name, rows[i].decimals, rows[i].value);
     fputs(as_json ? "}\n" : "", stdout);
-    return fflush(stdout) == 0 || write_failed("stdout");
+    return flush_stream(stdout, "stdout");
 }
 
-int main(int count, char **words) {
-    start_program("caption-score");
-    bool as_json = false;
-    int first = read_flags(count, words, &(flag){"json", .on = &as_json}, 1, score_usage);
-    if (count - first != 2)
-        REFUSE("give a file of results and a file of references; see caption-score --help");
-    cJSON *results = read_documents(words[first]);
-    cJSON *documents = results ? read_documents(words[first + 1]) : NULL;
+static bool score(const cJSON *results, const char *references_path, bool as_json) {
+    cJSON *documents = read_documents(references_path);
+    if (!documents)
+        return false;
     references all = {0};
     tally tally = {0};
-    bool scored = documents && references_read(&all, documents, words[first + 1]) &&
-                  tally_match(&tally, results, &all) && report(&tally, as_json);
+    bool scored = references_read(&all, documents, references_path);
+    if (scored)
+        scored = tally_match(&tally, results, &all);
+    if (scored)
+        scored = report(&tally, as_json);
     arena_free(&tally.arena);
     references_free(&all);
     cJSON_Delete(documents);
+    return scored;
+}
+
+int main(int argc, char **argv) {
+    start_program("caption-score", _exit);
+    bool as_json = false;
+    int first;
+    int status = read_flags(argc, argv, &(flag){"json", .on = &as_json}, 1, score_usage, &first);
+    if (status != KEEP_GOING)
+        return status;
+    if (argc - first != 2) {
+        complain(NULL, "give a file of results and a file of references; see caption-score --help");
+        return EXIT_BAD_USAGE;
+    }
+    cJSON *results = read_documents(argv[first]);
+    if (!results)
+        return EXIT_SOME_FAILED;
+    bool scored = score(results, argv[first + 1], as_json);
     cJSON_Delete(results);
     return scored ? EXIT_SUCCESS : EXIT_SOME_FAILED;
 }

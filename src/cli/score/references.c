@@ -1,5 +1,6 @@
 #include "cli/score/references.h"
 
+#include "cli/common/program.h"
 #include "report/paths.h"
 
 #include <ctype.h>

@@ -1,5 +1,7 @@
 #include "cli/score/tally.h"
 
+#include "cli/common/program.h"
+
 static double number_at(const cJSON *list, int index) {
     return cJSON_GetNumberValue(cJSON_GetArrayItem(list, index));
 }
@@ -32,8 +34,9 @@ static bool add_photo(tally *tally, const char *caption, const reference *photo)
             tokenise(text->valuestring, &tally->arena);
         longest = MAX(longest, words.count);
     }
-    return longest <= MOST_SCORED_WORDS ||
-           complain(*photo->file ? photo->file : photo->id,
+    if (longest <= MOST_SCORED_WORDS)
+        return true;
+    return complain(*photo->file ? photo->file : photo->id,
                     "a caption is over the limit of %d words", MOST_SCORED_WORDS);
 }
 

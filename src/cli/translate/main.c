@@ -1,11 +1,13 @@
-#include "base/embed.h"
-#include "cli/flags.h"
+#include "cli/common/files.h"
+#include "cli/common/flags.h"
+#include "cli/common/folder_sink.h"
+#include "platform/embed.h"
 #include "report/alignment.h"
-#include "report/files.h"
 #include "report/record.h"
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { LONGEST_LINE = 1 << 16 };
 
@@ -20,41 +22,70 @@ typedef struct {
     bool failed;
 } translation_run;
 
-static void print_record(const translation_run *run, const char *text, const caption_result *result,
-                         const char *fault) {
-    cJSON *record = result ? sentence_json(caption_result_sentence(result, 0),
-                                           &(record_style){.attention = true})
-                           : cJSON_CreateObject();
-    json_add_text(record, "source", text);
-    json_add_text(record, result ? "translation" : "error",
-                  result ? json_text(record, "caption") : fault);
+static cJSON *translation_record(const char *text, const caption_result *result) {
+    const caption_sentence *sentence = caption_result_sentence(result, 0);
+    cJSON *record = sentence_json(sentence, &(record_style){.attention = true});
     cJSON_DeleteItemFromObjectCaseSensitive(record, "caption");
-    cJSON *words = result ? cJSON_AddArrayToObject(record, "source_words") : NULL;
-    for (int i = 0; words && caption_result_source_word(result, i); i++)
-        cJSON_AddItemToArray(words, cJSON_CreateString(caption_result_source_word(result, i)));
+    json_add_text(record, "source", text);
+    json_add_text(record, "translation", sentence->text);
+    cJSON *source_words = cJSON_AddArrayToObject(record, "source_words");
+    for (int i = 0; caption_result_source_word(result, i); i++)
+        cJSON_AddItemToArray(source_words,
+                             cJSON_CreateString(caption_result_source_word(result, i)));
+    return record;
+}
+
+/* Frees the record. */
+static void print_record(const translation_run *run, cJSON *record) {
     fputs(run->line == 1 ? "\n" : ",\n", stdout);
     json_print(stdout, record);
     cJSON_Delete(record);
 }
 
 /* Every line gives a line, so that the output stays parallel to the input. */
-static void translate(translation_run *run, const char *text, const char *fault) {
-    caption_error error;
-    caption_result *result =
-        fault ? NULL : caption_translate(run->context, text, run->beam, &error);
-    fault = fault ? fault : error.message;
+static void refuse_line(translation_run *run, const char *text, const char *fault) {
     SCOPED char *subject = format("line %zu", ++run->line);
-    if (!result && text[strspn(text, " \t")])
-        run->failed = !complain(subject, "%s", fault);
+    if (text[strspn(text, " \t")]) {
+        complain(subject, "%s", fault);
+        run->failed = true;
+    }
+    if (!run->json) {
+        puts("");
+        return;
+    }
+    cJSON *record = cJSON_CreateObject();
+    json_add_text(record, "source", text);
+    json_add_text(record, "error", fault);
+    print_record(run, record);
+}
+
+static void save_alignment(translation_run *run, const char *path, const caption_result *result) {
+    folder_sink sink = folder_sink_at(NULL);
+    caption_error error;
+    if (write_alignment(&sink.base, path, result, &error))
+        return;
+    folder_sink_failed(&sink, &error);
+    run->failed = true;
+}
+
+static void translate(translation_run *run, const char *text) {
+    caption_error error;
+    caption_result *result = caption_translate(run->context, text, run->beam, &error);
+    if (!result) {
+        refuse_line(run, text, error.message);
+        return;
+    }
+    run->line++;
     if (run->json)
-        print_record(run, text, result, fault);
+        print_record(run, translation_record(text, result));
     else
-        puts(result ? caption_result_sentence(result, 0)->text : "");
-    SCOPED char *numbered = run->heatmaps ? format("%s/%zu.png", run->heatmaps, run->line) : NULL;
-    if (result && numbered)
-        run->failed |= !write_alignment(numbered, result);
-    if (result && run->alignment)
-        run->failed |= !write_alignment(run->alignment, result);
+        puts(caption_result_sentence(result, 0)->text);
+    if (run->heatmaps) {
+        SCOPED char *numbered = format("%s/%zu.png", run->heatmaps, run->line);
+        save_alignment(run, numbered, result);
+    }
+    if (run->alignment)
+        save_alignment(run, run->alignment, result);
     caption_result_free(result);
 }
 
@@ -80,8 +111,10 @@ static void translate_lines(translation_run *run) {
             run->failed = !complain("stdin", "holds NUL bytes: save it as UTF-8, not UTF-16");
             return;
         }
-        translate(run, line + mark_length(line),
-                  length > LONGEST_LINE ? "the line is over the limit of 65536 bytes" : NULL);
+        if (length > LONGEST_LINE)
+            refuse_line(run, line + mark_length(line), "the line is over the limit of 65536 bytes");
+        else
+            translate(run, line + mark_length(line));
     }
     if (ferror(stdin))
         run->failed = !complain("stdin", "%s", strerror(errno));
@@ -95,17 +128,16 @@ static int translate_all(translation_run *run, char **words, int count) {
         sentence = format("%s %s", start, words[i]);
     }
     if (sentence)
-        translate(run, sentence, NULL);
+        translate(run, sentence);
     else
         translate_lines(run);
     fputs(run->json ? "\n]\n" : "", stdout);
-    if (fflush(stdout) != 0 || ferror(stdout))
-        run->failed = !write_failed("stdout");
+    run->failed |= !flush_stream(stdout, "stdout");
     return run->failed ? EXIT_SOME_FAILED : EXIT_SUCCESS;
 }
 
-int main(int count, char **words) {
-    start_program("caption-translate");
+int main(int argc, char **argv) {
+    start_program("caption-translate", _exit);
     translation_run run = {.beam = CAPTION_DEFAULT_BEAM};
     const char *name = "en-de";
     int threads = 1;
@@ -117,16 +149,21 @@ int main(int count, char **words) {
         {"beam", 'b', .number = &run.beam, 1, CAPTION_MAX_BEAM},
         {"threads", 'j', .number = &threads, 1, CAPTION_MAX_THREADS},
     };
-    int first = read_flags(count, words, flags, COUNT_OF(flags), translate_usage);
-    if (run.alignment && first == count)
-        REFUSE("--alignment needs a sentence; for stdin, give --heatmaps DIR");
+    int first;
+    int status = read_flags(argc, argv, flags, COUNT_OF(flags), translate_usage, &first);
+    if (status != KEEP_GOING)
+        return status;
+    if (run.alignment && first == argc) {
+        complain(NULL, "--alignment needs a sentence; for stdin, give --heatmaps DIR");
+        return EXIT_BAD_USAGE;
+    }
     caption_error error = {.message = "the model captions photos, and cannot translate"};
     caption_model *model = caption_model_open(name, &error);
     if (model && caption_model_input_side(model) == 0)
         run.context = caption_context_new(model, threads, &error);
-    int status = EXIT_BAD_USAGE;
+    status = EXIT_BAD_USAGE;
     if (run.context)
-        status = translate_all(&run, words + first, count - first);
+        status = translate_all(&run, argv + first, argc - first);
     else
         complain(name, "%s", error.message);
     caption_context_free(run.context);

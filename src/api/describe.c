@@ -1,0 +1,92 @@
+/* A photo's way through the library: image, grid, search, result. */
+#include "api/handles.h"
+#include "image/image.h"
+
+caption_grid *caption_encode(caption_context *context, const caption_image *image,
+                             caption_error *error) {
+    const caption_model *model = context->model;
+    if (!model_reads_photos(model, error))
+        return NULL;
+    const photo_format *input = &model->encoder->photo;
+    caption_image *resized = image_resize(image, input->columns, input->rows, input->is_bilinear,
+                                          &context->machine, error);
+    if (!resized)
+        return NULL;
+    const float *values = context->encoder->run(context->encoder, resized->pixels);
+    caption_grid *grid = caption_grid_new(values, model->grid.rows, model->grid.columns,
+                                          model->grid.channels, error);
+    if (grid)
+        grid_set_origin(grid, model->name, model->file.checksum, image_is_blank(resized));
+    caption_image_free(resized);
+    return grid;
+}
+
+/* Each run of the model's own grids is searched together. */
+static bool search_grids(caption_context *context, const caption_grid *const *grids, int count,
+                         const caption_options *options, caption_result **results,
+                         caption_error *error) {
+    int first = 0;
+    for (int i = 0; i < count; i++) {
+        const caption_model *maker = model_for_grid(context->model, grids[i], error);
+        if (maker == context->model)
+            continue;
+        if (!maker)
+            return false;
+        if (!beam_search_run(context->search, grids + first, i - first, options, results + first,
+                             error))
+            return false;
+        results[i] = decode_with_maker(context, maker, grids[i], options, error);
+        if (!results[i])
+            return false;
+        first = i + 1;
+    }
+    return beam_search_run(context->search, grids + first, count - first, options, results + first,
+                           error);
+}
+
+static bool suits_model(const caption_model *model, const caption_options *options,
+                        caption_error *error) {
+    if (options->language != &model->language)
+        return FAIL(error, CAPTION_BAD_OPTION, "the options were made for another model");
+    return model_can_caption(model, error);
+}
+
+caption_status caption_decode_batch(caption_context *context, const caption_grid *const *grids,
+                                    int count, const caption_options *options,
+                                    caption_result **results, caption_error *error) {
+    const caption_options defaults =
+        default_options(&context->model->language, context->model->grid);
+    caption_error unread;
+    if (!error)
+        error = &unread;
+    if (!options)
+        options = &defaults;
+    for (int i = 0; i < count; i++)
+        results[i] = NULL;
+    if (!suits_model(context->model, options, error))
+        return error->status;
+    if (search_grids(context, grids, count, options, results, error))
+        return CAPTION_OK;
+    for (int i = 0; i < count; i++) {
+        caption_result_free(results[i]);
+        results[i] = NULL;
+    }
+    return error->status;
+}
+
+caption_result *caption_decode(caption_context *context, const caption_grid *grid,
+                               const caption_options *options, caption_error *error) {
+    caption_result *result;
+    caption_decode_batch(context, &grid, 1, options, &result, error);
+    return result;
+}
+
+caption_result *caption_describe(caption_context *context, const caption_image *image,
+                                 const caption_options *options, caption_error *error) {
+    caption_grid *grid = caption_encode(context, image, error);
+    if (!grid)
+        return NULL;
+    caption_result *result = caption_decode(context, grid, options, error);
+    caption_grid_free(grid);
+    return result;
+}

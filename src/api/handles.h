@@ -1,0 +1,47 @@
+/* What the public header's models and contexts hold. */
+#ifndef HANDLES_H
+#define HANDLES_H
+
+#include "encoder/encoder.h"
+#include "encoder/text_encoder.h"
+#include "search/beam.h"
+
+typedef struct other_model other_model;
+
+struct caption_model {
+    model_file file;
+    const char *name;
+    other_model **others; /* the makers of grids that it was given; NULL if it was named */
+    /* A model reads either photos or sentences. */
+    const encoder_spec *encoder;
+    const text_encoder_spec *text_encoder;
+    language source;
+    grid_shape grid;
+    language language;
+    const decoder_spec *decoder; /* NULL in a model that only makes grids */
+    doubt_rules doubt;
+    arena arena;
+};
+
+struct caption_context {
+    const caption_model *model;
+    machine machine;
+    encoder *encoder;
+    text_encoder *text_encoder;
+    beam_search *search;
+    caption_context *next; /* for those other models, each made on first need */
+    arena arena;
+};
+
+bool model_reads_photos(const caption_model *model, caption_error *error);
+bool model_can_caption(const caption_model *model, caption_error *error);
+
+/* The model that decodes this grid, or NULL if none can. See makers.c. */
+const caption_model *model_for_grid(const caption_model *model, const caption_grid *grid,
+                                    caption_error *error);
+caption_result *decode_with_maker(caption_context *context, const caption_model *maker,
+                                  const caption_grid *grid, const caption_options *options,
+                                  caption_error *error);
+void free_other_models(other_model *list);
+
+#endif

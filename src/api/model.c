@@ -1,0 +1,114 @@
+/* Opens a model file, and reads each of its parts. */
+#include "api/handles.h"
+#include "model/places.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+const char *caption_version(void) {
+    return CAPTION_VERSION;
+}
+
+/* NULL if the reader or the arena has failed. */
+static const grid_layout *read_encoder(caption_model *model, model_reader *reader) {
+    if (!reads_text(&model->file)) {
+        model->encoder = encoder_read(reader, &model->arena);
+        return model->encoder ? &model->encoder->grid : NULL;
+    }
+    if (!language_read(&model->source, reader, "source_language", &model->arena))
+        return NULL;
+    model->text_encoder = text_encoder_read(reader, model->source.size, &model->arena);
+    return model->text_encoder ? &model->text_encoder->grid : NULL;
+}
+
+static void read_parts(caption_model *model, model_reader *reader) {
+    model->name = read_string(reader, member(model->file.header, "name"), "name");
+    const grid_layout *layout = read_encoder(model, reader);
+    if (!layout)
+        return;
+    model->grid = layout->shape;
+    if (model->encoder && !member(model->file.header, "decoder"))
+        return;
+    if (!language_read(&model->language, reader, "language", &model->arena))
+        return;
+    model->decoder = decoder_read(reader, *layout, model->language.size, &model->arena);
+    model->doubt = doubt_read(reader, *layout, &model->arena);
+}
+
+static bool load(caption_model *model, const char *name_or_path, caption_error *error) {
+    char path[PATH_MAX];
+    if (!model_locate(name_or_path, path, error))
+        return false;
+    if (!model_file_open(&model->file, path, error))
+        return false;
+    if (!name_or_path)
+        model->others = arena_alloc(&model->arena, 1, sizeof(other_model *));
+    model_reader reader = {&model->file, error, false};
+    read_parts(model, &reader);
+    if (model->arena.failed)
+        return OUT_OF_MEMORY(error);
+    return !reader.failed;
+}
+
+caption_model *caption_model_open(const char *name_or_path, caption_error *error) {
+    caption_model *model = calloc(1, sizeof *model);
+    if (!model) {
+        (void)OUT_OF_MEMORY(error);
+        return NULL;
+    }
+    if (!load(model, name_or_path, error)) {
+        caption_model_free(model);
+        return NULL;
+    }
+    return model;
+}
+
+void caption_model_free(caption_model *model) {
+    if (!model)
+        return;
+    if (model->others)
+        free_other_models(*model->others);
+    arena_free(&model->arena);
+    model_file_close(&model->file);
+    free(model);
+}
+
+const char *caption_model_name(const caption_model *model) {
+    return model->name;
+}
+
+uint64_t caption_model_checksum(const caption_model *model) {
+    return model->file.checksum;
+}
+
+int caption_model_input_side(const caption_model *model) {
+    if (!model->encoder)
+        return 0;
+    return MAX(model->encoder->photo.rows, model->encoder->photo.columns);
+}
+
+bool model_reads_photos(const caption_model *model, caption_error *error) {
+    if (!model->encoder)
+        return BAD_MODEL(error, "the model translates text, and cannot caption");
+    return true;
+}
+
+bool model_can_caption(const caption_model *model, caption_error *error) {
+    if (!model_reads_photos(model, error))
+        return false;
+    if (!model->decoder)
+        return BAD_MODEL(error, "the model has no decoder: it can only make grids");
+    return true;
+}
+
+caption_options *caption_options_new(const caption_model *model, caption_error *error) {
+    if (!model_can_caption(model, error))
+        return NULL;
+    caption_options *options = malloc(sizeof *options);
+    if (!options) {
+        (void)OUT_OF_MEMORY(error);
+        return NULL;
+    }
+    *options = default_options(&model->language, model->grid);
+    return options;
+}

@@ -1,0 +1,93 @@
+/* Translation is captioning whose grid is a sentence: one search, and the same decoder. */
+#include "api/handles.h"
+#include "search/result.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static bool search_sentence(caption_context *context, const given_words *source,
+                            caption_options *options, caption_result **result,
+                            caption_error *error) {
+    caption_grid *grid = grid_alloc(context->model->grid, error);
+    if (!grid)
+        return false;
+    float bias[SOURCE_TOKENS];
+    for (int i = 0; i < SOURCE_TOKENS; i++)
+        bias[i] = i < source->count ? 0 : -INFINITY;
+    options->cell_bias = bias;
+    options->source = source;
+    /* Far more words than the source has are a loop. */
+    options->max_words = MIN(options_max_words(options), 2 * source->word_count + 4);
+    text_encoder_run(context->text_encoder, source->tokens, source->count, grid->values);
+    bool found =
+        beam_search_run(context->search, (const caption_grid *[]){grid}, 1, options, result, error);
+    options->cell_bias = NULL;
+    free(grid);
+    return found;
+}
+
+static bool translate(caption_context *context, const char *text, int beam, caption_options *source,
+                      caption_result **result, caption_error *error) {
+    const caption_model *model = context->model;
+    caption_status status = caption_options_set_explain(source, text, error);
+    if (status == CAPTION_BAD_OPTION && error)
+        error->status = CAPTION_BAD_INPUT;
+    if (status != CAPTION_OK)
+        return false;
+    caption_options target = default_options(&model->language, model->grid);
+    if (caption_options_set_beam(&target, beam, error) != CAPTION_OK)
+        return false;
+    return search_sentence(context, &source->given, &target, result, error);
+}
+
+caption_result *caption_translate(caption_context *context, const char *text, int beam,
+                                  caption_error *error) {
+    const caption_model *model = context->model;
+    if (!model->text_encoder) {
+        error_set(error, CAPTION_BAD_MODEL, "the model captions photos, and cannot translate");
+        return NULL;
+    }
+    caption_options source = default_options(&model->source, model->grid);
+    caption_result *result = NULL;
+    if (!translate(context, text, beam, &source, &result, error)) {
+        caption_result_free(result);
+        result = NULL;
+    }
+    arena_free(&source.arena);
+    return result;
+}
+
+static bool add_translations(caption_context *context, const caption_result *captions, int count,
+                             caption_result *result, caption_error *error) {
+    const caption_sentence *caption;
+    for (int i = 0; i < count && (caption = caption_result_sentence(captions, i)); i++) {
+        caption_result *own =
+            caption_translate(context, caption->text, CAPTION_DEFAULT_BEAM, error);
+        if (!own)
+            return false;
+        bool added = result_add_aligned(result, caption_result_sentence(own, 0), caption);
+        caption_result_free(own);
+        if (!added)
+            return OUT_OF_MEMORY(error);
+    }
+    const caption_tag *tag;
+    for (int i = 0; (tag = caption_result_tag(captions, i)); i++)
+        if (!result_add_tag(result, i, tag->text, tag->probability))
+            return OUT_OF_MEMORY(error);
+    result_set_doubt(result, caption_result_doubt(captions));
+    return true;
+}
+
+caption_result *caption_translate_result(caption_context *context, const caption_result *captions,
+                                         int count, caption_error *error) {
+    caption_result *result = result_new();
+    if (!result) {
+        (void)OUT_OF_MEMORY(error);
+        return NULL;
+    }
+    if (!add_translations(context, captions, MAX(count, 1), result, error)) {
+        caption_result_free(result);
+        return NULL;
+    }
+    return result;
+}

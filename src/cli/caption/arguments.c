@@ -1,0 +1,233 @@
+#include "cli/caption/arguments.h"
+
+#include "cli/caption/walk.h"
+#include "platform/embed.h"
+#include "report/paths.h"
+
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { DEFAULT_HEATMAP = 512, LARGEST_HEATMAP = 4096 };
+
+EMBED(usage_text, "cli/caption/usage.txt");
+
+/* Flags that are not yet in the form that `arguments` has. */
+typedef struct {
+    const char *format, *shard, *min_confidence;
+    bool json;
+} raw_flags;
+
+/* Exactly `count` numbers with `separator` between them. */
+static bool parse_numbers(const char *text, char separator, int count, double *numbers) {
+    for (int i = 0; i < count; i++) {
+        char *end;
+        numbers[i] = strtod(text, &end);
+        if (end == text || *end != (i + 1 < count ? separator : '\0'))
+            return false;
+        text = end + 1;
+    }
+    return true;
+}
+
+static bool parse_numeric_texts(arguments *parsed, const raw_flags *raw) {
+    double n[4] = {1, 1};
+    if (raw->shard && !(parse_numbers(raw->shard, '/', 2, n) && n[0] >= 1 && n[0] <= n[1] &&
+                        n[1] <= INT_MAX && n[0] == (int)n[0] && n[1] == (int)n[1]))
+        return complain(NULL, "--shard needs I/N with I from 1 to N, not \"%s\"", raw->shard);
+    parsed->shard = (int)n[0];
+    parsed->shard_count = (int)n[1];
+    double *confidence = &parsed->min_confidence;
+    if (raw->min_confidence && !(parse_numbers(raw->min_confidence, ',', 1, confidence) &&
+                                 *confidence >= 0 && *confidence <= 1))
+        return complain(NULL, "--min-confidence needs a number from 0 to 1, not \"%s\"",
+                        raw->min_confidence);
+    if (parsed->region && !parse_numbers(parsed->region, ',', 4, n))
+        return complain(NULL, "--region needs x,y,width,height, each from 0 to 1, not \"%s\"",
+                        parsed->region);
+    for (int i = 0; i < 4; i++)
+        parsed->region_edges[i] = (float)n[i];
+    return true;
+}
+
+/* NULL for a file whose name does not tell. */
+static const char *format_of_output(const char *output) {
+    static const char *const BY_EXTENSION[][2] = {{" .txt .tsv ", "text"},
+                                                  {" .json ", "json"},
+                                                  {" .jsonl .ndjson ", "jsonl"},
+                                                  {" .csv ", "csv"}};
+    if (!output)
+        return "text";
+    if (strcmp(path_name(output), "metadata.jsonl") == 0)
+        return "hf";
+    for (int i = 0; i < COUNT_OF(BY_EXTENSION); i++)
+        if (extension_is_among(path_extension(output), BY_EXTENSION[i][0]))
+            return BY_EXTENSION[i][1];
+    struct stat info;
+    bool is_device_or_pipe =
+        stat(output, &info) == 0 && !S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode);
+    return is_device_or_pipe ? "json" : NULL;
+}
+
+static bool choose_format(arguments *parsed, const char *name) {
+    static const char *const NAMES[] = {"text", "json", "jsonl", "csv", "coco", "hf"};
+    if (!name)
+        name = format_of_output(parsed->output);
+    if (!name)
+        return complain(parsed->output,
+                        "name the output .json, .jsonl, .csv or .txt, or give --format");
+    for (int i = 0; i < COUNT_OF(NAMES); i++)
+        if (strcmp(name, NAMES[i]) == 0) {
+            parsed->format = (table_format)i;
+            return true;
+        }
+    return complain(NULL, "--format must be text, json, jsonl, csv, coco or hf, not \"%s\"", name);
+}
+
+static bool settle_sidecars(arguments *parsed) {
+    const char *given = parsed->sidecar_extension;
+    parsed->xmp_sidecars |= parsed->undo;
+    parsed->text_sidecars |= given || (parsed->sidecar_folder && !parsed->xmp_sidecars);
+    parsed->sidecar_extension = given ? given + (*given == '.') : "txt";
+    SCOPED char *example = format("a.%s", parsed->sidecar_extension);
+    if (!*parsed->sidecar_extension || strchr(example, '/') || has_photo_extension(example) ||
+        has_optional_extension(example) || extension_is_among(path_extension(example), " .xmp "))
+        return complain(NULL, "--sidecar-ext cannot be \"%s\"", given);
+    const char *prefix = parsed->sidecar.prefix;
+    SCOPED char *valid_prefix = as_utf8(prefix ? prefix : "");
+    if (prefix && (strcmp(prefix, valid_prefix) != 0 || strpbrk(prefix, "\r\n")))
+        return complain(NULL, "--prefix must be one line of UTF-8");
+    return true;
+}
+
+static bool reads_stdin(const arguments *parsed) {
+    for (int i = 0; i < parsed->path_count; i++)
+        if (strcmp(parsed->paths[i], "-") == 0)
+            return true;
+    return false;
+}
+
+static bool is_same_file(const char *one, const char *other) {
+    struct stat a, b;
+    return one && other && stat(one, &a) == 0 && stat(other, &b) == 0 && S_ISREG(a.st_mode) &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+static bool check_conflicts(const arguments *a) {
+    bool sidecars = a->text_sidecars || a->xmp_sidecars, hugging_face = a->format == FORMAT_HF;
+    bool writes_files = a->output || sidecars || a->html || a->heatmaps || a->saved_features;
+    const struct {
+        bool holds;
+        const char *message;
+    } conflicts[] = {
+        {a->list_models && (a->path_count > 0 || a->files_from || writes_files),
+         "--list-models takes no photos, and writes to stdout"},
+        {a->pull && (a->path_count > 0 || a->files_from || writes_files || a->list_models),
+         "--pull takes a model's name, and nothing else to do"},
+        {a->pull && a->dry_run, "--dry-run cannot be used with --pull; see --list-models"},
+        {a->undo && (a->text_sidecars || a->output || a->html || a->heatmaps || a->saved_features ||
+                     a->resume || a->sidecar.overwrite),
+         "--undo takes our values out of XMP sidecars, and does nothing else"},
+        {a->pull_folder && !a->pull, "--from needs --pull"},
+        {a->path_count == 0 && !a->files_from && !a->list_models && !a->pull,
+         "no photo was given; see caption --help"},
+        {a->nul_separated && !a->files_from, "-0 needs --files-from"},
+        {reads_stdin(a) && a->files_from && strcmp(a->files_from, "-") == 0,
+         "stdin cannot be both a photo and the list of files"},
+        {reads_stdin(a) && (sidecars || hugging_face || a->features || a->resume),
+         "stdin cannot be used with sidecars, hf output, --features or --resume"},
+        {a->features && (a->heatmaps || a->html || a->saved_features),
+         "--heatmaps, --html and --save-features need photos, and --features gives none"},
+        {a->prompt && a->explain, "give either --prompt or --explain"},
+        {a->record.top > a->beam, "--top cannot be more than --beam"},
+        {a->record.attention && a->format != FORMAT_JSON && a->format != FORMAT_JSONL,
+         "--attention needs JSON or JSON Lines output, such as --json"},
+        {a->sidecar.append && a->sidecar.overwrite, "give either --append or --overwrite"},
+        {a->sidecar.append && !a->text_sidecars, "--append needs --sidecars"},
+        {a->sidecar.overwrite && !sidecars, "--overwrite needs --sidecars or --xmp"},
+        {a->sidecar.prefix && !a->text_sidecars && !hugging_face,
+         "--prefix needs --sidecars or hf output"},
+        {a->resume && !writes_files, "--resume needs files to continue, such as -o FILE"},
+        {a->output && (has_photo_extension(a->output) || has_optional_extension(a->output)),
+         "the output cannot be named like a photo"},
+        {is_same_file(a->output, a->files_from), "the output would replace the list of files"},
+        {a->html && a->shard_count > 1, "--html makes one page, so it cannot take --shard"},
+    };
+    for (int i = 0; i < COUNT_OF(conflicts); i++)
+        if (conflicts[i].holds)
+            return complain(NULL, "%s", conflicts[i].message);
+    return true;
+}
+
+static bool settle(arguments *a, const raw_flags *raw) {
+    if (a->beam == 0)
+        a->beam = MAX(CAPTION_DEFAULT_BEAM, a->record.top);
+    if (a->output && strcmp(a->output, "-") == 0)
+        a->output = NULL;
+    if (a->record.language && strcmp(a->record.language, "en") == 0)
+        a->record.language = NULL;
+    a->sidecar.has_tags = a->tags;
+    if (raw->json && raw->format && strcmp(raw->format, "json") != 0)
+        return complain(NULL, "give either --json or --format");
+    if (!choose_format(a, raw->json ? "json" : raw->format))
+        return false;
+    if (!parse_numeric_texts(a, raw))
+        return false;
+    if (!settle_sidecars(a))
+        return false;
+    return check_conflicts(a);
+}
+
+int parse_arguments(int argc, char **argv, arguments *a) {
+    raw_flags raw = {0};
+    *a = (arguments){.heatmap_size = DEFAULT_HEATMAP};
+    const flag flags[] = {
+        {"files-from", .text = &a->files_from},
+        {"null", '0', .on = &a->nul_separated},
+        {"features", .on = &a->features},
+        {"shard", .text = &raw.shard},
+        {"output", 'o', .text = &a->output},
+        {"format", .text = &raw.format},
+        {"json", .on = &raw.json},
+        {"attention", .on = &a->record.attention},
+        {"tags", .on = &a->tags},
+        {"raw", .on = &a->record.raw},
+        {"heatmaps", .text = &a->heatmaps},
+        {"heatmap-size", .number = &a->heatmap_size, 16, LARGEST_HEATMAP},
+        {"html", .text = &a->html},
+        {"save-features", .text = &a->saved_features},
+        {"resume", .on = &a->resume},
+        {"sidecars", .on = &a->text_sidecars},
+        {"sidecar-ext", .text = &a->sidecar_extension},
+        {"xmp", .on = &a->xmp_sidecars},
+        {"sidecar-dir", .text = &a->sidecar_folder},
+        {"prefix", .text = &a->sidecar.prefix, .may_be_empty = true},
+        {"append", .on = &a->sidecar.append},
+        {"overwrite", .on = &a->sidecar.overwrite},
+        {"undo", .on = &a->undo},
+        {"dry-run", .on = &a->dry_run},
+        {"min-confidence", .text = &raw.min_confidence},
+        {"model", 'm', .text = &a->model},
+        {"list-models", .on = &a->list_models},
+        {"pull", .text = &a->pull},
+        {"from", .text = &a->pull_folder},
+        {"language", .text = &a->record.language},
+        {"beam", 'b', .number = &a->beam, 1, CAPTION_MAX_BEAM},
+        {"top", .number = &a->record.top, 1, CAPTION_MAX_BEAM},
+        {"prompt", .text = &a->prompt, .may_be_empty = true},
+        {"explain", .text = &a->explain},
+        {"region", .text = &a->region},
+        {"min-words", .number = &a->min_words, 1, CAPTION_MAX_WORDS},
+        {"max-words", .number = &a->max_words, 1, CAPTION_MAX_WORDS},
+        {"ban", .list = &a->banned},
+        {"threads", 'j', .number = &a->threads, 1, CAPTION_MAX_THREADS},
+        {"quiet", 'q', .on = &a->quiet},
+    };
+    int first_path;
+    int status = read_flags(argc, argv, flags, COUNT_OF(flags), usage_text, &first_path);
+    if (status != KEEP_GOING)
+        return status;
+    a->paths = argv + first_path;
+    a->path_count = argc - first_path;
+    return settle(a, &raw) ? KEEP_GOING : EXIT_BAD_USAGE;
+}

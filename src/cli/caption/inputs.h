@@ -1,0 +1,30 @@
+/* The list of what a run captions, and the names of what it writes for each. */
+#ifndef INPUTS_H
+#define INPUTS_H
+
+#include "cli/caption/arguments.h"
+
+typedef struct {
+    char *path;       /* as walked from the argument */
+    char *absolute;   /* unique within a run */
+    const char *name; /* under an output folder: the path below the folder that holds all inputs */
+    int failure;      /* an errno from the walk, or 0 */
+    bool is_optional; /* of a kind that gives way to a photo of the same name; see walk.h */
+    bool is_walked;
+    bool shares_stem, shares_number;
+} input;
+
+typedef struct inputs {
+    input *all;
+    size_t count, room;
+    size_t first, end; /* this shard's share */
+    size_t skipped;
+    bool is_one_photo, any_exists, has_empty_folder;
+} inputs;
+
+/* False, with a complaint, if the list of files cannot be read. */
+bool inputs_collect(inputs *inputs, const arguments *arguments);
+void inputs_free(inputs *inputs);
+bool is_stdin(const input *input);
+
+#endif

@@ -1,0 +1,86 @@
+/* From here a photo goes through run.c, which shares out the work, to batch.c, which captions it.
+ */
+#include "cli/caption/model_list.h"
+#include "cli/caption/pull.h"
+#include "cli/caption/run.h"
+#include "cli/caption/sidecars.h"
+#include "cli/caption/steering.h"
+#include "platform/process.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+static const char *model_subject(const arguments *a) {
+    return a->model ? a->model : "the default model";
+}
+
+static caption_model *open_translator(const char *language) {
+    caption_error error = {.message = "it is no translator"};
+    SCOPED char *name = format("en-%s", language);
+    caption_model *model = caption_model_open(name, &error);
+    if (model && caption_model_input_side(model) == 0)
+        return model;
+    complain(NULL, "--language %s needs the model %s: %s", language, name, error.message);
+    caption_model_free(model);
+    return NULL;
+}
+
+static int caption_with(const arguments *a, const inputs *inputs, const caption_model *model,
+                        const caption_model *translator) {
+    caption_error error;
+    caption_options *options = caption_options_new(model, &error);
+    if (!options) {
+        complain(model_subject(a), "%s", error.message);
+        return EXIT_BAD_USAGE;
+    }
+    int status = EXIT_BAD_USAGE;
+    if (steer(options, a))
+        status = run((batch_setup){a, model, translator, options, NULL}, inputs);
+    caption_options_free(options);
+    return status;
+}
+
+static int caption_inputs(const arguments *a, const inputs *inputs) {
+    caption_error error;
+    caption_model *model = caption_model_open(a->model, &error);
+    if (!model) {
+        complain(model_subject(a), "%s", error.message);
+        return EXIT_BAD_USAGE;
+    }
+    if (!a->model)
+        model = resumed_model(a, inputs, model);
+    caption_model *translator = NULL;
+    if (a->record.language)
+        translator = open_translator(a->record.language);
+    int status = EXIT_BAD_USAGE;
+    if (translator || !a->record.language)
+        status = caption_with(a, inputs, model, translator);
+    caption_model_free(translator);
+    caption_model_free(model);
+    return status;
+}
+
+static int obey(const arguments *a) {
+    if (a->list_models)
+        return list_models(a->format == FORMAT_JSON);
+    if (a->pull)
+        return pull_model(a->pull, a->pull_folder, a->quiet);
+    inputs inputs;
+    int status = EXIT_BAD_USAGE;
+    if (inputs_collect(&inputs, a))
+        status = a->undo ? undo_sidecars(a, &inputs) : caption_inputs(a, &inputs);
+    inputs_free(&inputs);
+    return status;
+}
+
+int main(int argc, char **argv) {
+    start_program("caption", _exit);
+    arguments a;
+    int status = parse_arguments(argc, argv, &a);
+    if (status == KEEP_GOING)
+        status = obey(&a);
+    free(a.banned);
+    if (caught_interruption())
+        raise(caught_interruption());
+    return status;
+}

@@ -1,0 +1,147 @@
+#include "cli/caption/outputs.h"
+
+#include "cli/caption/doubts.h"
+#include "cli/caption/sidecars.h"
+#include "platform/files.h"
+#include "report/hugging_face.h"
+#include "report/viewer.h"
+
+#include <string.h>
+#include <unistd.h>
+
+static const char *table_name(const outputs *outputs) {
+    return outputs->arguments->output ? outputs->arguments->output : "stdout";
+}
+
+static FILE *open_table(outputs *outputs) {
+    const char *path = outputs->arguments->output;
+    if (path && outputs->arguments->dry_run)
+        return fopen(NULL_DEVICE, "we");
+    if (output_is_file(outputs->arguments))
+        return replacement_open(&outputs->table_file, path) ? outputs->table_file.stream : NULL;
+    FILE *stream = path ? fopen(path, "ae") : stdout;
+    if (!stream)
+        write_failed(path);
+    return stream;
+}
+
+static void list_outputs(const arguments *a) {
+    const char *const outputs[][2] = {{a->output, "the captions"},
+                                      {a->heatmaps, "heatmaps"},
+                                      {a->saved_features, "grids"},
+                                      {a->html, "the viewer"}};
+    for (int i = 0; i < COUNT_OF(outputs); i++)
+        if (outputs[i][0])
+            complain(outputs[i][0], "would be written: %s", outputs[i][1]);
+}
+
+bool outputs_open(outputs *outputs, const arguments *a, const inputs *inputs, progress *progress) {
+    *outputs = (struct outputs){a, progress,
+                                .table_folder = path_folder(output_is_file(a) ? a->output : "")};
+    const char *folders[] = {a->heatmaps, a->saved_features, a->sidecar_folder};
+    if (a->dry_run)
+        list_outputs(a);
+    for (int i = 0; i < COUNT_OF(folders) && !a->dry_run; i++)
+        if (folders[i] && !make_folders(folders[i]))
+            return false;
+    if (a->html && !a->dry_run && !gallery_open(&outputs->gallery, a->html))
+        return false;
+    outputs->table = (table){.format = a->format,
+                             .stream = open_table(outputs),
+                             .bare = inputs->is_one_photo && !a->resume,
+                             .list_words = a->explain != NULL,
+                             .has_tags = a->tags,
+                             .folder = outputs->table_folder,
+                             .prefix = a->sidecar.prefix};
+    if (outputs->table.stream)
+        table_begin(&outputs->table);
+    return outputs->table.stream != NULL;
+}
+
+/* False if `datasets` would fail on the row. */
+static bool suits_imagefolder(outputs *outputs, const cJSON *record) {
+    SCOPED char *path = record_path(record);
+    SCOPED char *name = path_relative(path, outputs->table_folder);
+    if (!json_text(record, "caption"))
+        return false;
+    if (!imagefolder_can_open(name))
+        return complain(path, "is left out of the metadata: imagefolder cannot open its format");
+    if (!outputs->warned_of_splits && names_a_split(name)) {
+        outputs->warned_of_splits = true;
+        complain(path, "imagefolder will take this name for a split's, and drop the captions: pass "
+                       "data_files=\"FOLDER/**\" to load_dataset, or give each split's folder its "
+                       "own metadata.jsonl");
+    }
+    return true;
+}
+
+static bool belongs_in_table(outputs *outputs, const cJSON *record) {
+    const arguments *a = outputs->arguments;
+    if (a->format != FORMAT_HF)
+        return !is_left_out(record, a);
+    return !is_unconfident(record, a) && suits_imagefolder(outputs, record);
+}
+
+static void add_row(outputs *outputs, cJSON *record, const input *input) {
+    caption_error error;
+    if (table_add(&outputs->table, record, input && input->shares_number, &error))
+        return;
+    SCOPED char *path = record_path(record);
+    complain(path, "%s", error.message);
+    outputs->progress->failed_writes++;
+}
+
+bool outputs_add(outputs *outputs, cJSON *record, const input *input) {
+    const arguments *a = outputs->arguments;
+    bool has_caption = json_text(record, "caption") != NULL;
+    bool is_held = is_held_back(record, a), is_out = is_left_out(record, a);
+    outputs->progress->held_back += is_held;
+    if (!a->output && isatty(STDOUT_FILENO))
+        progress_clear(outputs->progress);
+    if (belongs_in_table(outputs, record))
+        add_row(outputs, record, input);
+    /* A reader of a pipe gets each record as soon as it is ready. */
+    FILE *stream = outputs->table.stream;
+    if ((!outputs->table_file.stream && fflush(stream) != 0) || ferror(stream))
+        return write_failed(table_name(outputs));
+    if (outputs->gallery.list.stream && !is_out)
+        viewer_add(outputs->gallery.list.stream, record);
+    if (input)
+        note_doubt(record, input->path, a, outputs->progress);
+    if (input && has_caption && !is_held)
+        write_sidecars(a, input, record, outputs->progress);
+    return !disk_is_full();
+}
+
+static bool close_table(outputs *outputs, bool complete, journal *journal) {
+    FILE *stream = outputs->table.stream;
+    const char *name = table_name(outputs);
+    if (!stream)
+        return false;
+    bool failed_before = ferror(stream);
+    table_end(&outputs->table);
+    if (!outputs->table_file.stream) {
+        if (fclose(stream) != 0 && !failed_before)
+            return write_failed(name);
+        return !failed_before;
+    }
+    if (!complete || !flush_stream(stream, name))
+        return false;
+    if (!resume_protect_edits(journal, name))
+        return false;
+    if (!replacement_commit(&outputs->table_file, true))
+        return false;
+    return journal_note_output(journal, name);
+}
+
+bool outputs_close(outputs *outputs, bool complete, journal *journal) {
+    bool written = close_table(outputs, complete, journal);
+    if (complete && outputs->gallery.list.stream)
+        written &= gallery_commit(&outputs->gallery, outputs->arguments->html);
+    if (complete && written)
+        written = journal_drop_earlier(journal);
+    replacement_discard(&outputs->table_file);
+    gallery_close(&outputs->gallery);
+    free(outputs->table_folder);
+    return written;
+}

@@ -1,0 +1,61 @@
+#include "cli/caption/progress.h"
+
+#include <time.h>
+#include <unistd.h>
+
+static const double REDRAW_SECONDS = 0.2;
+
+static double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+void progress_start(progress *progress, bool wanted) {
+    progress->is_live = wanted && isatty(STDERR_FILENO);
+    progress->started = now();
+}
+
+void progress_draw(progress *progress) {
+    if (!progress->is_live || progress->captioned == 0 || now() - progress->drawn < REDRAW_SECONDS)
+        return;
+    progress->drawn = now();
+    size_t done = progress->captioned + progress->reused + progress->failed + progress->unreadable;
+    double rate = (double)progress->captioned / (progress->drawn - progress->started);
+    long left = (long)((double)(progress->total - done) / rate);
+    fprintf(stderr, "\r\033[K%zu/%zu  %.1f photos/s  %ld:%02ld:%02ld left", done, progress->total,
+            rate, left / 3600, left / 60 % 60, left % 60);
+    fflush(stderr);
+}
+
+void progress_clear(progress *progress) {
+    if (progress->drawn == 0)
+        return;
+    fputs("\r\033[K", stderr);
+    fflush(stderr);
+    progress->drawn = 0;
+}
+
+void progress_summarise(const progress *progress) {
+    const struct {
+        size_t count;
+        const char *what;
+    } parts[] = {
+        {progress->reused + progress->carried, "already done"},
+        {progress->failed, "failed"},
+        {progress->failed_writes, "not fully written"},
+        {progress->skipped, "skipped as not photos"},
+        {progress->unreadable, "skipped as unreadable"},
+        {progress->gone, "dropped as no longer there"},
+        {progress->kept_sidecars, "existing sidecars kept (see --overwrite)"},
+        {progress->blank, "blank"},
+        {progress->unfamiliar, "unfamiliar"},
+        {progress->held_back, "held back as doubtful"},
+    };
+    fprintf(stderr, "caption: %zu captioned in %.1f s", progress->captioned,
+            now() - progress->started);
+    for (int i = 0; i < COUNT_OF(parts); i++)
+        if (parts[i].count > 0)
+            fprintf(stderr, ", %zu %s", parts[i].count, parts[i].what);
+    fputc('\n', stderr);
+}

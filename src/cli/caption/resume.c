@@ -1,0 +1,226 @@
+#include "cli/caption/resume.h"
+
+#include "cli/caption/doubts.h"
+#include "cli/caption/photo_files.h"
+#include "cli/common/files.h"
+#include "platform/files.h"
+#include "report/tags.h"
+#include "report/viewer.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool output_is_file(const arguments *arguments) {
+    struct stat info;
+    const char *output = arguments->output;
+    if (!output || names_open_stream(output)) /* it may lead to a file that the shell holds open */
+        return false;
+    return stat(output, &info) != 0 || S_ISREG(info.st_mode);
+}
+
+static char *identity_of(const caption_model *model) {
+    return format("%s %016" PRIx64, caption_model_name(model), caption_model_checksum(model));
+}
+
+/* Everything that changes a record. */
+static cJSON *list_settings(const arguments *a, const caption_model *model,
+                            const caption_model *translator) {
+    SCOPED char *own = identity_of(model);
+    SCOPED char *then = translator ? identity_of(translator) : NULL;
+    SCOPED char *identity = then ? format("%s and %s", own, then) : format("%s", own);
+    const char *const texts[][2] = {{"the model", identity},
+                                    {"--prompt", a->prompt},
+                                    {"--explain", a->explain},
+                                    {"--region", a->region},
+                                    {"--ban", a->banned}};
+    cJSON *settings = cJSON_CreateObject();
+    for (int i = 0; i < COUNT_OF(texts); i++)
+        json_add_text(settings, texts[i][0], texts[i][1] ? texts[i][1] : "");
+    cJSON_AddNumberToObject(settings, "--top", a->record.top);
+    cJSON_AddNumberToObject(settings, "--beam", a->beam);
+    cJSON_AddNumberToObject(settings, "--min-words", a->min_words);
+    cJSON_AddNumberToObject(settings, "--max-words", a->max_words);
+    cJSON_AddBoolToObject(settings, "--raw", a->record.raw);
+    cJSON_AddBoolToObject(settings, "--attention", a->record.attention);
+    return settings;
+}
+
+/* Hidden, beside the main output. Only --resume puts one among sidecars or pictures. */
+static char *journal_path(const arguments *a, const inputs *inputs) {
+    if (output_is_file(a)) {
+        SCOPED char *folder = path_folder(a->output);
+        return format("%s/.%.200s.resume", folder, path_name(a->output));
+    }
+    if (!a->html && !a->resume)
+        return NULL;
+    const input *first = inputs->all;
+    int common_length = is_stdin(first) ? 0 : (int)(first->name - first->absolute);
+    SCOPED char *common = format("%.*s", common_length, first->absolute);
+    const char *folders[] = {a->html, a->sidecar_folder, a->heatmaps, a->saved_features, common};
+    const char **folder = folders;
+    while (!*folder)
+        folder++;
+    return a->shard_count > 1
+               ? format("%s/.caption-%d-of-%d.resume", *folder, a->shard, a->shard_count)
+               : format("%s/.caption.resume", *folder);
+}
+
+/* Whether a journal's "the model" starts with this one's name and checksum. */
+static bool is_identity_of(const char *identity, const caption_model *model) {
+    SCOPED char *own = identity_of(model);
+    return strncmp(identity, own, strlen(own)) == 0;
+}
+
+typedef struct {
+    const char *identity;
+    caption_model *found;
+} maker_search;
+
+static void try_model(const char *name, const char *path, void *argument) {
+    (void)name;
+    maker_search *search = argument;
+    caption_model *model = search->found ? NULL : caption_model_open(path, NULL);
+    if (model && is_identity_of(search->identity, model))
+        search->found = model;
+    else
+        caption_model_free(model);
+}
+
+caption_model *resumed_model(const arguments *arguments, const inputs *inputs,
+                             caption_model *usual) {
+    if (!arguments->resume || inputs->count == 0)
+        return usual;
+    SCOPED char *path = journal_path(arguments, inputs);
+    cJSON *header = journal_header(path);
+    maker_search search = {json_text(json_member(header, "settings"), "the model"), NULL};
+    if (search.identity && !is_identity_of(search.identity, usual))
+        caption_list_models(try_model, &search);
+    cJSON_Delete(header);
+    if (!search.found)
+        return usual;
+    caption_model_free(usual);
+    return search.found;
+}
+
+int resume_open(journal *journal, const arguments *arguments, const caption_model *model,
+                const caption_model *translator, const inputs *inputs) {
+    SCOPED char *path = journal_path(arguments, inputs);
+    if (!path || (arguments->dry_run && !arguments->resume))
+        return EXIT_SUCCESS;
+    struct stat info;
+    if (arguments->resume && output_is_file(arguments) && stat(arguments->output, &info) == 0 &&
+        info.st_size > 0 && access(path, F_OK) != 0) {
+        complain(arguments->output,
+                 "cannot be resumed without %s, which says how it was made; to start again, leave "
+                 "out --resume",
+                 path_name(path));
+        return EXIT_BAD_USAGE;
+    }
+    SCOPED char *folder = path_folder(path);
+    if (!arguments->dry_run && !make_folders(folder))
+        return EXIT_SOME_FAILED;
+    cJSON *settings = list_settings(arguments, model, translator);
+    int status = arguments->dry_run ? journal_open_to_read(journal, path, settings)
+                                    : journal_open(journal, path, settings, arguments->resume);
+    cJSON_Delete(settings);
+    for (size_t i = 0; status == EXIT_SUCCESS && i < inputs->count; i++) {
+        journal_entry *entry = journal_find(journal, inputs->all[i].absolute);
+        if (entry)
+            entry->is_input = true;
+    }
+    return status;
+}
+
+bool resume_protect_edits(const journal *journal, const char *output) {
+    SCOPED char *stamp = file_stamp(output);
+    if (!stamp || !journal->output_stamp || strcmp(stamp, journal->output_stamp) == 0)
+        return true;
+    for (int number = 1;; number++) {
+        SCOPED char *copy = format("%s.edited-%d", output, number);
+        if (access(copy, F_OK) == 0)
+            continue;
+        if (rename(output, copy) != 0)
+            return write_failed(copy);
+        complain(output, "had changed since the last run; that version is kept as %s", copy);
+        return true;
+    }
+}
+
+/* Files that the record's own run did not write may be those of an older caption. */
+static bool has_its_files(const cJSON *record, const arguments *a, const input *input) {
+    struct stat photo;
+    if (stat(input->path, &photo) != 0)
+        return false;
+    time_t since = MIN(photo.st_mtime, photo.st_ctime); /* the first may be set in the future */
+    const cJSON *wrote = json_member(json_member(record, RECORD_NOTES), "wrote");
+    bool wrote_grid = !cJSON_IsFalse(json_member(wrote, "grid"));
+    bool wrote_heatmaps = !cJSON_IsFalse(json_member(wrote, "heatmaps"));
+    bool wrote_viewer = !cJSON_IsFalse(json_member(wrote, "viewer"));
+    if (a->saved_features && !(wrote_grid && has_grid(a, input, since)))
+        return false;
+    if (is_left_out(record, a))
+        return true;
+    if (a->heatmaps && !(wrote_heatmaps && has_heatmaps(a, input, record, since)))
+        return false;
+    return !a->html || (wrote_viewer && has_viewer_photo(a, input, since));
+}
+
+bool record_is_current(const cJSON *record, const char *stamp, const arguments *a,
+                       const input *input) {
+    const char *earlier = json_text(json_member(record, RECORD_NOTES), "stamp");
+    if (!json_text(record, "caption") || !stamp || !earlier || strcmp(stamp, earlier) != 0)
+        return false;
+    if (a->tags && !tags_noted(record)) /* an earlier release made it */
+        return false;
+    return has_its_files(record, a, input);
+}
+
+static cJSON *notes_of(cJSON *record) {
+    cJSON *notes = cJSON_GetObjectItemCaseSensitive(record, RECORD_NOTES);
+    return notes ? notes : cJSON_AddObjectToObject(record, RECORD_NOTES);
+}
+
+void note_origin(cJSON *record, const char *stamp, const cJSON *earlier) {
+    cJSON *notes = notes_of(record);
+    if (stamp)
+        cJSON_AddStringToObject(notes, "stamp", stamp);
+    /* A failure hands on what it replaced, since the sidecars still hold that. */
+    const cJSON *handed_on = json_member(earlier, RECORD_NOTES);
+    const char *caption = json_text(earlier, "caption");
+    SCOPED char *tags = tags_joined(earlier);
+    cJSON_AddStringToObject(notes, "replaces",
+                            caption ? caption : json_text(handed_on, "replaces"));
+    cJSON_AddStringToObject(notes, "replaces_tags",
+                            caption ? tags : json_text(handed_on, "replaces_tags"));
+}
+
+void note_files(cJSON *record, const cJSON *earlier, const arguments *a) {
+    const char *then = json_text(json_member(earlier, RECORD_NOTES), "stamp");
+    const char *now = json_text(json_member(record, RECORD_NOTES), "stamp");
+    bool is_same = json_text(earlier, "caption") && then && now && strcmp(then, now) == 0;
+    const cJSON *before = json_member(json_member(earlier, RECORD_NOTES), "wrote");
+    bool is_drawn = !is_left_out(record, a);
+    const struct {
+        const char *name;
+        bool is_written;
+    } files[] = {{"grid", a->saved_features != NULL},
+                 {"heatmaps", a->heatmaps && is_drawn},
+                 {"viewer", a->html && is_drawn}};
+    cJSON *wrote = cJSON_AddObjectToObject(notes_of(record), "wrote");
+    for (int i = 0; i < COUNT_OF(files); i++) {
+        bool still_holds = is_same && !cJSON_IsFalse(json_member(before, files[i].name));
+        cJSON_AddBoolToObject(wrote, files[i].name, files[i].is_written || still_holds);
+    }
+}
+
+void rebase_record(cJSON *record, const char *absolute) {
+    SCOPED char *path = record_path(record);
+    SCOPED char *from_here = path_absolute(path);
+    if (strcmp(from_here, absolute) == 0)
+        return;
+    SCOPED char *relative = path_relative(absolute, ".");
+    cJSON_AddStringToObject(notes_of(record), VIEWED_AS, path);
+    record_set_path(record, relative);
+}

@@ -1,0 +1,46 @@
+#include "cli/common/program.h"
+
+#include "platform/process.h"
+
+#include <cjson/cJSON.h>
+#include <unistd.h>
+
+const char *program_name = "caption";
+static void (*quit_program)(int status);
+
+static void stop_for_memory(void) {
+    fprintf(stderr, "%s: there is not enough memory\n", program_name);
+    quit_program(EXIT_FAILURE);
+}
+
+static void *allocate_or_stop(size_t size) {
+    return must(malloc(size));
+}
+
+void start_program(const char *name, void (*quit)(int status)) {
+    prepare_process();
+    program_name = name;
+    quit_program = quit;
+    on_no_memory = stop_for_memory;
+    setvbuf(stderr, NULL, _IOLBF, 0);
+    setenv("OPENBLAS_NUM_THREADS", "1", 1); /* or loading it starts threads that only spin */
+    cJSON_InitHooks(&(cJSON_Hooks){allocate_or_stop, free});
+}
+
+bool complain(const char *subject, const char *pattern, ...) {
+    va_list arguments;
+    va_start(arguments, pattern);
+    SCOPED char *message = format_list(pattern, arguments);
+    va_end(arguments);
+    flockfile(stderr);
+    /* On a terminal, the progress line may be in the way. */
+    fprintf(stderr, "%s%s: ", isatty(STDERR_FILENO) ? "\r\033[K" : "", program_name);
+    if (subject) {
+        print_escaped(stderr, subject);
+        fputs(": ", stderr);
+    }
+    print_escaped(stderr, message);
+    fputc('\n', stderr);
+    funlockfile(stderr);
+    return false;
+}

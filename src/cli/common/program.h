@@ -1,0 +1,16 @@
+/* What every program shares: starting up, exit statuses, and messages. */
+#ifndef PROGRAM_H
+#define PROGRAM_H
+
+#include "report/text.h"
+
+enum { EXIT_SOME_FAILED = 1, EXIT_BAD_USAGE = 2 };
+
+/* `quit` ends the program with a status, when there is no memory for even a short text. */
+void start_program(const char *name, void (*quit)(int status));
+
+extern const char *program_name;
+/* "PROGRAM: SUBJECT: MESSAGE" on one line of stderr, and false. `subject` may be NULL. */
+PRINTF_LIKE(2) bool complain(const char *subject, const char *pattern, ...);
+
+#endif

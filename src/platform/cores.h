@@ -1,0 +1,14 @@
+#ifndef CORES_H
+#define CORES_H
+
+#include <stdbool.h>
+
+/* Those that the affinity mask and the cgroup quota allow. */
+int available_cores(void);
+/* The tightest quota, in cores, of the cgroups that `membership` lists; INT_MAX if there is none.
+ */
+int cgroup_core_limit(const char *membership, const char *root);
+
+bool has_arm_dot_product(void);
+
+#endif

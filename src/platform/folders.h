@@ -1,0 +1,12 @@
+/* Where the system keeps things. A `path` has room for PATH_MAX bytes. */
+#ifndef FOLDERS_H
+#define FOLDERS_H
+
+#include <stdbool.h>
+
+/* The folder of the shared library, or of the program that the static one is part of; or NULL. */
+const char *own_folder(char *path);
+/* A place in the user's cache; false if there is no cache. */
+bool cache_path(const char *below, char *path);
+
+#endif

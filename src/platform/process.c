@@ -1,0 +1,34 @@
+#include "platform/process.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stddef.h>
+#include <unistd.h>
+
+static atomic_int caught_signal;
+
+void prepare_process(void) {
+    /* Or the first files that we open would take their numbers, and get our messages. Each is
+     * opened the wrong way round, so that using it still fails. */
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+static void catch_signal(int number) {
+    caught_signal = number;
+}
+
+void catch_interruptions(void) {
+    const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    struct sigaction action = {.sa_handler = catch_signal, .sa_flags = SA_RESETHAND}, earlier;
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
+        if (sigaction(numbers[i], NULL, &earlier) == 0 && earlier.sa_handler != SIG_IGN)
+            sigaction(numbers[i], &action, NULL);
+}
+
+int caught_interruption(void) {
+    return caught_signal;
+}

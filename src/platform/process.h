@@ -1,0 +1,13 @@
+/* The process's streams and signals. Only programs call these, never the library. */
+#ifndef PROCESS_H
+#define PROCESS_H
+
+/* Makes closed streams and the limit on file size fail as any other write does. */
+void prepare_process(void);
+
+/* Only once: a second Ctrl-C ends the program at once. */
+void catch_interruptions(void);
+/* The signal that was caught, or 0. */
+int caught_interruption(void);
+
+#endif

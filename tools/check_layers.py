@@ -1,0 +1,54 @@
+"""Fails if C code reaches upwards, or does what only platform/ or a main may do."""
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+# From the bottom. A folder includes only itself, those before it, and caption.h.
+LAYERS = """platform base kernels model image text encoder decoder search import api
+    score report serve cli/common""".split()
+SYSTEM_CALLS = r'\b(dlopen|dlsym|dladdr1|mmap|flock|sched_getaffinity|getauxval)\(|"/(proc|sys)/'
+PRINTING = r"\b(stderr|stdout|complain|printf|puts)\b"
+
+
+def layer_of(path: str) -> str:
+    parts = path.split("/")
+    return "/".join(parts[:2]) if parts[0] == "cli" else parts[0]
+
+
+def may_include(layer: str, other: str) -> bool:
+    if other in (layer, "caption.h"):
+        return True
+    below = LAYERS[: LAYERS.index(layer)] if layer in LAYERS else LAYERS  # a program is above all
+    return other in below
+
+
+def faults(name: str, code: str) -> Iterator[str]:
+    layer = layer_of(name)
+    code = re.sub(r"/\*.*?\*/", "", code, flags=re.DOTALL)
+    if layer not in (*LAYERS, "caption.h") and not layer.startswith("cli/"):
+        yield "is in no layer"
+    for included in re.findall(r'^#include "(.*)"', code, flags=re.MULTILINE):
+        if not may_include(layer, layer_of(included)):
+            yield f"includes {included}, which is not below it"
+    if layer != "platform" and re.search(SYSTEM_CALLS, code):
+        yield "does what belongs in platform/"
+    if not name.endswith("/main.c") and re.search(r"\b_?exit\(", code):
+        yield "exits, which only a main may"
+    if not layer.startswith("cli/") and re.search(PRINTING, re.sub(r"format\(printf", "", code)):
+        yield "prints, which only a program may"
+
+
+def main() -> None:
+    root = Path(sys.argv[1] if len(sys.argv) > 1 else "src")
+    found = [
+        f"{path}: {fault}"
+        for path in sorted(root.rglob("*.[ch]"))
+        for fault in faults(path.relative_to(root).as_posix(), path.read_text())
+    ]
+    sys.exit("\n".join(found) or None)
+
+
+if __name__ == "__main__":
+    main()

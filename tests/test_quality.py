@@ -9,10 +9,10 @@ import pytest
 from pycocoevalcap.cider.cider import Cider
 
 from tests.helpers import CAT, PROGRAM, SAMPLES, SHARED, Command, needs_shared, run
-from tools.corpus import json_records, read_photos
-from tools.evaluate import invention, pointing
-from tools.open_world import kind_scores, naming_scores
-from tools.vocabulary import split_words
+from tools.bench.grounding import invention, pointing
+from tools.bench.open_world import kind_scores, naming_scores
+from tools.data.corpus import json_records, read_photos
+from tools.data.vocabulary import split_words
 
 pytestmark = pytest.mark.plain_build
 NAME = "siglip-transformer"

@@ -4,16 +4,16 @@ import numpy as np
 import torch
 
 from tests.helpers import picture
-from tools.backbone import build_encoder
-from tools.decoder import Decoder, Widths
-from tools.export import add_decoder
-from tools.export_encoder import float_encoder_file, int8_encoder_file
-from tools.export_vit import vit_file
-from tools.transformer import Transformer, Wiring
-from tools.translation.model import Translator
-from tools.translation.subwords import SPECIAL
-from tools.vit import StackShape, Vit
-from tools.vocabulary import Vocabulary
+from tools.capfile.cnn import float_encoder_file, int8_encoder_file
+from tools.capfile.decoders import add_decoder
+from tools.capfile.vit import vit_file
+from tools.data.subwords import SPECIAL
+from tools.data.vocabulary import Vocabulary
+from tools.networks.lstm import LstmDecoder, Widths
+from tools.networks.resnet import build_encoder
+from tools.networks.transformer import Transformer, Wiring
+from tools.networks.translator import Translator
+from tools.networks.vit import StackShape, Vit
 
 TEXT = "a dog cat bus man red sits runs on the with and grass table café über don't t-shirt sky two"
 VOCABULARY = Vocabulary.build([TEXT], styles=1, min_count=1)
@@ -50,7 +50,7 @@ def random_decoder(channels, attention=None):
     """With widths that fill no vector, and weights large enough for photos to differ."""
     torch.manual_seed(1)
     hidden = channels if attention and attention.rule == "dot" else 21
-    decoder = Decoder(len(VOCABULARY.words), channels, Widths(13, hidden, 10), attention)
+    decoder = LstmDecoder(len(VOCABULARY.words), channels, Widths(13, hidden, 10), attention)
     for parameter in decoder.requires_grad_(False).parameters():
         parameter *= 3
     decoder.embedding *= 2

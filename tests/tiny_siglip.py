@@ -6,12 +6,13 @@ from transformers import SiglipVisionConfig, SiglipVisionModel
 
 from tests.helpers import PROGRAM
 from tests.tiny import TEXT, pixels
-from tools.naming.export import add_memory, add_namer, with_name_tokens
-from tools.naming.kit import WEIGHTS, assemble, encoder_kit
-from tools.naming.memory import Entry, Memory
-from tools.naming.network import Namer
-from tools.vit import StackShape
-from tools.vocabulary import Vocabulary
+from tools.capfile.kit import WEIGHTS, assemble, encoder_kit
+from tools.capfile.naming import add_copy_decoder, add_memory, with_name_tokens
+from tools.data.entries import Entry
+from tools.data.vocabulary import Vocabulary
+from tools.networks.copy_decoder import CopyDecoder
+from tools.networks.memory import Memory
+from tools.networks.vit import StackShape
 
 SIDE, WIDTH = 32, 64
 VOCABULARY = with_name_tokens(Vocabulary.build([f"{TEXT} an"], styles=1, min_count=1))
@@ -53,11 +54,11 @@ class TinySiglip:
 
         count = len(ENTRIES)
         self.memory = Memory(ENTRIES, torch.randn(count, WIDTH) / 50, torch.randn(count) / 4)
-        self.namer = Namer(len(VOCABULARY.words), WIDTH, StackShape(2, 48, 4, 80))
-        for parameter in self.namer.requires_grad_(False).parameters():
+        self.network = CopyDecoder(len(VOCABULARY.words), WIDTH, StackShape(2, 48, 4, 80))
+        for parameter in self.network.requires_grad_(False).parameters():
             parameter.mul_(1.5).add_(torch.randn_like(parameter) / 30)
         self.kit = encoder_kit(self.tower, self.published, pixels(range(32), SIDE))
         self.kit.header["name"] = "tiny"
-        add_namer(add_memory(self.kit, self.memory), self.namer, VOCABULARY)
+        add_copy_decoder(add_memory(self.kit, self.memory), self.network, VOCABULARY)
         self.kit.write(self.kits / "tiny.kit")
         assemble(self.kit, self.published, self.model, PROGRAM)

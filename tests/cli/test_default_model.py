@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from tests.helpers import CAT, DEFAULT, PROGRAM, SAMPLES, SHIPPED, Command, run
-from tools.model_file import ModelFile
+from tools.capfile.model_file import ModelFile
 
 RELEASED = Path(__file__).parent / "released"
 STEERING = "--prompt two --ban cat,cats -b 2 --max-words 6 --region 0,0,1,0.5".split()

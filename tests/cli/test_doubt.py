@@ -7,7 +7,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 from tests.helpers import CAT, DEFAULT, SAMPLES, Command, add_photos
-from tools.model_file import ModelFile
+from tools.capfile.model_file import ModelFile
 
 
 def save_chart(path):

@@ -9,10 +9,11 @@ from sacrebleu import corpus_bleu
 
 from tests.helpers import BUILD, CAT, DEFAULT, ROOT, SHARED, Command, needs_shared, run, words_of
 from tests.tiny import random_translator
-from tools.noise import Dropout
-from tools.parity import pytorch_trace
-from tools.translation.subwords import encode, source_parts
-from tools.vocabulary import FIRST_START, split_words
+from tools.bench.traces import pytorch_trace
+from tools.capfile.translator import translator_file
+from tools.data.subwords import encode, source_parts
+from tools.data.vocabulary import FIRST_START, split_words
+from tools.networks.dropout import Dropout
 
 TRANSLATE = BUILD / "caption-translate"
 
@@ -25,7 +26,7 @@ def record_of(*arguments):
 @pytest.mark.parametrize("text", ["A man rides a horse.", "Café", "a man's T-shirts, a zebra"])
 def test_probabilities_and_alignments_match_pytorch(text):
     model = random_translator()
-    model.to_file("tiny", "float32").write(Path("tiny.cap"))
+    translator_file(model, "tiny", "float32").write(Path("tiny.cap"))
     record = record_of("-m", "tiny.cap", text)
     source = encode(model.source, map(source_parts, split_words(text)))
     target = encode(model.target, [[word] for word in words_of(record)])
@@ -62,7 +63,7 @@ def test_umlauts_are_drawn_with_their_dots():
         model = random_translator()
         model.target[-1] = word
         model.decoder.output_bias[-1] = 100
-        model.to_file("tiny").write(Path("tiny.cap"))
+        translator_file(model, "tiny").write(Path("tiny.cap"))
         run(TRANSLATE, "-m", "tiny.cap", "man", "--alignment", "word.png")
         labels.append(np.array(Image.open("word.png").convert("L"))[44:80, :190] < 128)
     plain, dotted, missing = labels

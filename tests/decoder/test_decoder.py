@@ -5,12 +5,12 @@ import torch
 
 from tests.helpers import BUILD, SHIPPED
 from tests.tiny import VOCABULARY, random_decoder
-from tools.decoders import RECURRENT_KINDS
-from tools.export import add_decoder
-from tools.export_encoder import float_encoder_file
-from tools.export_vit import vit_file
-from tools.parity import engine_trace, pytorch_trace, relative_error
-from tools.restore import restore
+from tools.bench.traces import engine_trace, pytorch_trace, relative_error
+from tools.capfile.cnn import float_encoder_file
+from tools.capfile.decoders import add_decoder
+from tools.capfile.restore import restore
+from tools.capfile.vit import vit_file
+from tools.networks.decoders import RECURRENT_KINDS
 
 TRACE = BUILD / "tests/decoder/trace"
 

@@ -11,13 +11,13 @@ import torch
 
 from tests.helpers import BUILD, CAT, Command, words_of
 from tests.tiny_siglip import ENTRIES, VOCABULARY, WIDTH
-from tools.model_file import ModelFile
-from tools.naming.export import add_memory
-from tools.naming.grids import Pool
-from tools.naming.network import Batch
-from tools.noise import Dropout
-from tools.parity import engine_trace
-from tools.vocabulary import FUNCTION_WORDS
+from tools.bench.traces import engine_trace
+from tools.capfile.model_file import ModelFile
+from tools.capfile.naming import add_memory
+from tools.data.vocabulary import FUNCTION_WORDS
+from tools.networks.copy_decoder import Batch
+from tools.networks.dropout import Dropout
+from tools.training.naming.grids import Pool
 
 NAMES = {text for entry in ENTRIES for text in (entry.name, entry.plural)}
 
@@ -43,7 +43,7 @@ def test_logits_and_maps_match_pytorch(tiny_siglip, grids):
         cells = grid.flatten(0, 1)[None]
         features = memory.features(memory.retrieve(pool(cells)))
         batch = Batch(cells, torch.ones(1, 1, 16), pool(cells), features, [tokens])
-        logits, maps = tiny_siglip.namer(batch, Dropout(0, generator))
+        logits, maps = tiny_siglip.network(batch, Dropout(0, generator))
         actual = engine_trace(BUILD / "tests/decoder/trace", tiny_siglip.model, grid, tokens)
         pairs = zip(actual, (logits, maps / maps.sum(1, keepdim=True)), strict=True)
         close += all((ours - theirs).norm() < 0.08 * theirs.norm() for ours, theirs in pairs)

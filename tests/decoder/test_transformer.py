@@ -8,14 +8,14 @@ from PIL import Image
 
 from tests.helpers import BUILD, CAT, DEFAULT, Command, engine_grid, words_of
 from tests.tiny import VOCABULARY, random_transformer
-from tools.export import add_decoder
-from tools.export_encoder import float_encoder_file
-from tools.export_vit import vit_file
-from tools.model_file import ModelFile
-from tools.parity import engine_trace, pytorch_trace, relative_error
-from tools.restore import restore_transformer
-from tools.search import Rules, beam_search
-from tools.transformer import Wiring, transformer_search_step
+from tools.bench.traces import engine_trace, pytorch_trace, relative_error
+from tools.capfile.cnn import float_encoder_file
+from tools.capfile.decoders import add_decoder
+from tools.capfile.model_file import ModelFile
+from tools.capfile.restore import restore_transformer
+from tools.capfile.vit import vit_file
+from tools.networks.search import Rules, beam_search
+from tools.networks.transformer import Wiring, transformer_search_step
 
 TRACE = BUILD / "tests/decoder/trace"
 

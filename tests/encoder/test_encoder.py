@@ -6,10 +6,10 @@ from torch.nn import functional
 
 from tests.helpers import CAT, SAMPLES, SHIPPED, engine_grid, picture
 from tests.tiny import pixels, resnet_weights
-from tools.export import add_decoder
-from tools.export_encoder import float_encoder_file
-from tools.parity import relative_error
-from tools.restore import restore
+from tools.bench.traces import relative_error
+from tools.capfile.cnn import float_encoder_file
+from tools.capfile.decoders import add_decoder
+from tools.capfile.restore import restore
 
 
 def plain_resnet(weights, x):

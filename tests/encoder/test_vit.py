@@ -7,11 +7,11 @@ from safetensors.torch import load_file
 from tests.helpers import engine_grid, picture
 from tests.published import random_dinov2
 from tests.tiny import VOCABULARY, pixels, random_decoder, random_vit
-from tools.dinov2 import DEVIATION, MEAN, build_dinov2, is_dinov2
-from tools.export import add_decoder
-from tools.export_vit import vit_file
-from tools.grids import unpack_grids
-from tools.parity import relative_error
+from tools.bench.traces import relative_error
+from tools.capfile.decoders import add_decoder
+from tools.capfile.vit import vit_file
+from tools.networks.dinov2 import DEVIATION, MEAN, build_dinov2, is_dinov2
+from tools.networks.grids import unpack_grids
 
 
 def write(vit, calibration=None):

@@ -20,11 +20,12 @@ from tests.tiny import (
     random_vit,
 )
 from tests.tiny_siglip import TinySiglip
-from tools.decoders import RECURRENT_KINDS
-from tools.encoder import Conv, Encoder, Join, MaxPool
-from tools.export import add_decoder
-from tools.export_encoder import float_encoder_file, int8_encoder_file
-from tools.export_vit import vit_file
+from tools.capfile.cnn import float_encoder_file, int8_encoder_file
+from tools.capfile.decoders import add_decoder
+from tools.capfile.translator import translator_file
+from tools.capfile.vit import vit_file
+from tools.networks.cnn import Cnn, Conv, Join, MaxPool
+from tools.networks.decoders import RECURRENT_KINDS
 
 
 def models():
@@ -37,7 +38,7 @@ def models():
 
     operations = [conv("a", 0, 3, 3, stride=2), MaxPool(1, 3, 1), conv("b", 2, 16, 1, residual=1)]
     operations += [conv("c", 3, 16, 1, relu=False), conv("d", 3, 16, 1, relu=False, stride=2)]
-    encoder = Encoder([*operations, Join(4, 5)], side=6)
+    encoder = Cnn([*operations, Join(4, 5)], side=6)
     for file in (float_encoder_file(encoder), int8_encoder_file(encoder, pixels(range(9), 6))):
         yield add_decoder(file, random_decoder(32), VOCABULARY).to_bytes()
     for kind in ("hard", "general"):
@@ -48,7 +49,7 @@ def models():
     )
     file.header["language"]["tokens"] = "word_pieces"
     yield file.to_bytes()
-    yield random_translator().to_file("translator").to_bytes()
+    yield translator_file(random_translator(), "translator").to_bytes()
     with tempfile.TemporaryDirectory() as folder:
         yield TinySiglip(Path(folder)).model.read_bytes()
 

@@ -8,16 +8,19 @@ from torch.nn import functional
 from tests.helpers import PROGRAM, engine_grid, picture, run
 from tests.tiny import pixels
 from tests.tiny_siglip import SIDE
-from tools.model_file import ModelFile
-from tools.naming.grids import Pool
-from tools.naming.kit import WEIGHTS, encoder_kit
-from tools.quantise import LANE_BUDGET, lane_loads
+from tools.capfile.kit import WEIGHTS, encoder_kit
+from tools.capfile.layers import read_tensor
+from tools.capfile.model_file import ModelFile
+from tools.capfile.quantise import LANE_BUDGET, lane_loads
+from tools.training.naming.grids import Pool
 
 
 @pytest.mark.parametrize("seed", [100, 101, 102])
 def test_grids_and_pooled_vectors_match_transformers(tiny_siglip, seed):
     expected = tiny_siglip.tower(pixels([seed], SIDE).permute(0, 3, 1, 2) / 127.5 - 1)
-    shift, gain = (tiny_siglip.kit.tensor(f"calibration.vit.cells.{n}") for n in ("shift", "gain"))
+    shift, gain = (
+        read_tensor(tiny_siglip.kit, f"calibration.vit.cells.{n}") for n in ("shift", "gain")
+    )
     cells = engine_grid(tiny_siglip.model, picture(seed, (SIDE, SIDE))).flatten(0, 1)
     wanted = (expected.last_hidden_state[0] - shift) * gain
     assert (cells - wanted).norm() < 0.04 * wanted.norm()
@@ -32,7 +35,7 @@ def test_no_lane_can_overflow_and_the_range_is_used(tiny_siglip):
         for name, entry in file.header["tensors"].items()
         if entry["type"] == "int8" and name not in tiny_siglip.kit.header["tensors"]
     ]
-    loads = torch.cat([lane_loads(file.tensor(name), 1).amax(1) for name in converted])
+    loads = torch.cat([lane_loads(read_tensor(file, name), 1).amax(1) for name in converted])
     assert len(converted) == 13 and loads.min() >= LANE_BUDGET - 2 and loads.max() <= LANE_BUDGET
 
 

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from tests.helpers import CAT, PROGRAM, ROOT, Command, run
-from tools.model_file import ModelFile
+from tools.capfile.model_file import ModelFile
 
 
 def flipped(content, at):

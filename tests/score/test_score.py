@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 
 from tests.helpers import BUILD, SHARED, needs_shared, read_lines, run
-from tools.corpus import Photo, read_photos
-from tools.evaluate import coco_scores, pointing
+from tools.bench.coco_metrics import coco_scores
+from tools.bench.grounding import pointing
+from tools.data.corpus import Photo, read_photos
 
 SCORE = BUILD / "caption-score"
 AWKWARD = """A man's dogs don't play; they're "sleeping" (mostly).

@@ -8,11 +8,11 @@ import torch
 
 from tests.helpers import BUILD, CAT, Command, run, words_of
 from tests.tiny import VOCABULARY
-from tools.decoder import search_step
-from tools.model_file import ModelFile
-from tools.parity import pytorch_trace
-from tools.search import Rules, beam_search
-from tools.vocabulary import FIRST_START, split_words
+from tools.bench.traces import pytorch_trace
+from tools.capfile.model_file import ModelFile
+from tools.data.vocabulary import FIRST_START, split_words
+from tools.networks.lstm import lstm_search_step
+from tools.networks.search import Rules, beam_search
 
 
 @pytest.fixture
@@ -30,7 +30,9 @@ def grids():
 @pytest.mark.parametrize("beam", [1, 3, 6])
 def test_candidates_match_a_search_over_pytorch(tiny, grids, beam):
     records = Command(tiny.float).records("--features", "grids", "-b", beam, "--top", beam)
-    expected = beam_search(search_step(tiny.decoder, grids), Rules(VOCABULARY.language()), 30, beam)
+    expected = beam_search(
+        lstm_search_step(tiny.decoder, grids), Rules(VOCABULARY.language()), 30, beam
+    )
     actual = [[words_of(candidate) for candidate in record["candidates"]] for record in records]
     assert len({record["caption"] for record in records}) > 15
     assert sum(a == e for a, e in zip(actual, expected, strict=True)) >= 29  # but for a near tie

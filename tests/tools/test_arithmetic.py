@@ -6,20 +6,21 @@ import torch
 from pycocoevalcap.cider.cider import Cider as CocoCider
 
 from tests.tiny import VOCABULARY, pixels, random_decoder, random_transformer
-from tools import forcing
-from tools.box_loss import box_loss
-from tools.cider import Cider
-from tools.corpus import Box, Photo
-from tools.decoders import RECURRENT_KINDS, decoder_gradients
-from tools.evaluate import invention, pointing
-from tools.examples import Example
-from tools.heatmap_heads import choose_heads
-from tools.muon import orthogonalised
-from tools.noise import Dropout
-from tools.parity import relative_error
-from tools.quantise import round_weights
-from tools.restore import restore
-from tools.transformer import Decoding
+from tools.bench.grounding import invention, pointing
+from tools.bench.traces import relative_error
+from tools.capfile.quantise import round_weights
+from tools.capfile.restore import restore
+from tools.data.corpus import Box, Photo
+from tools.data.examples import Example
+from tools.networks.decoders import RECURRENT_KINDS
+from tools.networks.dropout import Dropout
+from tools.networks.transformer import Decoding
+from tools.training.box_loss import box_loss
+from tools.training.cider import Cider
+from tools.training.heatmap_heads import choose_heads
+from tools.training.lstm_loss import COVERAGE_WEIGHT
+from tools.training.muon import orthogonalised
+from tools.training.objective import decoder_gradients
 
 
 @pytest.mark.parametrize("span", [1, 4])
@@ -71,14 +72,14 @@ def test_the_quick_gradients_equal_autograd_on_the_reference_decoder(kind):
                 loss - example.weight * logits.log_softmax(1)[0, following],
                 coverage + maps,
             )
-        loss += forcing.COVERAGE_WEIGHT * words / len(EXAMPLES) * (1 - coverage).square().mean()
+        loss += COVERAGE_WEIGHT * words / len(EXAMPLES) * (1 - coverage).square().mean()
     expected = torch.autograd.grad(loss, list(decoder.parameters()))
     assert max(map(relative_error, quick_gradients(decoder, grids, 1), expected)) < 1e-3
 
 
 def test_hard_attention_learns_where_to_look():
     decoder = random_decoder(8, RECURRENT_KINDS["hard"]).requires_grad_()
-    assert all(slope.any() for slope in quick_gradients(decoder, torch.randn(2, 3, 4, 8), 0))
+    assert all(gradient.any() for gradient in quick_gradients(decoder, torch.randn(2, 3, 4, 8), 0))
 
 
 def test_the_transformers_quick_gradients_equal_autograd_on_its_reference():

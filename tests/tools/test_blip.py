@@ -13,11 +13,12 @@ import transformers
 from tests.helpers import BUILD, CAT, SAMPLES, Command, engine_grid, picture, run_tool, words_of
 from tests.hub import hub_serving
 from tests.published import PIECES, save_random_blip
-from tools.grids import unpack_grids
-from tools.importers.blip import convert
-from tools.importers.destination import ModelError
-from tools.model_file import ModelFile
-from tools.parity import engine_trace, relative_error
+from tools.bench.traces import engine_trace, relative_error
+from tools.capfile.import_blip import convert
+from tools.capfile.layers import read_tensor
+from tools.capfile.model_file import ModelFile
+from tools.errors import ModelError
+from tools.networks.grids import unpack_grids
 
 
 @pytest.fixture(scope="module")
@@ -98,7 +99,7 @@ def rewired(blip, sentence):
     """A model that wants to write these pieces, by their positions alone, and else "red"."""
     file = ModelFile.read(blip.file)
     for name, entry in list(file.header["tensors"].items()):
-        values = file.tensor(name)
+        values = read_tensor(file, name)
         if not name.startswith("vit") and entry["type"] == "float32":
             file.add_tensor(name, torch.full_like(values, name.endswith("norm.weight")))
     file.add_tensor("embedding.weight", torch.zeros(len(PIECES) + 2, 48).half())

@@ -4,8 +4,9 @@ from pathlib import Path
 import pytest
 
 from tests.helpers import add_photos
-from tools.corpus import Box, CorpusError, Photo, read_photos
-from tools.views import balanced_views
+from tools.data.corpus import Box, Photo, read_photos
+from tools.data.views import balanced_views
+from tools.errors import CorpusError
 
 CAPTIONS = {"a.jpg": ["A dog.", "Un café."], "sub/b.png": ["A cat."]}
 LISTS = {

@@ -12,18 +12,20 @@ from PIL import Image
 
 from tests.helpers import ROOT
 from tests.tiny_siglip import ENTRIES, VOCABULARY, WIDTH
-from tools.corpus import Box, Photo
-from tools.model_file import ModelFile
-from tools.naming import critic, wordnet
-from tools.naming.colours import palette_of
-from tools.naming.grammar import article_of, plural_of
-from tools.naming.grids import Pool, as_bytes, cells_of
-from tools.naming.lessons import CaptionLessons, Item, Teacher
-from tools.naming.memory import SLOTS, Entry
-from tools.naming.names import is_offensive
-from tools.naming.spelling import Slot, spell
-from tools.trainer import Recipe
-from tools.vocabulary import Vocabulary
+from tools.capfile.model_file import ModelFile
+from tools.data import wordnet
+from tools.data.colours import palette_of
+from tools.data.corpus import Box, Photo
+from tools.data.entries import Entry
+from tools.data.grammar import article_of, plural_of
+from tools.data.vocabulary import Vocabulary
+from tools.networks.memory import SLOTS
+from tools.training.naming import critic
+from tools.training.naming.grids import Pool, as_bytes, cells_of
+from tools.training.naming.names import is_offensive
+from tools.training.naming.objective import Item, NamingLoss, NamingObjective
+from tools.training.naming.spelling import Slot, spell
+from tools.training.trainer import Recipe
 
 pytestmark = pytest.mark.plain_build
 BEAGLE = Entry("beagle", "animal", wordnet.sense("beagle").offset, plural="beagles")
@@ -77,9 +79,9 @@ def test_the_shipped_memory_is_large_and_does_not_label_people():
 
 
 @pytest.fixture
-def teacher(tiny_siglip):
-    namer = copy.deepcopy(tiny_siglip.namer).requires_grad_(True)
-    return Teacher(namer, VOCABULARY, tiny_siglip.memory, frozenset({"cat", "bus"}))
+def criterion(tiny_siglip):
+    network = copy.deepcopy(tiny_siglip.network).requires_grad_(True)
+    return NamingLoss(network, VOCABULARY, tiny_siglip.memory, frozenset({"cat", "bus"}))
 
 
 @pytest.fixture
@@ -95,26 +97,26 @@ def items(tiny_siglip):
     return found
 
 
-def test_gradients_teach_the_decoder_to_point_at_the_first_thing(teacher, items):
-    lessons, recipe = CaptionLessons(teacher, items), Recipe(48, 0, 0, dropout=0)
-    optimiser = torch.optim.Adam(teacher.namer.parameters(), 3e-3)
+def test_gradients_teach_the_decoder_to_point_at_the_first_thing(criterion, items):
+    objective, recipe = NamingObjective(criterion, items), Recipe(48, 0, 0, dropout=0)
+    optimiser = torch.optim.Adam(criterion.network.parameters(), 3e-3)
     first_thing = len(VOCABULARY.words) - 2 * SLOTS + 2
     assert (
-        teacher.sentence(items[0], items[0].photo.captions[0].split(), True).tokens[2]
+        criterion.sentence(items[0], items[0].photo.captions[0].split(), True).tokens[2]
         == first_thing
     )
     for step in range(40):
-        count, loss, slopes = lessons.learn(recipe, lessons.items, step)
-        for parameter, slope in zip(teacher.namer.parameters(), slopes, strict=True):
-            parameter.grad = slope
+        count, loss, gradients = objective.gradients(recipe, objective.items, step)
+        for parameter, gradient in zip(criterion.network.parameters(), gradients, strict=True):
+            parameter.grad = gradient
         optimiser.step()
     assert loss / count < 0.35  # the first word is a toss-up, which alone costs 0.2
 
 
-def test_the_critic_charges_for_a_thing_that_has_no_box(tiny_siglip, teacher, items):
-    judge = critic.Critic(teacher, items, items, lambda: tiny_siglip.model)
-    cat, bus = judge.rewards(0, [["a", "cat"], ["a", "bus"]])
+def test_the_critic_charges_for_a_thing_that_has_no_box(tiny_siglip, criterion, items):
+    objective = critic.SelfCritical(criterion, items, items, lambda: tiny_siglip.model)
+    cat, bus = objective.rewards(0, [["a", "cat"], ["a", "bus"]])
     assert cat - bus == pytest.approx(critic.INVENTION_COST)
-    judge.before_step(0)
-    _, _, slopes = judge.learn(critic.RECIPE, [0, 1, 2], 0)
-    assert all(slope.isfinite().all() and slope.any() for slope in slopes)
+    objective.sampler.before_step(0)
+    _, _, gradients = objective.gradients(critic.RECIPE, [0, 1, 2], 0)
+    assert all(gradient.isfinite().all() and gradient.any() for gradient in gradients)

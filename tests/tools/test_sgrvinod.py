@@ -11,8 +11,8 @@ from PIL import Image
 from torch import nn
 
 from tests.helpers import Command, picture, run_tool, words_of
-from tools.importers.destination import ModelError
-from tools.importers.sgrvinod import convert
+from tools.capfile.import_sgrvinod import convert
+from tools.errors import ModelError
 
 WORDS = ["<pad>", *"a dog cat on the red runs sits grass sky".split(), "<unk>", "<start>", "<end>"]
 

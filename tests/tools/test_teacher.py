@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from tools.corpus import CorpusError
-from tools.translation.pairs import read_pairs
-from tools.translation.teacher import BATCH, FEWEST_EXAMPLES, MOST_EXAMPLES, fill_gaps, label
+from tools.data.parallel_text import read_pairs
+from tools.errors import CorpusError
+from tools.training.distillation import BATCH, FEWEST_EXAMPLES, MOST_EXAMPLES, fill_gaps, label
 
 
 def test_only_common_words_that_the_corpus_lacks_are_taught():

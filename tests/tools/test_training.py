@@ -14,8 +14,8 @@ from safetensors.torch import save_file
 from tests.helpers import BUILD, ROOT, Command, picture, run, run_tool
 from tests.published import random_dinov2
 from tests.tiny import resnet_weights
-from tools.model_file import ModelFile
-from tools.translation.pairs import write_lines
+from tools.capfile.model_file import ModelFile
+from tools.data.parallel_text import write_lines
 
 pytestmark = pytest.mark.plain_build
 TRAIN = [sys.executable, "-m", "tools.train", "list.json", "--backbone", "tiny.safetensors", "-j2"]

@@ -1,1 +1,1 @@
-"""The benchmark of docs/performance.md."""
+"""Measures models: speed, quality, and agreement with PyTorch."""

@@ -8,12 +8,12 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
+from tools.bench.coco_metrics import coco_scores
 from tools.bench.contestants import Ours, Photos, Rival, timed
 from tools.bench.convert import convert
 from tools.bench.report import comparison_table, plot
 from tools.bench.timing import LATENCY_PHOTOS, Contestant, compare, in_turns, write_photos
-from tools.corpus import read_photos
-from tools.evaluate import coco_scores
+from tools.data.corpus import read_photos
 
 RIVALS = ("onnx-int8", "onnx-float", "pytorch-frozen", "pytorch-eager")
 STAGES = ("read", "resize", "encode", "decode")

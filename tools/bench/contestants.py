@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tools.evaluate import run_engine
+from tools.bench.engine import run_engine
 
 BATCH = 8
 Photos = Sequence[Path]

@@ -12,10 +12,10 @@ from torch import Tensor, nn
 
 from tools.bench.modules import BeginModule, EncoderModule, StepModule
 from tools.bench.peer import load_pixels
-from tools.encoder import Conv
-from tools.model_file import ModelFile
-from tools.restore import restore
-from tools.workspace import Workspace
+from tools.capfile.model_file import ModelFile
+from tools.capfile.restore import restore
+from tools.networks.cnn import Conv
+from tools.training.workspace import Workspace
 
 CALIBRATION_PHOTOS = 32
 

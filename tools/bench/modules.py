@@ -2,12 +2,12 @@
 
 from torch import Tensor, nn
 
-from tools.decoder import Decoder, State
-from tools.encoder import Encoder
+from tools.networks.cnn import Cnn
+from tools.networks.lstm import LstmDecoder, State
 
 
 class EncoderModule(nn.Module):
-    def __init__(self, encoder: Encoder) -> None:
+    def __init__(self, encoder: Cnn) -> None:
         super().__init__()
         self.encoder = encoder
 
@@ -16,7 +16,7 @@ class EncoderModule(nn.Module):
 
 
 class BeginModule(nn.Module):
-    def __init__(self, decoder: Decoder) -> None:
+    def __init__(self, decoder: LstmDecoder) -> None:
         super().__init__()
         self.decoder = decoder
 

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from tools.search import Rules, Step, beam_search
+from tools.networks.search import Rules, Step, beam_search
 
 BEAM = 3
 Encode = Callable[[NDArray[np.uint8]], NDArray[np.float32]]
@@ -31,14 +31,14 @@ def start_pytorch(folder: Path, threads: int, frozen: bool) -> tuple[Encode, Beg
     import torch
 
     from tools.bench.modules import EncoderModule
-    from tools.decoder import Decoder, search_step
-    from tools.encoder import Encoder
-    from tools.workspace import Workspace
+    from tools.networks.cnn import Cnn
+    from tools.networks.lstm import LstmDecoder, lstm_search_step
+    from tools.training.workspace import Workspace
 
     torch.set_num_threads(threads)
     torch.set_grad_enabled(False)
     encoder, decoder = Workspace(folder).load_encoder(), Workspace(folder).load_best()[0]
-    assert isinstance(encoder, Encoder) and isinstance(decoder, Decoder)
+    assert isinstance(encoder, Cnn) and isinstance(decoder, LstmDecoder)
     network: Any = encoder
     if frozen:
         example = torch.zeros(1, encoder.side, encoder.side, 3, dtype=torch.uint8)
@@ -46,7 +46,7 @@ def start_pytorch(folder: Path, threads: int, frozen: bool) -> tuple[Encode, Beg
         network = torch.jit.optimize_for_inference(traced)
     return (
         lambda pixels: network(torch.from_numpy(pixels)).numpy(),
-        lambda grids: search_step(decoder, torch.from_numpy(grids)),
+        lambda grids: lstm_search_step(decoder, torch.from_numpy(grids)),
     )
 
 

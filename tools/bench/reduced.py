@@ -10,8 +10,8 @@ from caption import Captioner
 from caption import Image as EngineImage
 from PIL import Image
 
-from tools.corpus import read_photos
-from tools.evaluate import coco_scores
+from tools.bench.coco_metrics import coco_scores
+from tools.data.corpus import read_photos
 
 
 def as_jpeg(photo: Image.Image, folder: Path) -> Path:

@@ -1,1 +1,1 @@
-"""Turns other people's captioners into model files."""
+"""The commands that turn other people's captioners into model files."""

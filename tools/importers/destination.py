@@ -8,12 +8,8 @@ from pathlib import Path
 
 import torch
 
-from tools.corpus import CorpusError
-from tools.model_file import ModelFile
-
-
-class ModelError(Exception):
-    pass
+from tools.capfile.model_file import ModelFile
+from tools.errors import CorpusError, ModelError
 
 
 def cache_folder() -> Path:

@@ -1,1 +1,1 @@
-"""Trains a captioner that copies names from a memory: `siglip-transformer`."""
+"""The command that trains `siglip-transformer`."""

@@ -1,1 +1,1 @@
-"""English to German, with the captioner's recurrent decoder."""
+"""The commands that train a translator."""

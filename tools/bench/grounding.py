@@ -1,0 +1,39 @@
+"""Checks captions against photos' boxes: where words point, and what they invent."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tools.data.corpus import Photo, Record
+from tools.data.nouns import mentioned_labels, named_boxes
+
+
+def pointing(records: Sequence[Record], photos: Sequence[Photo]) -> dict[str, float]:
+    """Among words that name something with a box, how often a point falls in one of its boxes."""
+    trials = []
+    for record, photo in zip(records, photos, strict=True):
+        words = record["words"]
+        for position, boxes in named_boxes([word["word"] for word in words], photo.boxes).items():
+            points = (words[position]["focus"], (0.5, 0.5))
+            trials.append([any(box.holds(*point) for box in boxes) for point in points])
+    if not trials:
+        return {}
+    focus, centre = np.array(trials).T
+    return {
+        "named_words": len(trials),
+        "focus_in_box": focus.mean(),
+        "centre_in_box": centre.mean(),
+        "off_centre_words": int((~centre).sum()),
+        "focus_in_off_centre_box": focus[~centre].sum() / max(1, (~centre).sum()),
+    }
+
+
+def invention(records: Sequence[Record], photos: Sequence[Photo]) -> dict[str, float]:
+    """Among photos with boxes, how many captions name a labelled thing that has none there."""
+    labels, invents = {box.label for photo in photos for box in photo.boxes}, []
+    for record, photo in zip(records, photos, strict=True):
+        if present := {box.label for box in photo.boxes}:
+            words = [word["word"] for word in record["words"]]
+            mentions = (mentioned_labels(words, at, labels) for at in range(len(words)))
+            invents.append(any(named and not named & present for named in mentions))
+    return {"names_absent_object": float(np.mean(invents))} if invents else {}

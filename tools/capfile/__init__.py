@@ -1,0 +1,1 @@
+"""Writes networks into model files, reads them back, and converts published ones."""

@@ -1,0 +1,1 @@
+"""Photos, captions, words and parallel text. Nothing here needs PyTorch."""

@@ -1,0 +1,13 @@
+"""Failures that a command reports in one line."""
+
+
+class CorpusError(Exception):
+    pass
+
+
+class TrainingError(Exception):
+    pass
+
+
+class ModelError(Exception):
+    pass

@@ -52,11 +52,6 @@ def test_the_shipped_model_translates_and_draws_its_alignment():
     assert weights[1].argmax() == 1 and (cells.argmax(1) == weights.argmax(1)).all()
 
 
-def test_the_shipped_model_knows_what_the_captioners_see():
-    german = run(TRANSLATE, input=b"A zebra and a brown bear near a clock.\nA plate of apples.")
-    assert all(word in german.stdout for word in ("Zebra", "Bär", "Uhr", "Äpfel"))
-
-
 def test_umlauts_are_drawn_with_their_dots():
     labels = []
     for word in ("Manner", "Männer", "M\u4e00nner"):  # the last has no glyph

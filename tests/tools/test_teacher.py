@@ -37,12 +37,16 @@ def test_labelling_resumes_and_never_replaces_other_sentences():
     assert asked.count(english[0]) == 1
 
 
-def test_lost_umlauts_and_known_blunders_are_not_taught():
+def test_a_lost_letter_is_restored_only_where_one_known_word_fits():
+    corpus = ["Der Ärmel, die Ösen, die Asen.", "Öl und Ül."]
     pairs = {
-        "Two apples.": "Zwei <unk>pfel.",
-        "Some oil.": "Etwas <unk>l.",
-        "A man rides a bike.": "Ein Mann reitet ein Fahrrad.",
-        "Horses are ridden.": "Man reitet Pferde.",
+        "one fits": "Ein <unk>rmel, zwei <unk>sen.",
+        "two fit": "Etwas <unk>l.",
+        "none fits": "Ein <unk>rger.",
+        "whole": "Ein Hut.",
     }
-    label([*pairs], lambda batch: [pairs[text] for text in batch], Path("out"))
-    assert read_pairs(Path("out"), "train")[1] == ["Zwei Äpfel.", "Man reitet Pferde."]
+    label([*pairs], lambda batch: [pairs[text] for text in batch], Path("out"), corpus)
+    assert read_pairs(Path("out"), "train") == (
+        ["one fits", "whole"],
+        ["Ein Ärmel, zwei Ösen.", "Ein Hut."],
+    )

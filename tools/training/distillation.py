@@ -22,11 +22,8 @@ BATCH, MOST_WORDS = 64, 14
 COMMON_WORD, COMMON_PAIR, KNOWN = 15, 100, 25
 USES_AN_EXAMPLE, FEWEST_EXAMPLES, MOST_EXAMPLES = 5, 10, 80
 
-# T5 has no token for Ä or Ö, and has a few blunders by heart, such as a flying mammal for a bat.
-BLUNDERS = re.compile(
-    "<unk>|Wasserkörper|Tray|Schlager|Schlagzeug|Flederm|Batte|Badespül|Kalkkatze"
-)
-RIDES, MOUNTS = re.compile(r"\breite"), re.compile("horse|pon[iy]|elephant|camel|donkey|bull|cow")
+LOST = "<unk>"  # in place of a letter that the teacher has no token for, such as T5's Ä and Ö
+WORD = re.compile(rf"(?:{LOST}|\w)+")
 
 Teacher = Callable[[Sequence[str]], list[str]]
 
@@ -67,15 +64,25 @@ def load_teacher(name: str) -> Teacher:
     return translate
 
 
-def sound_pairs(english: Iterable[str], german: Iterable[str]) -> Iterator[tuple[str, str]]:
+def repaired_pairs(
+    english: Iterable[str], german: Iterable[str], corpus: Iterable[str]
+) -> Iterator[tuple[str, str]]:
+    """A word with a lost letter becomes the one word of `corpus` that fits, or its pair goes."""
+    known = {word for text in corpus for word in WORD.findall(text)}
+
+    def repair(word: re.Match[str]) -> str:
+        if LOST not in word[0]:
+            return word[0]
+        pattern = re.compile(word[0].replace(LOST, "[^ -~]"))
+        fitting = list(filter(pattern.fullmatch, known))
+        return fitting[0] if len(fitting) == 1 else word[0]
+
     for source, raw in zip(english, german, strict=True):
-        target = raw.replace("<unk>pfel", "Äpfel")
-        rides_a_thing = RIDES.search(target) and not MOUNTS.search(source.lower())
-        if not BLUNDERS.search(target) and not rides_a_thing:
+        if LOST not in (target := WORD.sub(repair, raw)):
             yield source, target
 
 
-def label(english: list[str], teacher: Teacher, folder: Path) -> None:
+def label(english: list[str], teacher: Teacher, folder: Path, corpus: Iterable[str] = ()) -> None:
     """The teacher's own file grows by a batch at a time; the training files come last."""
     source, target = folder / "teacher.en", folder / "teacher.de"
     if not english:
@@ -88,6 +95,6 @@ def label(english: list[str], teacher: Teacher, folder: Path) -> None:
     for first in trange(len(german), len(english), BATCH, desc="translating", unit="batch"):
         german += teacher(english[first : first + BATCH])
         write_lines(target, german)
-    pairs = list(sound_pairs(english, german))
+    pairs = list(repaired_pairs(english, german, corpus))
     for side, code in enumerate(("en", "de")):
         write_lines(folder / f"train.{code}", (pair[side] for pair in pairs))

@@ -25,8 +25,9 @@ def main() -> None:
     with training_command():
         photos = [photo for path in arguments.lists for photo in read_photos(path)]
         captions = [text for photo in photos if photo.split == "train" for text in photo.captions]
-        english = fill_gaps(captions, read_pairs(arguments.corpus, "train")[0])
-        label(english, load_teacher(arguments.teacher), arguments.output)
+        english, german = read_pairs(arguments.corpus, "train")
+        chosen = fill_gaps(captions, english)
+        label(chosen, load_teacher(arguments.teacher), arguments.output, german)
 
 
 if __name__ == "__main__":

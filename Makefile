@@ -1,4 +1,4 @@
-# make | demo | test | bench | install | uninstall | dist | clean; see docs/development.md.
+# make | demo | test | test-all | bench | install | uninstall | dist | clean; see docs/development.md.
 PREFIX ?= /usr/local
 BUILD ?= build
 CFLAGS ?= -O3 -g
@@ -88,10 +88,14 @@ $(BUILD)/caption-translate: $(call objects,$(call sources,cli/translate)) $(COMM
 $(PROGRAMS:%=$(BUILD)/%):
 	@$(LINK) $^ $(LIBS) -o $@
 
-# Python for training, tests and benchmarks, with this checkout's binding on its path.
-venv: $(VENV)/installed
+# Python for training and benchmarks, with this checkout's binding on its path. The same folder
+# serves the tests, and grows only by what each target needs.
+venv: $(VENV)/for-tools
 	@$(MAKE) $(JOBS) all
-$(VENV)/installed: tools/requirements.txt tests/requirements.txt
+$(VENV)/for-test: tests/requirements.txt
+$(VENV)/for-tools: tools/requirements.txt
+$(VENV)/for-all: tools/requirements.txt tests/requirements.txt tests/requirements-all.txt
+$(VENV)/for-test $(VENV)/for-tools $(VENV)/for-all:
 	@./install-packages.sh build python
 	$(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet $(addprefix -r ,$^)

@@ -9,13 +9,14 @@ for group in "$@"; do
         libwebp-dev libheif-dev libtiff-dev libutf8proc-dev libxxhash-dev libcurl4-openssl-dev
         libssl-dev ca-certificates" ;;
     python) wanted="$wanted python3 python3-venv ca-certificates" ;;
-    test) wanted="$wanted git pkg-config chromium libimage-exiftool-perl libjpeg-turbo-progs
-        libheif-examples libavif-bin default-jre-headless qemu-user gcc-aarch64-linux-gnu
-        libc6-dev-arm64-cross time iproute2 wordnet-base" ;;
+    test) wanted="$wanted time libimage-exiftool-perl exiv2 libjpeg-turbo-progs libjxl-tools
+        libheif-examples libavif-bin" ;;
+    test-all) wanted="$wanted git pkg-config chromium default-jre-headless qemu-user
+        gcc-aarch64-linux-gnu libc6-dev-arm64-cross iproute2 wordnet-base" ;;
     bench) wanted="$wanted time default-jre-headless" ;;
     lint) wanted="$wanted clang-format clang-tidy" ;;
     fuzz) wanted="$wanted clang libclang-rt-dev" ;;
-    *) echo "usage: $0 build|python|test|bench|lint|fuzz..." >&2; exit 2 ;;
+    *) echo "usage: $0 build|python|test|test-all|bench|lint|fuzz..." >&2; exit 2 ;;
     esac
 done
 

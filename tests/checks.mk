@@ -1,5 +1,5 @@
 # Tests, linters, fuzzers and the benchmark; the main Makefile includes this.
-.PHONY: test test-sanitized test-programs lint fuzz fuzzers bench
+.PHONY: test test-heavy test-all test-sanitized test-programs lint fuzz fuzzers bench
 
 SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_SECONDS ?= 60
@@ -27,22 +27,38 @@ $(BUILD)/fuzz_%: $(call objects,tests/fuzz/%.c) $(ENGINE_OBJECTS)
 $(BUILD)/caption-bench: $(call objects,$(wildcard tools/bench/*.c)) $(LIBRARY_OBJECTS)
 	@$(LINK) $^ $(LIBS) -o $@
 
-test: venv
-	@./install-packages.sh test
-	@$(MAKE) $(JOBS) test-programs $(BUILD)/caption-bench
-	CAPTION_BUILD=$(BUILD) $(VENV)/bin/pytest
+# These need PyTorch, Java, Chromium, qemu or the network. Every other folder is light.
+HEAVY_TESTS = tests/parity tests/tools tests/integration
+PYTEST = $(VENV)/bin/pytest -n auto --maxprocesses 8
+# A worker to a file, so that each costly fixture is made once.
+HEAVY_PYTEST = OMP_NUM_THREADS=1 $(PYTEST) --dist loadfile
 
-test-sanitized: venv
+test: $(VENV)/for-test
 	@./install-packages.sh test
+	@$(MAKE) $(JOBS) all test-programs
+	CAPTION_BUILD=$(BUILD) $(PYTEST) --dist worksteal $(HEAVY_TESTS:%=--ignore %)
+
+test-heavy: $(VENV)/for-all
+	@./install-packages.sh test test-all
+	@$(MAKE) $(JOBS) all test-programs $(BUILD)/caption-bench
+	CAPTION_BUILD=$(BUILD) $(HEAVY_PYTEST) $(HEAVY_TESTS)
+
+test-all:
+	@$(MAKE) test
+	@$(MAKE) test-heavy
+
+test-sanitized: $(VENV)/for-all
+	@./install-packages.sh test test-all
+	@$(MAKE) $(JOBS) all
 	@$(MAKE) $(JOBS) test-programs BUILD=$(BUILD)-sanitized CFLAGS="$(SANITIZE)"
-	CAPTION_BUILD=$(BUILD)-sanitized $(VENV)/bin/pytest -m "not plain_build"
+	CAPTION_BUILD=$(BUILD)-sanitized $(HEAVY_PYTEST) -m "not plain_build"
 
 FLAGS_tidy_arm_neondot = --target=aarch64-linux-gnu
 tidy/%.c:
 	@clang-tidy --quiet $*.c -- $(OWN_FLAGS) $(FLAGS_$(notdir $*)) $(FLAGS_tidy_$(notdir $*)) 2>/dev/null
 
-lint: venv
-	@./install-packages.sh test lint
+lint: $(VENV)/for-all
+	@./install-packages.sh test-all lint
 	@clang-format --dry-run --Werror $(C_FILES)
 	@$(MAKE) $(JOBS) -k $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 	$(VENV)/bin/ruff check
@@ -50,8 +66,9 @@ lint: venv
 	$(VENV)/bin/mypy
 
 fuzzers: $(READERS:%=$(BUILD)/fuzz_%)
-fuzz: venv
+fuzz: $(VENV)/for-test
 	@./install-packages.sh fuzz
+	@$(MAKE) $(JOBS) all
 	@$(MAKE) $(JOBS) fuzzers BUILD=$(BUILD)-fuzz CC=clang CFLAGS="$(SANITIZE) -fsanitize=fuzzer-no-link"
 	$(VENV)/bin/python -m tests.fuzz.seeds $(BUILD)-fuzz/corpus
 	@mkdir -p tests/fuzz/findings

@@ -3,8 +3,10 @@ import os
 import pytest
 
 from tests.helpers import DEFAULT, SHIPPED, Command
-from tests.tiny import Tiny, TinyTransformer
-from tests.tiny_siglip import TinySiglip
+from tests.tiny.decoders import add_lstm, add_transformer
+from tests.tiny.encoders import add_cnn, add_vit
+from tests.tiny.models import Tiny
+from tests.tiny.siglip import TinySiglip
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -23,12 +25,12 @@ def tiny_siglip(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def tiny(tmp_path_factory):
-    return Tiny(tmp_path_factory.mktemp("models"))
+    return Tiny(tmp_path_factory.mktemp("models"), add_cnn, add_lstm)
 
 
 @pytest.fixture(scope="session")
 def tiny_vit(tmp_path_factory):
-    return TinyTransformer(tmp_path_factory.mktemp("models"))
+    return Tiny(tmp_path_factory.mktemp("models"), add_vit, add_transformer)
 
 
 @pytest.fixture

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
 from PIL import Image
 
 ROOT = Path(__file__).parent.parent
 BUILD = ROOT / os.environ.get("CAPTION_BUILD", "build")
 PROGRAM = BUILD / "caption"
+TRANSLATE = BUILD / "caption-translate"
 SAMPLES = ROOT / "samples"
 CAT = SAMPLES / "cat.jpg"
 SHIPPED = ROOT / "models/resnet50-lstm.cap"
@@ -62,7 +62,7 @@ def run_tool(module, *arguments, env=(), **options):
 def engine_grid(model, image, *flags):
     image.save("photo.png")
     Command(model)("photo.png", "--save-features", "grids", *flags)
-    return torch.from_numpy(np.load("grids/photo.png.npy"))
+    return np.load("grids/photo.png.npy")
 
 
 def picture(seed, size=(48, 36)):
@@ -83,3 +83,15 @@ def words_of(record):
 
 def read_lines(path):
     return [json.loads(line) for line in Path(path).read_bytes().splitlines()]
+
+
+def translation_of(*arguments):
+    (record,) = json.loads(run(TRANSLATE, "--json", *arguments).stdout)
+    return record
+
+
+def save_grids(values):
+    """As 00.npy and so on, in this folder."""
+    for index, grid in enumerate(values):
+        np.save(f"{index:02}.npy", grid)
+    return values

@@ -1,68 +1,60 @@
-"""The real siglip-transformer, on pictures that it never saw. Each floor is a little under what
-it scores on these same pictures, where int8 gives the same result on every CPU."""
+"""The models in the box, against what people wrote and what they said when they were released.
 
-import os
-import subprocess
-from pathlib import Path
+Each floor is a little under the score on these same pictures, which int8 gives on every CPU.
+"""
 
 import pytest
-from pycocoevalcap.cider.cider import Cider
 
-from tests.helpers import CAT, PROGRAM, SAMPLES, SHARED, Command, needs_shared, run
-from tools.bench.grounding import invention, pointing
-from tools.bench.open_world import kind_scores, naming_scores
-from tools.data.corpus import json_records, read_photos
-from tools.data.vocabulary import split_words
+from tests.helpers import DEFAULT, PROGRAM, SAMPLES, SHIPPED, Command, needs_shared, run
+from tests.quality import everyday_scores, open_world
+from tools.bench.open_world import kind_scores
 
-pytestmark = pytest.mark.plain_build
-NAME = "siglip-transformer"
-
-
-@pytest.fixture(scope="module")
-def model(users_cache):
-    pull = subprocess.run([PROGRAM, "-q", "--pull", NAME], env=users_cache, capture_output=True)
-    if pull.returncode != 0 and not os.environ.get("CI"):
-        pytest.skip(f"{NAME} cannot be pulled: {pull.stderr.decode()}")
-    assert pull.returncode == 0, pull.stderr
-    cache = users_cache.get("XDG_CACHE_HOME") or Path(users_cache["HOME"], ".cache")
-    return Path(cache, f"caption/models/{NAME}.cap")
-
-
-def open_world(model, name, step):
-    lines = list(json_records(SHARED / f"open-world/{name}.jsonl"))[::step]
-    paths = [SHARED / "open-world" / line["file_name"] for line in lines]
-    return list(zip(lines, Command(model).records(*paths, "--tags"), strict=True))
+RELEASED = {
+    DEFAULT: {
+        "A young man in a red jacket holding a motorcycle.": 0.352,
+        "A close up of a cat laying on a bed.": 0.527,
+        "A coffee cup with a cup of coffee on a plate.": 0.582,
+        "A man holding a camera in a field.": 0.526,
+        "A large white and blue jet tower with a tower in the background.": 0.303,
+    },
+    SHIPPED: {
+        "A young boy holding a baseball bat in his hand.": 0.371,
+        "A cat that is sitting on a bed.": 0.372,
+        "A close up of a small cup of coffee.": 0.412,
+        "A man holding a camera while standing on a street.": 0.410,
+        "A large tower with a clock on top of it.": 0.408,
+    },
+}
 
 
-def test_it_names_what_coco_lacks_in_under_200_megabytes(model):
-    rocket, cat = Command(model).records(SAMPLES / "rocket.jpg", CAT, "--tags")
-    assert "cat" in cat["caption"] and cat["tags"][0]["tag"] == "cat"
-    assert any(tag["tag"].startswith(("rocket", "launch")) for tag in rocket["tags"])
-    done = run("/usr/bin/time", "-f", "%M", PROGRAM, "-m", model, CAT, "-j2")
-    assert int(done.stderr) * 1024 < 200e6
+@pytest.mark.parametrize("model", RELEASED, ids=lambda model: model.stem)
+def test_the_samples_keep_their_captions_and_confidences(model):
+    records = Command(model).records(SAMPLES)
+    assert [record["caption"] for record in records] == list(RELEASED[model])
+    confidences = [record["confidence"] for record in records]
+    assert confidences == pytest.approx(list(RELEASED[model].values()), abs=0.01)
 
 
-@needs_shared
-def test_naming_tags_and_kinds(model):
-    things = naming_scores(open_world(model, "things", 3))
-    assert things["naming"] >= 0.74 and things["name_in_five_tags"] >= 0.86
-    assert kind_scores(open_world(model, "kinds", 1))["kind"] >= 0.89
+def test_the_default_is_the_better_model_in_the_box():
+    assert run(PROGRAM, SAMPLES, "-q").stdout == Command(DEFAULT)(SAMPLES, "-q").stdout
 
 
 @needs_shared
-def test_everyday_scenes(model):
-    photos = read_photos(SHARED / "corpus/coco-val.jsonl")[::4]
-    records = Command(model).records(*(photo.path for photo in photos))
-    wanted = {n: [" ".join(split_words(c)) for c in p.captions] for n, p in enumerate(photos)}
-    given = {n: [" ".join(split_words(record["caption"]))] for n, record in enumerate(records)}
-    assert Cider().compute_score(wanted, given)[0] >= 1.25
-    assert pointing(records, photos)["focus_in_box"] >= 0.86
-    assert invention(records, photos)["names_absent_object"] <= 0.08
+@pytest.mark.plain_build
+@pytest.mark.parametrize(
+    ("model", "cider", "pointing", "invention"),
+    [(DEFAULT, 1.19, 0.87, 0.125), (SHIPPED, 1.02, 0.84, 0.18)],
+    ids=["default", "cnn"],
+)
+def test_everyday_scenes(model, cider, pointing, invention):
+    scores = everyday_scores(model)
+    assert scores["cider"] >= cider
+    assert scores["focus_in_box"] >= pointing
+    assert scores["names_absent_object"] <= invention
+    assert scores["doubted"] <= 0.1
 
 
 @needs_shared
-def test_the_in_box_model_doubts_what_is_no_photo():
-    assert kind_scores(open_world("dinov2-transformer", "kinds", 1))["non_photos_doubted"] >= 0.8
-    photos = read_photos(SHARED / "corpus/coco-val.jsonl")[::4]
-    records = Command("dinov2-transformer").records(*(photo.path for photo in photos))
-    assert sum("doubt" in record for record in records) <= 0.1 * len(records)
+@pytest.mark.plain_build
+def test_the_default_doubts_what_is_no_photo():
+    assert kind_scores(open_world(DEFAULT, "kinds", 1))["non_photos_doubted"] >= 0.8

@@ -5,11 +5,7 @@ from pathlib import Path
 
 from tools.networks.decoders import KINDS
 from tools.training.captioner import train
-from tools.training.trainer import (
-    RECIPES,
-    default_threads,
-    training_command,
-)
+from tools.training.trainer import RECIPES, default_threads, training_command
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -1,51 +1,27 @@
-import json
 from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
 from PIL import Image
 from sacrebleu import corpus_bleu
 
-from tests.helpers import BUILD, CAT, DEFAULT, ROOT, SHARED, Command, needs_shared, run, words_of
-from tests.tiny import random_translator
-from tools.bench.traces import pytorch_trace
-from tools.capfile.translator import translator_file
-from tools.data.subwords import encode, source_parts
-from tools.data.vocabulary import FIRST_START, split_words
-from tools.networks.dropout import Dropout
-
-TRANSLATE = BUILD / "caption-translate"
-
-
-def record_of(*arguments):
-    (record,) = json.loads(run(TRANSLATE, "--json", *arguments).stdout)
-    return record
-
-
-@pytest.mark.parametrize("text", ["A man rides a horse.", "Café", "a man's T-shirts, a zebra"])
-def test_probabilities_and_alignments_match_pytorch(text):
-    model = random_translator()
-    translator_file(model, "tiny", "float32").write(Path("tiny.cap"))
-    record = record_of("-m", "tiny.cap", text)
-    source = encode(model.source, map(source_parts, split_words(text)))
-    target = encode(model.target, [[word] for word in words_of(record)])
-    cells, _ = model.encode([[t for own in source for t in own]], Dropout(0, torch.Generator()))
-    tokens, sizes = [t for own in target for t in own], list(map(len, target))
-    logits, maps = pytorch_trace(model.decoder, cells, [FIRST_START, *tokens[:-1]])
-    chances = logits.softmax(1)[range(len(tokens)), tokens]
-    assert record["source_words"] == split_words(text)
-    for word, own, rows in zip(
-        record["words"], chances.split(sizes), maps.split(sizes), strict=True
-    ):
-        expected = [part.sum() for part in rows.mean(0).split(list(map(len, source)))]
-        assert word["probability"] == pytest.approx(own.prod().item(), rel=0.02)
-        assert np.allclose(word["attention"], [expected], atol=2e-3)
+from tests.helpers import (
+    CAT,
+    DEFAULT,
+    ROOT,
+    SHARED,
+    TRANSLATE,
+    Command,
+    needs_shared,
+    run,
+    translation_of,
+)
+from tests.tiny.models import translator
 
 
 def test_the_shipped_model_translates_and_draws_its_alignment():
     assert run(TRANSLATE, "Two", "men", "are", "sleeping.").stdout == "Zwei Männer schlafen.\n"
-    record = record_of("Two men are sleeping.", "--alignment", "out/men.png")
+    record = translation_of("Two men are sleeping.", "--alignment", "out/men.png")
     picture = np.array(Image.open("out/men.png").convert("L"))
     weights = np.array([word["attention"][0] for word in record["words"]])
     cells = picture[44 + 18 :: 36, 190 + 42 :: 84][:3, :4]
@@ -55,10 +31,7 @@ def test_the_shipped_model_translates_and_draws_its_alignment():
 def test_umlauts_are_drawn_with_their_dots():
     labels = []
     for word in ("Manner", "Männer", "M\u4e00nner"):  # the last has no glyph
-        model = random_translator()
-        model.target[-1] = word
-        model.decoder.output_bias[-1] = 100
-        translator_file(model, "tiny").write(Path("tiny.cap"))
+        translator([word]).write(Path("tiny.cap"))
         run(TRANSLATE, "-m", "tiny.cap", "man", "--alignment", "word.png")
         labels.append(np.array(Image.open("word.png").convert("L"))[44:80, :190] < 128)
     plain, dotted, missing = labels
@@ -89,7 +62,7 @@ def test_a_german_caption_looks_where_its_english_words_did():
     cli = Command(DEFAULT)
     english = cli.record(CAT, "--attention", "--top", 2)
     german = cli.record(CAT, "--attention", "--top", 2, "--language", "de", "--heatmaps", "maps")
-    translation = record_of(english["caption"])
+    translation = translation_of(english["caption"])
     assert german["caption"] == translation["translation"] and german["language"] == "de"
     assert len(german["candidates"]) == 2 and list(Path("maps/cat.jpg").glob("*-Katze.png"))
     maps = np.array([word["attention"] for word in english["words"]])
@@ -113,5 +86,5 @@ def test_a_resumed_run_keeps_its_language(cli):
 def test_the_shipped_model_is_small_and_good():
     english, german = (SHARED / f"corpus/multi30k/val.{code}" for code in ("en", "de"))
     translations = run(TRANSLATE, input=english.read_bytes()).stdout.splitlines()
-    assert corpus_bleu(translations, [german.read_text().splitlines()], lowercase=True).score > 30
+    assert corpus_bleu(translations, [german.read_text().splitlines()], lowercase=True).score > 36
     assert (ROOT / "models/en-de.cap").stat().st_size < 15e6

@@ -1,33 +1,23 @@
-"""A decoder with a memory: against PyTorch, and under every rule of the search."""
+"""A decoder with a memory: under every rule of the search."""
 
 import itertools
 import re
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
 
-from tests.helpers import BUILD, CAT, Command, words_of
-from tests.tiny_siglip import ENTRIES, VOCABULARY, WIDTH
-from tools.bench.traces import engine_trace
+from tests.helpers import CAT, Command, save_grids, words_of
+from tests.tiny.siglip import ENTRIES, VOCABULARY, WIDTH
 from tools.capfile.model_file import ModelFile
-from tools.capfile.naming import add_memory
 from tools.data.vocabulary import FUNCTION_WORDS
-from tools.networks.copy_decoder import Batch
-from tools.networks.dropout import Dropout
-from tools.training.naming.grids import Pool
 
 NAMES = {text for entry in ENTRIES for text in (entry.name, entry.plural)}
 
 
 @pytest.fixture
 def grids():
-    values = torch.randn(40, 4, 4, WIDTH, generator=torch.Generator().manual_seed(0))
-    for index, grid in enumerate(values):
-        np.save(f"{index:02}.npy", grid)
-    return values
+    return save_grids(np.random.default_rng(0).normal(size=(40, 4, 4, WIDTH)))
 
 
 @pytest.fixture
@@ -35,32 +25,18 @@ def records(tiny_siglip, grids):
     return lambda *flags: Command(tiny_siglip.model).records("--features", ".", *flags)
 
 
-def test_logits_and_maps_match_pytorch(tiny_siglip, grids):
-    pool, memory = Pool(ModelFile.read(tiny_siglip.model)), tiny_siglip.memory
-    generator, close = torch.Generator().manual_seed(1), 0
-    for grid in grids[:10]:
-        tokens = torch.randint(len(VOCABULARY.words), (24,), generator=generator).tolist()
-        cells = grid.flatten(0, 1)[None]
-        features = memory.features(memory.retrieve(pool(cells)))
-        batch = Batch(cells, torch.ones(1, 1, 16), pool(cells), features, [tokens])
-        logits, maps = tiny_siglip.network(batch, Dropout(0, generator))
-        actual = engine_trace(BUILD / "tests/decoder/trace", tiny_siglip.model, grid, tokens)
-        pairs = zip(actual, (logits, maps / maps.sum(1, keepdim=True)), strict=True)
-        close += all((ours - theirs).norm() < 0.08 * theirs.norm() for ours, theirs in pairs)
-    assert close >= 9  # int8 may swap two slots that nearly tie
-
-
 @pytest.mark.parametrize(("beagle", "said"), [(6, "beagle"), (3, "dog")])
 def test_a_breed_is_said_only_when_it_is_sure(tiny_siglip, beagle, said):
-    priors = torch.zeros(len(ENTRIES))
+    priors = np.zeros(len(ENTRIES), np.float32)
     priors[4], priors[5] = beagle, 3
-    memory = replace(tiny_siglip.memory, vectors=tiny_siglip.memory.vectors * 0, priors=priors)
-    add_memory(ModelFile.read(tiny_siglip.model), memory).write(Path("dogs.cap"))
+    file, nothing = ModelFile.read(tiny_siglip.model), np.zeros((len(ENTRIES), WIDTH))
+    file.add_int8_layer("memory.vectors", nothing, 1, scale=np.ones(len(ENTRIES)), bias=priors)
+    file.write(Path("dogs.cap"))
     record = Command("dogs.cap").record(CAT, "--explain", "beagle", "--tags")
     assert ("unknown" not in record["words"][0]) == (said == "beagle")
-    shares = memory.shares(priors[None])[0]
+    shares = np.exp(priors[3:]) / np.exp(priors[3:]).sum()  # the dog, its two breeds, and the rest
     tags = {tag["tag"]: tag["probability"] for tag in record["tags"]}
-    assert [tags["dog"], tags["beagle"]] == pytest.approx(shares[3:5].tolist(), abs=1e-3)
+    assert [tags["dog"], tags["beagle"]] == pytest.approx([shares[:3].sum(), shares[1]], abs=1e-3)
 
 
 def test_names_are_written_whole_with_one_map_and_the_right_article(records):
@@ -130,7 +106,7 @@ def test_explaining_its_own_caption_gives_the_same_words(tiny_siglip, records):
 def test_a_region_hides_the_other_cells_from_the_memory_too(tiny_siglip, grids):
     found = []
     for other in grids[1:3]:
-        np.save("grid.npy", torch.cat([grids[0, :2], other[2:]]))
+        np.save("grid.npy", np.concatenate([grids[0, :2], other[2:]]))
         for flags in ((), ("--region", "0,0,1,0.5")):
             found += Command(tiny_siglip.model).records("--features", "grid.npy", "--tags", *flags)
     assert found[1] == found[3] and found[0]["tags"] != found[2]["tags"]

@@ -7,49 +7,25 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-import torch
 from PIL import Image
-from safetensors.torch import save
+from safetensors.numpy import save
 
-from tests.tiny import (
-    VOCABULARY,
-    pixels,
-    random_decoder,
-    random_transformer,
-    random_translator,
-    random_vit,
-)
-from tests.tiny_siglip import TinySiglip
-from tools.capfile.cnn import float_encoder_file, int8_encoder_file
-from tools.capfile.decoders import add_decoder
-from tools.capfile.translator import translator_file
-from tools.capfile.vit import vit_file
-from tools.networks.cnn import Cnn, Conv, Join, MaxPool
-from tools.networks.decoders import RECURRENT_KINDS
+from tests.tiny.decoders import add_lstm, add_transformer
+from tests.tiny.encoders import add_cnn, add_vit
+from tests.tiny.layers import RandomFile
+from tests.tiny.models import translator
+from tests.tiny.siglip import TinySiglip
 
 
 def models():
-    torch.manual_seed(0)
-
-    def conv(name, source, inputs, size, **options):
-        return Conv(
-            name, source, torch.randn(16, inputs, size, size) / 4, torch.zeros(16), **options
-        )
-
-    operations = [conv("a", 0, 3, 3, stride=2), MaxPool(1, 3, 1), conv("b", 2, 16, 1, residual=1)]
-    operations += [conv("c", 3, 16, 1, relu=False), conv("d", 3, 16, 1, relu=False, stride=2)]
-    encoder = Cnn([*operations, Join(4, 5)], side=6)
-    for file in (float_encoder_file(encoder), int8_encoder_file(encoder, pixels(range(9), 6))):
-        yield add_decoder(file, random_decoder(32), VOCABULARY).to_bytes()
-    for kind in ("hard", "general"):
-        decoder = random_decoder(32, RECURRENT_KINDS[kind])
-        yield add_decoder(float_encoder_file(encoder), decoder, VOCABULARY).to_bytes()
-    file = add_decoder(
-        vit_file(random_vit(8, 4), pixels(range(9), 8)), random_transformer(64), VOCABULARY
-    )
+    for precision in ("float32", "int8"):
+        yield add_lstm(add_cnn(RandomFile(precision), side=20)).to_bytes()
+    for rule in ("hard", "general"):
+        yield add_lstm(add_cnn(RandomFile("float32"), side=20), rule=rule).to_bytes()
+    file = add_transformer(add_vit(RandomFile("int8"), side=8, patch=4))
     file.header["language"]["tokens"] = "word_pieces"
     yield file.to_bytes()
-    yield translator_file(random_translator(), "translator").to_bytes()
+    yield translator().to_bytes()
     with tempfile.TemporaryDirectory() as folder:
         yield TinySiglip(Path(folder)).model.read_bytes()
 
@@ -63,7 +39,7 @@ def grids():
 
 
 def checkpoints():
-    yield save({"bias": torch.ones(2).half(), "weight": torch.ones(2, 3)}, {"format": "pt"})
+    yield save({"bias": np.ones(2, "f2"), "weight": np.ones((2, 3), "f4")}, {"format": "pt"})
 
 
 def exif_blocks():

@@ -7,17 +7,15 @@ import pytest
 
 from tests.helpers import Command
 from tests.image.pictures import SIDE
-from tests.tiny import VOCABULARY, random_decoder
-from tools.capfile.cnn import float_encoder_file
-from tools.capfile.decoders import add_decoder
-from tools.networks.cnn import Cnn, MaxPool
+from tests.tiny.decoders import add_lstm
+from tests.tiny.encoders import add_mirror
+from tests.tiny.layers import RandomFile
 
 
 @pytest.fixture(scope="module")
 def mirror(tmp_path_factory):
     path = tmp_path_factory.mktemp("mirror") / "mirror.cap"
-    encoder = Cnn([MaxPool(0, 1, 1)], SIDE, mean=(0, 0, 0), deviation=(1, 1, 1))
-    add_decoder(float_encoder_file(encoder), random_decoder(3), VOCABULARY).write(path)
+    add_lstm(add_mirror(RandomFile("float32"), SIDE), channels=3).write(path)
     return Command(path)
 
 

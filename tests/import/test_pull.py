@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from tests.helpers import CAT, PROGRAM, run
-from tools.capfile.kit import REPOSITORY, REVISION, WEIGHTS
+from tests.tiny.siglip import REPOSITORY, REVISION, WEIGHTS
 
 MODEL, PART = Path("caption/models/tiny.cap"), Path("caption/pulling/tiny.download")
 ROUTE = f"/{REPOSITORY}/resolve/{REVISION}/{WEIGHTS}"

@@ -2,7 +2,6 @@ import csv
 import json
 from pathlib import Path
 
-import pytest
 from pycocotools.coco import COCO
 
 from tests.helpers import CAT, add_photos, read_lines
@@ -46,25 +45,6 @@ def test_coco_ids_fall_back_to_paths(cli):
     add_photos(".", "a/1.jpg", "b/01.jpg", "dog.jpg")
     rows = json.loads(cli("a", "b", "dog.jpg", "--format", "coco").stdout)
     assert [row["image_id"] for row in rows] == ["a/1.jpg", "b/01.jpg", "dog.jpg"]
-
-
-@pytest.mark.plain_build
-def test_hugging_face_metadata_loads_in_datasets(cli, tmp_path, monkeypatch):
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    from datasets import load_dataset
-
-    add_photos("set", "a.png", "sub/é b.png")
-    Path("set/broken.png").touch()
-    cli(tmp_path / "set", "-o", "set/metadata.jsonl", "--prefix", "ohwx", "--raw", status=1)
-    texts = [
-        "ohwx, " + record["caption"] for record in cli.records("set/a.png", "set/sub", "--raw")
-    ]
-    assert [row["file_name"] for row in read_lines("set/metadata.jsonl")] == [
-        "a.png",
-        "sub/é b.png",
-    ]
-    rows = load_dataset("imagefolder", data_dir="set", cache_dir="cache", split="train")
-    assert [(row["image"].size, row["text"]) for row in rows] == [((48, 36), t) for t in texts]
 
 
 def test_an_output_is_written_through_a_link_and_keeps_its_mode(cli):

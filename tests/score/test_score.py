@@ -4,58 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import BUILD, SHARED, needs_shared, read_lines, run
-from tools.bench.coco_metrics import coco_scores
+from tests.helpers import run
+from tests.score.scoring import SCORE, score, write_lines
 from tools.bench.grounding import pointing
-from tools.data.corpus import Photo, read_photos
-
-SCORE = BUILD / "caption-score"
-AWKWARD = """A man's dogs don't play; they're "sleeping" (mostly).
-    Two U.S. flags at 10:30 a.m., near St. Mary's and Mr. Lee.
-    A black-and-white photo - of 1,000 birds...and/or 3.5 bats!
-    The boys' ball cannot be seen,it's under a café's table?!
-    A $5 sign & a 50% off tag at five o'clock [sic]
-    She\u2019s gonna eat mac 'n' cheese, isn\u2019t she""".splitlines()
-
-
-def write_lines(name, records):
-    Path(name).write_text("".join(json.dumps(record) + "\n" for record in records))
-
-
-def score(results, references, **options):
-    write_lines("results.json", results)
-    write_lines("references.json", references)
-    return json.loads(run(SCORE, "results.json", "references.json", "--json", **options).stdout)
-
-
-def assert_agrees(texts, limit):
-    """The first text of each photo is scored against its others."""
-    actual = score(
-        [{"file": f"p{i}.jpg", "caption": own[0]} for i, own in enumerate(texts)],
-        [{"file_name": f"p{i}.jpg", "captions": own[1:]} for i, own in enumerate(texts)],
-    )
-    expected, _ = coco_scores([own[0] for own in texts], [Photo(None, own[1:]) for own in texts])
-    assert {name: actual[name] for name in expected} == pytest.approx(expected, abs=limit)
-
-
-def test_awkward_text_scores_as_in_pycocoevalcap():
-    rng, words = random.Random(0), " ".join(AWKWARD).split()
-
-    def sentence():
-        start = rng.randrange(20)
-        return " ".join(words[start * 3 : start * 3 + rng.randint(1, 14)])
-
-    texts = [[sentence() for _ in range(rng.randint(2, 6))] for _ in range(80)]
-    assert_agrees([*texts, ["...", "A dog."]], 1e-5)
-
-
-@needs_shared
-@pytest.mark.parametrize("name", ["coco-val", "flickr8k-val"])
-def test_real_captions_score_as_in_pycocoevalcap(name):
-    assert_agrees(
-        [photo["captions"] for photo in read_lines(SHARED / f"corpus/{name}.jsonl")], 0.002
-    )
-
+from tools.data.corpus import read_photos
 
 TEXTS = {7: ["A dog runs on grass.", "A brown dog."], 42: ["A red bus on a road.", "A bus."]}
 NAMES = {number: f"COCO_val2014_{number:012}.jpg" for number in TEXTS}

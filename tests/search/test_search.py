@@ -1,60 +1,21 @@
-import math
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
 
-from tests.helpers import BUILD, CAT, Command, run, words_of
-from tests.tiny import VOCABULARY
-from tools.bench.traces import pytorch_trace
+from tests.helpers import BUILD, CAT, Command, run, save_grids, words_of
+from tests.tiny.decoders import VOCABULARY
 from tools.capfile.model_file import ModelFile
-from tools.data.vocabulary import FIRST_START, split_words
-from tools.networks.lstm import lstm_search_step
-from tools.networks.search import Rules, beam_search
-
-
-@pytest.fixture
-def grids():
-    rng = np.random.default_rng(0)
-    values = (rng.normal(size=(30, 14, 14, 64)) + rng.normal(size=(30, 1, 1, 64))).astype(
-        np.float32
-    )
-    Path("grids").mkdir()
-    for index, grid in enumerate(values):
-        np.save(f"grids/{index:02}.npy", grid)
-    return torch.from_numpy(values)
-
-
-@pytest.mark.parametrize("beam", [1, 3, 6])
-def test_candidates_match_a_search_over_pytorch(tiny, grids, beam):
-    records = Command(tiny.float).records("--features", "grids", "-b", beam, "--top", beam)
-    expected = beam_search(
-        lstm_search_step(tiny.decoder, grids), Rules(VOCABULARY.language()), 30, beam
-    )
-    actual = [[words_of(candidate) for candidate in record["candidates"]] for record in records]
-    assert len({record["caption"] for record in records}) > 15
-    assert sum(a == e for a, e in zip(actual, expected, strict=True)) >= 29  # but for a near tie
-
-
-def test_each_word_carries_its_own_probability_and_map(tiny, grids):
-    record = Command(tiny.float).record("--features", "grids/03.npy", "--attention")
-    tokens = VOCABULARY.encode(words_of(record))
-    logits, maps = pytorch_trace(tiny.decoder, grids[3], [FIRST_START, *tokens[:-1]])
-    chances = logits.softmax(1)[range(len(tokens)), tokens]
-    for word, chance, expected in zip(record["words"], chances, maps, strict=True):
-        row, column = divmod(expected.argmax().item(), 14)
-        assert word["probability"] == pytest.approx(chance.item(), rel=0.01)
-        assert np.allclose(word["attention"], expected.view(14, 14), rtol=0.01, atol=1e-6)
-        assert word["focus"] == pytest.approx([(column + 0.5) / 14, (row + 0.5) / 14], abs=1e-4)
-    assert record["confidence"] == pytest.approx(math.exp(chances.log().mean()), rel=0.01)
+from tools.data.vocabulary import split_words
 
 
 @pytest.mark.parametrize(("shortest", "longest"), [(1, 1), (1, 4), (9, 12), (40, 40)])
-def test_even_a_random_model_writes_sentences(cli, grids, shortest, longest):
+def test_even_a_random_model_writes_sentences(cli, shortest, longest):
+    rng = np.random.default_rng(0)
+    save_grids(rng.normal(size=(30, 14, 14, 64)) + rng.normal(size=(30, 1, 1, 64)))
     limits = ("--min-words", shortest, "--max-words", longest)
-    for record in cli.records("--features", "grids", *limits, "--ban", "Dog, cat", "--ban", "bus"):
+    for record in cli.records("--features", ".", *limits, "--ban", "Dog, cat", "--ban", "bus"):
         words = words_of(record)
         triples = list(zip(words, words[1:], words[2:], strict=False))
         assert record["caption"] == " ".join(words).capitalize() + "."

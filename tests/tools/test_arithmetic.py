@@ -5,7 +5,8 @@ import pytest
 import torch
 from pycocoevalcap.cider.cider import Cider as CocoCider
 
-from tests.tiny import VOCABULARY, pixels, random_decoder, random_transformer
+from tests.parity.exported import pixels, random_decoder, random_transformer
+from tests.tiny.decoders import VOCABULARY
 from tools.bench.grounding import invention, pointing
 from tools.bench.traces import relative_error
 from tools.capfile.quantise import round_weights
@@ -39,11 +40,11 @@ def test_rounded_weights_cannot_overflow_and_errors_cancel(span):
     assert errors[1] < errors[0] / 2 < 0.02 * (inputs @ weight.T).norm()
 
 
-def test_an_int8_file_restores_to_nearly_its_network(tiny):
-    encoder, decoder, vocabulary = restore(tiny.int8)
-    expected = tiny.encoder(pixels([50]))
+def test_an_int8_file_restores_to_nearly_its_network(exported_cnn):
+    encoder, decoder, vocabulary = restore(exported_cnn.int8)
+    expected = exported_cnn.encoder(pixels([50]))
     assert (encoder(pixels([50])) - expected).norm() < 0.1 * expected.norm()
-    assert max(map(relative_error, decoder.parameters(), tiny.decoder.parameters())) < 0.02
+    assert max(map(relative_error, decoder.parameters(), exported_cnn.decoder.parameters())) < 0.02
     assert vocabulary == VOCABULARY
 
 

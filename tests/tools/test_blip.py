@@ -10,9 +10,10 @@ import pytest
 import torch
 import transformers
 
-from tests.helpers import BUILD, CAT, SAMPLES, Command, engine_grid, picture, run_tool, words_of
-from tests.hub import hub_serving
-from tests.published import PIECES, save_random_blip
+from tests.helpers import BUILD, CAT, SAMPLES, Command, picture, run_tool, words_of
+from tests.parity.exported import engine_tensor
+from tests.parity.published import PIECES, save_random_blip
+from tests.tools.hub import hub_serving
 from tools.bench.traces import engine_trace, relative_error
 from tools.capfile.import_blip import convert
 from tools.capfile.layers import read_tensor
@@ -50,7 +51,7 @@ def their_trace(blip, image, tokens):
 
 def test_grids_logits_and_maps_match(blip):
     image, tokens = picture(0, (70, 50)), [len(PIECES), 9, 17, 19, 13, 13, 11]
-    grid, expected = engine_grid(blip.file, image), blip.model.vision_model(blip.pixels(image))[0]
+    grid, expected = engine_tensor(blip.file, image), blip.model.vision_model(blip.pixels(image))[0]
     cells, summary = unpack_grids(grid[None], 64)
     assert relative_error(torch.cat([summary[:, None], cells], 1), expected) < 1e-4
     actual = engine_trace(BUILD / "tests/decoder/trace", blip.file, grid, tokens)

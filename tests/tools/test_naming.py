@@ -11,7 +11,8 @@ import torch
 from PIL import Image
 
 from tests.helpers import ROOT
-from tests.tiny_siglip import ENTRIES, VOCABULARY, WIDTH
+from tests.parity.exported_siglip import VOCABULARY
+from tests.tiny.siglip import ENTRIES, WIDTH
 from tools.capfile.model_file import ModelFile
 from tools.data import wordnet
 from tools.data.colours import palette_of
@@ -21,6 +22,7 @@ from tools.data.grammar import article_of, plural_of
 from tools.data.vocabulary import Vocabulary
 from tools.networks.memory import SLOTS
 from tools.training.naming import critic
+from tools.training.naming import recipe as naming_recipe
 from tools.training.naming.grids import Pool, as_bytes, cells_of
 from tools.training.naming.names import is_offensive
 from tools.training.naming.objective import Item, NamingLoss, NamingObjective
@@ -79,18 +81,18 @@ def test_the_shipped_memory_is_large_and_does_not_label_people():
 
 
 @pytest.fixture
-def criterion(tiny_siglip):
-    network = copy.deepcopy(tiny_siglip.network).requires_grad_(True)
-    return NamingLoss(network, VOCABULARY, tiny_siglip.memory, frozenset({"cat", "bus"}))
+def criterion(exported_siglip):
+    network = copy.deepcopy(exported_siglip.network).requires_grad_(True)
+    return NamingLoss(network, VOCABULARY, exported_siglip.memory, frozenset({"cat", "bus"}))
 
 
 @pytest.fixture
-def items(tiny_siglip):
-    pool, found = Pool(ModelFile.read(tiny_siglip.model)), []
+def items(exported_siglip):
+    pool, found = Pool(ModelFile.read(exported_siglip.model)), []
     for grid in np.random.default_rng(0).normal(size=(24, 4, 4, WIDTH)).astype(np.float32):
         record = as_bytes(grid)
         vectors = pool(cells_of(record[None]))
-        retrieved = tiny_siglip.memory.retrieve(vectors)[0]
+        retrieved = exported_siglip.memory.retrieve(vectors)[0]
         name = ENTRIES[retrieved.entries[1]].name
         photo = Photo(Path(), (f"the {name} sits", f"red {name}"), (Box("cat", 0, 0, 1, 1),))
         found.append(Item(photo, record, vectors[0], retrieved))
@@ -113,10 +115,17 @@ def test_gradients_teach_the_decoder_to_point_at_the_first_thing(criterion, item
     assert loss / count < 0.35  # the first word is a toss-up, which alone costs 0.2
 
 
-def test_the_critic_charges_for_a_thing_that_has_no_box(tiny_siglip, criterion, items):
-    objective = critic.SelfCritical(criterion, items, items, lambda: tiny_siglip.model)
+def test_the_critic_charges_for_a_thing_that_has_no_box(exported_siglip, criterion, items):
+    objective = critic.SelfCritical(criterion, items, items, lambda: exported_siglip.model)
     cat, bus = objective.rewards(0, [["a", "cat"], ["a", "bus"]])
     assert cat - bus == pytest.approx(critic.INVENTION_COST)
     objective.sampler.before_step(0)
     _, _, gradients = objective.gradients(critic.RECIPE, [0, 1, 2], 0)
     assert all(gradient.isfinite().all() and gradient.any() for gradient in gradients)
+
+
+def test_a_new_decoder_starts_at_the_captions_word_frequencies(criterion, items):
+    new = naming_recipe.new_criterion(criterion.memory, items, styles=1)
+    bias, tokens = new.network.decoder.output_bias, new.vocabulary.tokens
+    assert bias[tokens["<end>"]] > bias[tokens["<unknown>"]]
+    assert bias.mean().item() == pytest.approx(0, abs=1e-5)

@@ -12,8 +12,8 @@ from PIL import Image
 from safetensors.torch import save_file
 
 from tests.helpers import BUILD, ROOT, Command, picture, run, run_tool
-from tests.published import random_dinov2
-from tests.tiny import resnet_weights
+from tests.parity.exported import resnet_weights
+from tests.parity.published import random_dinov2
 from tools.capfile.model_file import ModelFile
 from tools.data.parallel_text import write_lines
 

@@ -4,10 +4,7 @@ import argparse
 from pathlib import Path
 
 from tools.training.naming.recipe import train
-from tools.training.trainer import (
-    default_threads,
-    training_command,
-)
+from tools.training.trainer import default_threads, training_command
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -26,12 +26,7 @@ from tools.training.captions import token_counts, unigram_bias, validation_cider
 from tools.training.encoder import prepare_encoder
 from tools.training.export import export
 from tools.training.objective import CaptionObjective, GridSet
-from tools.training.trainer import (
-    RECIPES,
-    Stage,
-    digest,
-    run_stage,
-)
+from tools.training.trainer import RECIPES, Stage, digest, run_stage
 from tools.training.workspace import Workspace
 
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.05, 500

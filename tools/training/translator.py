@@ -23,13 +23,7 @@ from tools.networks.dropout import Dropout
 from tools.networks.lstm import Widths
 from tools.networks.translator import Translator
 from tools.training.lstm_loss import Unrolled
-from tools.training.trainer import (
-    Gradients,
-    Recipe,
-    Stage,
-    digest,
-    run_stage,
-)
+from tools.training.trainer import Gradients, Recipe, Stage, digest, run_stage
 from tools.training.workspace import Workspace
 
 RECIPE = Recipe(batch=192, learning_rate=5e-3, weight_decay=0.2, dropout=0.3, muon=True)
@@ -67,10 +61,9 @@ class TranslationObjective:
         targets = [[FIRST_START, *self.targets[index], END] for index in indices]
         examples = [Example(row, tokens) for row, tokens in enumerate(targets)]
         dropout = Dropout(recipe.dropout, torch.Generator().manual_seed(seed))
-        result = translator_gradients(
-            self.model, [self.sources[i] for i in indices], examples, dropout
-        )
-        return sum(len(tokens) - 1 for tokens in targets), *result
+        sources = [self.sources[index] for index in indices]
+        loss, gradients = translator_gradients(self.model, sources, examples, dropout)
+        return sum(len(tokens) - 1 for tokens in targets), loss, gradients
 
 
 def drill_items(items: list[int], english: list[str], stem: str) -> list[int]:
@@ -116,11 +109,8 @@ def train(arguments: argparse.Namespace) -> None:
     drill = drill_items(objective.items, english, arguments.drill) if arguments.drill else []
 
     def keep_if_best(epoch: int, anyway: bool = False) -> None:
-        file, candidate = (
-            translator_file(model, arguments.output.stem),
-            work.path("candidate", ".cap"),
-        )
-        file.write(candidate)
+        candidate = work.path("candidate", ".cap")
+        translator_file(model, arguments.output.stem).write(candidate)
         bleu = validation_bleu(candidate, *validation)
         tqdm.write(f"epoch {epoch}: validation BLEU {bleu:.1f}")
         best = work.load("best")["provenance"]["validation_bleu"] if work.has("best") else 0

@@ -3,10 +3,7 @@
 import argparse
 from pathlib import Path
 
-from tools.training.trainer import (
-    default_threads,
-    training_command,
-)
+from tools.training.trainer import default_threads, training_command
 from tools.training.translator import train
 
 

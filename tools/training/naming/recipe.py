@@ -29,12 +29,7 @@ from tools.training.naming.labelled import labelled_items
 from tools.training.naming.objective import Item, NamingLoss, NamingObjective
 from tools.training.naming.pretrained import Pretrained
 from tools.training.naming.templates import SETTINGS
-from tools.training.trainer import (
-    RECIPES,
-    Recipe,
-    Stage,
-    run_stage,
-)
+from tools.training.trainer import RECIPES, Recipe, Stage, run_stage
 from tools.training.workspace import Workspace
 
 Weights = dict[str, torch.Tensor]
@@ -167,10 +162,8 @@ def train(arguments: argparse.Namespace) -> None:
     terse = self_critical_stage("terse-critic")
     criterion.network.load_state_dict(first)
     cross_entropy_stage("polish", POLISH, training + non_photos, 1)
-    mixed = {
-        name: own.lerp(terse[name], TERSE_SHARE)
-        for name, own in self_critical_stage("critic").items()
-    }
+    polished = self_critical_stage("critic")
+    mixed = {name: own.lerp(terse[name], TERSE_SHARE) for name, own in polished.items()}
     mixed["decoder.output_bias"][criterion.network.first_name + 2 :][:2] += FIRST_THING_BONUS
     criterion.network.load_state_dict(mixed)
     report("mixed", 1)

@@ -5,34 +5,19 @@ from safetensors.torch import save_file
 from transformers import SiglipVisionConfig, SiglipVisionModel
 
 from tests.helpers import PROGRAM
-from tests.tiny import TEXT, pixels
+from tests.parity.exported import pixels
+from tests.tiny import siglip
+from tests.tiny.siglip import ENTRIES, SIDE, WIDTH
 from tools.capfile.kit import WEIGHTS, assemble, encoder_kit
 from tools.capfile.naming import add_copy_decoder, add_memory, with_name_tokens
-from tools.data.entries import Entry
-from tools.data.vocabulary import Vocabulary
 from tools.networks.copy_decoder import CopyDecoder
 from tools.networks.memory import Memory
 from tools.networks.vit import StackShape
 
-SIDE, WIDTH = 32, 64
-VOCABULARY = with_name_tokens(Vocabulary.build([f"{TEXT} an"], styles=1, min_count=1))
-ENTRIES = [
-    Entry("photo", "photo", plural="photos"),
-    Entry("map", "graphic", plural="maps"),
-    Entry("street map", "graphic", parent=1, plural="street maps"),
-    Entry("dog", "animal", plural="dogs"),
-    Entry("beagle", "animal", parent=3, plural="beagles"),
-    Entry("border collie", "animal", parent=3, plural="border collies"),
-    Entry("okapi", "animal", plural="okapis", article="an"),
-    Entry("sheep", "animal", plural="sheep"),
-    Entry("coat of arms", "object", plural="coats of arms"),
-    Entry("luggage", "object", plural="luggage", number="mass"),
-    Entry("table", "object", plural="tables"),
-    Entry("ice axe", "object", plural="ice axes", article="an"),
-]
+VOCABULARY = with_name_tokens(siglip.VOCABULARY)
 
 
-class TinySiglip:
+class ExportedSiglip:
     def __init__(self, folder):
         torch.manual_seed(5)
         config = SiglipVisionConfig(

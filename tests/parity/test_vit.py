@@ -4,9 +4,10 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from tests.helpers import engine_grid, picture
-from tests.published import random_dinov2
-from tests.tiny import VOCABULARY, pixels, random_decoder, random_vit
+from tests.helpers import picture
+from tests.parity.exported import engine_tensor, pixels, random_decoder, random_vit
+from tests.parity.published import random_dinov2
+from tests.tiny.decoders import VOCABULARY
 from tools.bench.traces import relative_error
 from tools.capfile.decoders import add_decoder
 from tools.capfile.vit import vit_file
@@ -29,7 +30,7 @@ def test_dinov2_matches_transformers():
     expected = model(values.permute(0, 3, 1, 2)).last_hidden_state
     vit = build_dinov2(tensors)
     for calibration, limit in ((None, 1e-4), (pixels(range(10, 26), 56), 0.1)):
-        grid = engine_grid(write(vit, calibration), picture(7, (56, 56)))
+        grid = engine_tensor(write(vit, calibration), picture(7, (56, 56)))
         cells, summary = unpack_grids(grid[None], 128)
         assert grid.shape == (14, 14, 129)
         assert (cells - expected[:, 1:]).norm() < limit * cells.norm()
@@ -39,12 +40,5 @@ def test_dinov2_matches_transformers():
 @pytest.mark.parametrize(("side", "patch"), [(5, 5), (18, 3), (23, 3), (40, 4)])
 def test_any_number_of_patches_matches_pytorch(side, patch):
     vit = random_vit(side, patch)
-    actual = engine_grid(write(vit), picture(1, (side, side)))
+    actual = engine_tensor(write(vit), picture(1, (side, side)))
     assert relative_error(actual, vit(pixels([1], side))[0]) < 1e-4
-
-
-@pytest.mark.parametrize("precision", ["int8", "float"])
-def test_the_bits_do_not_depend_on_threads(tiny_vit, precision):
-    model = getattr(tiny_vit, precision)
-    first, *others = (engine_grid(model, picture(5), "-j", threads) for threads in (1, 2, 5))
-    assert all(torch.equal(first, other) for other in others)

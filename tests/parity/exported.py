@@ -1,22 +1,23 @@
-"""Tiny random models, made by the real exporter."""
+"""Tiny random networks in PyTorch, and the files that the real exporter makes of them."""
 
 import numpy as np
 import torch
 
-from tests.helpers import picture
+from tests.helpers import engine_grid, picture
+from tests.tiny.decoders import VOCABULARY
 from tools.capfile.cnn import float_encoder_file, int8_encoder_file
 from tools.capfile.decoders import add_decoder
 from tools.capfile.vit import vit_file
 from tools.data.subwords import SPECIAL
-from tools.data.vocabulary import Vocabulary
 from tools.networks.lstm import LstmDecoder, Widths
 from tools.networks.resnet import build_encoder
 from tools.networks.transformer import Transformer, Wiring
 from tools.networks.translator import Translator
 from tools.networks.vit import StackShape, Vit
 
-TEXT = "a dog cat bus man red sits runs on the with and grass table café über don't t-shirt sky two"
-VOCABULARY = Vocabulary.build([TEXT], styles=1, min_count=1)
+
+def engine_tensor(model, image):
+    return torch.from_numpy(engine_grid(model, image))
 
 
 def resnet_weights(blocks=(2, 1, 1, 1), narrow=16, wide=32):
@@ -83,7 +84,7 @@ def random_translator():
     return model
 
 
-class TinyTransformer:
+class ExportedVit:
     def __init__(self, folder):
         self.encoder, self.decoder = random_vit(), random_transformer(64)
         self.float, self.int8 = folder / "float.cap", folder / "int8.cap"
@@ -91,7 +92,7 @@ class TinyTransformer:
             add_decoder(vit_file(self.encoder, calibration), self.decoder, VOCABULARY).write(path)
 
 
-class Tiny:
+class ExportedCnn:
     def __init__(self, folder):
         self.encoder = build_encoder(resnet_weights(), pixels(range(16)))
         self.decoder = random_decoder(channels=64)

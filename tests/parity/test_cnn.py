@@ -4,8 +4,8 @@ import torch
 from PIL import Image
 from torch.nn import functional
 
-from tests.helpers import CAT, SAMPLES, SHIPPED, engine_grid, picture
-from tests.tiny import pixels, resnet_weights
+from tests.helpers import CAT, SHIPPED, picture
+from tests.parity.exported import engine_tensor, pixels, resnet_weights
 from tools.bench.traces import relative_error
 from tools.capfile.cnn import float_encoder_file
 from tools.capfile.decoders import add_decoder
@@ -33,39 +33,28 @@ def plain_resnet(weights, x):
     return x
 
 
-def test_folding_batch_norm_changes_nothing(tiny):
+def test_folding_batch_norm_changes_nothing(exported_cnn):
     photos = pixels([100])
-    last_stage = [output for _, _, output in tiny.encoder.trace(photos)][-4]
-    expected = plain_resnet(resnet_weights(), tiny.encoder.normalise(photos))
+    last_stage = [output for _, _, output in exported_cnn.encoder.trace(photos)][-4]
+    expected = plain_resnet(resnet_weights(), exported_cnn.encoder.normalise(photos))
     assert relative_error(last_stage, expected) < 1e-5
 
 
 @pytest.mark.parametrize("seed", [100, 101])
-def test_grids_match_pytorch(tiny, seed):
-    expected, image = tiny.encoder(pixels([seed]))[0], picture(seed, (224, 224))
+def test_grids_match_pytorch(exported_cnn, seed):
+    expected, image = exported_cnn.encoder(pixels([seed]))[0], picture(seed, (224, 224))
     assert expected.shape == (14, 14, 64)
-    assert relative_error(engine_grid(tiny.float, image), expected) < 1e-4
-    assert (engine_grid(tiny.int8, image) - expected).norm() < 0.1 * expected.norm()
+    assert relative_error(engine_tensor(exported_cnn.float, image), expected) < 1e-4
+    assert (engine_tensor(exported_cnn.int8, image) - expected).norm() < 0.1 * expected.norm()
 
 
-def test_the_shipped_encoder_matches_pytorch(tmp_path):
+def test_arithmetic_at_the_shipped_size_follows_the_files_own_weights(tmp_path):
     encoder, decoder, vocabulary = restore(SHIPPED)
     add_decoder(float_encoder_file(encoder), decoder, vocabulary).write(tmp_path / "float.cap")
     image = Image.open(CAT)
     expected = encoder(torch.from_numpy(np.array(image.resize((224, 224))))[None])[0]
-    assert relative_error(engine_grid("./float.cap", image), expected) < 1e-3
+    assert relative_error(engine_tensor("./float.cap", image), expected) < 1e-3
     assert (
-        torch.cosine_similarity(engine_grid(SHIPPED, image).flatten(), expected.flatten(), 0) > 0.97
+        torch.cosine_similarity(engine_tensor(SHIPPED, image).flatten(), expected.flatten(), 0)
+        > 0.97
     )
-
-
-@pytest.mark.parametrize("precision", ["int8", "float"])
-def test_one_photo_gives_the_same_bits_on_any_number_of_threads(tiny, precision):
-    first, *others = (engine_grid(getattr(tiny, precision), picture(5), "-j", n) for n in (1, 2, 5))
-    assert all(torch.equal(first, other) for other in others)
-
-
-def test_results_depend_on_neither_threads_nor_neighbours(shipped):
-    together = shipped.records(SAMPLES, "--attention", "-j", 1)
-    assert together == shipped.records(SAMPLES, "--attention", "-j", 7)
-    assert shipped.record(CAT, "--attention", "-j", 3) in together

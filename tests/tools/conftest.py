@@ -1,0 +1,3 @@
+from tests.parity.conftest import exported_cnn, exported_siglip
+
+__all__ = ["exported_cnn", "exported_siglip"]

@@ -27,6 +27,7 @@ enum {
     CAPTION_DEFAULT_BEAM = 3,
     CAPTION_MAX_BEAM = 32,
     CAPTION_MAX_WORDS = 100,
+    CAPTION_MAX_TILES = 4,
     CAPTION_MAX_THREADS = 256,
     CAPTION_SIGNATURE_BYTES = 64,
 };
@@ -39,6 +40,7 @@ typedef enum {
     CAPTION_NO_MEMORY = 4,
     CAPTION_MISSING_LIBRARY = 5,
     CAPTION_PULL_FAILED = 6,
+    CAPTION_STOPPED = 7,
 } caption_status;
 
 typedef struct {
@@ -61,7 +63,8 @@ int caption_available_cores(void);
 /* ---- Models ---- */
 
 /* Takes a file, the name of an installed model, or NULL for the best one that is installed. With
- * NULL, a grid that another installed model made is decoded by that model. */
+ * NULL, a grid that another installed model made is decoded by that model. "auto" is the best quick
+ * captioner with the best language model behind it, and "auto:QUICK+LANGUAGE" names the two. */
 caption_model *caption_model_open(const char *name_or_path, caption_error *error);
 const char *caption_default_model(void);
 /* Calls `visit` for each installed model, with the file that its name leads to. */
@@ -74,6 +77,8 @@ uint64_t caption_model_checksum(const caption_model *model);
 /* The longer side of the network's input: the `min_side` to open images with. It is 0 for a
  * model that translates. */
 int caption_model_input_side(const caption_model *model);
+/* Whether it is a language model by itself, which has no tags and no beam. */
+bool caption_model_is_language_model(const caption_model *model);
 
 /* ---- Pulling models, which is all that ever uses the network ---- */
 
@@ -103,7 +108,8 @@ void caption_list_offers(caption_offer_visitor *visit, void *data);
 /* Returns false to stop the pull, which can then be resumed. */
 typedef bool caption_pull_listener(const caption_pull_progress *progress, void *data);
 /* Installs a model in the user's cache, unless it is there already. `folder` holds the published
- * files, or is NULL to download them. `listener` may be NULL. */
+ * files, or is NULL to download them; a fine-tune of SmolVLM may come from one under any name.
+ * `listener` may be NULL. */
 caption_status caption_pull(const char *name, const char *folder, caption_pull_listener *listener,
                             void *data, caption_error *error);
 
@@ -172,6 +178,21 @@ caption_status caption_options_set_region(caption_options *options, float x, flo
 /* The `index`th word of the prompt or sentence that is outside the vocabulary, or NULL. */
 const char *caption_options_unknown_word(const caption_options *options, int index);
 
+/* The next three are refused unless the model is a language model, or "auto". */
+typedef enum { CAPTION_STYLE_SHORT = 0, CAPTION_STYLE_LONG = 1 } caption_style;
+caption_status caption_options_set_style(caption_options *options, caption_style style,
+                                         caption_error *error);
+/* The result's sentence is then the answer. */
+caption_status caption_options_set_question(caption_options *options, const char *text,
+                                            caption_error *error);
+/* Also shows the photo in this many tiles along its longer side, for small print; 1 is none. */
+caption_status caption_options_set_tiles(caption_options *options, int count, caption_error *error);
+/* Hears a language model's text piece by piece, and returns false to fail with CAPTION_STOPPED.
+ * The pieces make up the sentence's text. Other models do not call it. */
+typedef bool caption_text_listener(const char *piece, void *data);
+void caption_options_set_listener(caption_options *options, caption_text_listener *listener,
+                                  void *data);
+
 /* ---- Captioning. NULL options mean the defaults. ---- */
 
 /* Owns threads and buffers; 0 threads means every available core. The model must outlive it. */
@@ -180,11 +201,15 @@ void caption_context_free(caption_context *context);
 /* The instruction set in use, which the CAPTION_KERNELS environment variable can force. */
 const char *caption_context_kernels(const caption_context *context);
 
-/* caption_encode, then caption_decode. */
+/* caption_encode_for, then caption_decode. */
 caption_result *caption_describe(caption_context *context, const caption_image *image,
                                  const caption_options *options, caption_error *error);
 caption_grid *caption_encode(caption_context *context, const caption_image *image,
                              caption_error *error);
+/* A grid to decode with these same options. It differs from caption_encode's where "auto" turns to
+ * its language model, and where a language model is to see tiles or a region. */
+caption_grid *caption_encode_for(caption_context *context, const caption_image *image,
+                                 const caption_options *options, caption_error *error);
 caption_result *caption_decode(caption_context *context, const caption_grid *grid,
                                const caption_options *options, caption_error *error);
 /* Decodes grids side by side, which is faster than one by one. On failure no result is left. */
@@ -214,10 +239,12 @@ typedef struct {
     const float *attention; /* [rows][columns], summing to one */
     bool is_unknown;        /* given by the caller, and outside the vocabulary */
     bool is_keyword;        /* says something of the photo, as "the" does not */
+    const char
+        *spelling; /* a language model's word with its case and punctuation; otherwise NULL */
 } caption_word;
 
 typedef struct {
-    const char *text; /* with a capital and a full stop */
+    const char *text; /* with a capital and a full stop, unless it is an answer */
     float confidence; /* the geometric mean of the words' probabilities */
     int word_count;
     int rows, columns; /* of each word's attention */

@@ -3,10 +3,10 @@
 
 SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_SECONDS ?= 60
-READERS = model grid exif resume score safetensors image xmp
+READERS = model grid exif resume score safetensors image xmp tokenizer
 C_FILES = $(shell find src tests tools docs -name '*.[ch]')
 TEST_PROGRAMS = kernels/check_kernels kernels/print_core_limit image/check_budget decoder/trace \
-                search/check_api $(READERS:%=fuzz/replay_%)
+                search/check_api text/encode $(READERS:%=fuzz/replay_%)
 ENGINE_OBJECTS = $(filter-out %/main.o,$(PROGRAM_OBJECTS) $(call objects,$(call sources,score cli/score))) \
                  $(LIBRARY_OBJECTS)
 
@@ -61,6 +61,7 @@ lint: $(VENV)/for-all
 	@./install-packages.sh test-all lint
 	@clang-format --dry-run --Werror $(C_FILES)
 	@$(MAKE) $(JOBS) -k $(addprefix tidy/,$(filter %.c,$(C_FILES)))
+	$(VENV)/bin/python -m tools.check_layers
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
@@ -69,7 +70,8 @@ fuzzers: $(READERS:%=$(BUILD)/fuzz_%)
 fuzz: $(VENV)/for-test
 	@./install-packages.sh fuzz
 	@$(MAKE) $(JOBS) all
-	@$(MAKE) $(JOBS) fuzzers BUILD=$(BUILD)-fuzz CC=clang CFLAGS="$(SANITIZE) -fsanitize=fuzzer-no-link"
+	@$(MAKE) $(JOBS) fuzzers BUILD=$(BUILD)-fuzz CC=clang CFLAGS="$(SANITIZE) -fsanitize=fuzzer-no-link" \
+	    FLAGS_stb=-fno-sanitize=pointer-overflow # it adds 0 to NULL
 	$(VENV)/bin/python -m tests.fuzz.seeds $(BUILD)-fuzz/corpus
 	@mkdir -p tests/fuzz/findings
 	set -e; for reader in $(READERS); do \

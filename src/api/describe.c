@@ -8,8 +8,8 @@ caption_grid *caption_encode(caption_context *context, const caption_image *imag
     if (!model_reads_photos(model, error))
         return NULL;
     const photo_format *input = &model->encoder->photo;
-    caption_image *resized = image_resize(image, input->columns, input->rows, input->is_bilinear,
-                                          &context->machine, error);
+    caption_image *resized =
+        image_resize(image, input->columns, input->rows, input->filter, &context->machine, error);
     if (!resized)
         return NULL;
     const float *values = context->encoder->run(context->encoder, resized->pixels);
@@ -19,6 +19,59 @@ caption_grid *caption_encode(caption_context *context, const caption_image *imag
         grid_set_origin(grid, model->name, model->file.checksum, image_is_blank(resized));
     caption_image_free(resized);
     return grid;
+}
+
+static bool suits_model(const caption_model *model, const caption_options *options,
+                        caption_error *error) {
+    if (options->language != &model->language)
+        return FAIL(error, CAPTION_BAD_OPTION, "the options were made for another model");
+    return model_can_caption(model, error);
+}
+
+caption_grid *caption_encode_for(caption_context *context, const caption_image *image,
+                                 const caption_options *options, caption_error *error) {
+    const caption_model *model = context->model;
+    const caption_options defaults = options_of(model);
+    if (!options)
+        options = &defaults;
+    if (!suits_model(model, options, error))
+        return NULL;
+    if (model->language_model)
+        return encode_automatically(context, image, options, error);
+    if (model->chat)
+        return encode_views(context, image, options, error);
+    return caption_encode(context, image, error);
+}
+
+static caption_result *write_about(caption_context *context, const caption_grid *grid,
+                                   const caption_options *options, caption_error *error) {
+    bool lacks_region = options->cell_bias && grid->crop[2] == 0;
+    if (lacks_region || (options->tiles > 1 && grid->tiles.rows == 0)) {
+        error_set(
+            error, CAPTION_BAD_OPTION,
+            "a language model needs the photo for a region or tiles, and this grid has neither");
+        return NULL;
+    }
+    return generate(context->model->chat, &context->machine, grid, options, error);
+}
+
+static bool decode_own(caption_context *context, const caption_grid *const *grids, int count,
+                       const caption_options *options, caption_result **results,
+                       caption_error *error) {
+    if (context->model->chat) {
+        for (int i = 0; i < count; i++) {
+            results[i] = write_about(context, grids[i], options, error);
+            if (!results[i])
+                return false;
+        }
+        return true;
+    }
+    if (count > 0 && options_need_prose(options))
+        return FAIL(
+            error, CAPTION_BAD_OPTION,
+            "%.60s made this grid, and writes only short captions; smolvlm-256m needs the photo",
+            context->model->name);
+    return beam_search_run(context->search, grids, count, options, results, error);
 }
 
 /* Each run of the model's own grids is searched together. */
@@ -32,30 +85,20 @@ static bool search_grids(caption_context *context, const caption_grid *const *gr
             continue;
         if (!maker)
             return false;
-        if (!beam_search_run(context->search, grids + first, i - first, options, results + first,
-                             error))
+        if (!decode_own(context, grids + first, i - first, options, results + first, error))
             return false;
         results[i] = decode_with_maker(context, maker, grids[i], options, error);
         if (!results[i])
             return false;
         first = i + 1;
     }
-    return beam_search_run(context->search, grids + first, count - first, options, results + first,
-                           error);
-}
-
-static bool suits_model(const caption_model *model, const caption_options *options,
-                        caption_error *error) {
-    if (options->language != &model->language)
-        return FAIL(error, CAPTION_BAD_OPTION, "the options were made for another model");
-    return model_can_caption(model, error);
+    return decode_own(context, grids + first, count - first, options, results + first, error);
 }
 
 caption_status caption_decode_batch(caption_context *context, const caption_grid *const *grids,
                                     int count, const caption_options *options,
                                     caption_result **results, caption_error *error) {
-    const caption_options defaults =
-        default_options(&context->model->language, context->model->grid);
+    const caption_options defaults = options_of(context->model);
     caption_error unread;
     if (!error)
         error = &unread;
@@ -83,7 +126,7 @@ caption_result *caption_decode(caption_context *context, const caption_grid *gri
 
 caption_result *caption_describe(caption_context *context, const caption_image *image,
                                  const caption_options *options, caption_error *error) {
-    caption_grid *grid = caption_encode(context, image, error);
+    caption_grid *grid = caption_encode_for(context, image, options, error);
     if (!grid)
         return NULL;
     caption_result *result = caption_decode(context, grid, options, error);

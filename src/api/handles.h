@@ -5,6 +5,7 @@
 #include "encoder/encoder.h"
 #include "encoder/text_encoder.h"
 #include "search/beam.h"
+#include "search/generate.h"
 
 typedef struct other_model other_model;
 
@@ -19,6 +20,9 @@ struct caption_model {
     grid_shape grid;
     language language;
     const decoder_spec *decoder; /* NULL in a model that only makes grids */
+    const chat_spec *chat;       /* in place of those two, in a language model */
+    const char *language_model;  /* for "auto", the one that it hands on to */
+    uint64_t checksum;           /* its file's, or for "auto" of both */
     doubt_rules doubt;
     arena arena;
 };
@@ -42,6 +46,18 @@ const caption_model *model_for_grid(const caption_model *model, const caption_gr
 caption_result *decode_with_maker(caption_context *context, const caption_model *maker,
                                   const caption_grid *grid, const caption_options *options,
                                   caption_error *error);
+/* For "auto"; it is opened on first need. */
+const caption_model *language_model_of(const caption_model *model, caption_error *error);
+/* One for another model, made on first need and kept with `context`. */
+caption_context *context_for(caption_context *context, const caption_model *other,
+                             caption_error *error);
 void free_other_models(other_model *list);
+
+/* caption_encode_for, of a language model and of "auto". */
+caption_grid *encode_views(caption_context *context, const caption_image *image,
+                           const caption_options *options, caption_error *error);
+caption_grid *encode_automatically(caption_context *context, const caption_image *image,
+                                   const caption_options *options, caption_error *error);
+caption_options options_of(const caption_model *model);
 
 #endif

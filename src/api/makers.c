@@ -46,7 +46,12 @@ static const caption_model *other_named(const caption_model *model, const char *
         known = known->next;
     const caption_model *found = known ? known->model : add_other(model->others, path);
     pthread_mutex_unlock(&lock);
-    return found && found->encoder && found->decoder ? found : NULL;
+    return found && model_can_caption(found, NULL) ? found : NULL;
+}
+
+/* A model that was renamed since it was made is not found by the name in its grids. */
+static bool language_model_made(const caption_model *model, const grid_origin *origin) {
+    return origin->checksum == (model->checksum ^ model->file.checksum);
 }
 
 static const caption_model *maker_of(const caption_model *model, const npy_header *grid,
@@ -55,6 +60,8 @@ static const caption_model *maker_of(const caption_model *model, const npy_heade
     if (!model->others || origin->checksum == model->file.checksum)
         return model;
     if (*origin->maker) {
+        if (model->language_model && language_model_made(model, origin))
+            return language_model_of(model, error);
         const caption_model *maker = other_named(model, origin->maker);
         if (maker && maker->file.checksum == origin->checksum)
             return maker;
@@ -108,22 +115,37 @@ caption_grid *caption_grid_open(const caption_model *model, const char *path,
     return grid;
 }
 
+const caption_model *language_model_of(const caption_model *model, caption_error *error) {
+    const caption_model *found = other_named(model, model->language_model);
+    if (found && found->chat)
+        return found;
+    error_set(error, CAPTION_BAD_MODEL, "%.60s cannot be used as a language model; pull it again",
+              model->language_model);
+    return NULL;
+}
+
+caption_context *context_for(caption_context *context, const caption_model *other,
+                             caption_error *error) {
+    caption_context **own = &context->next;
+    while (*own && (*own)->model != other)
+        own = &(*own)->next;
+    if (!*own)
+        *own = caption_context_new(other, pool_size(context->machine.pool), error);
+    return *own;
+}
+
 caption_result *decode_with_maker(caption_context *context, const caption_model *maker,
                                   const caption_grid *grid, const caption_options *options,
                                   caption_error *error) {
-    caption_context **own = &context->next;
-    while (*own && (*own)->model != maker)
-        own = &(*own)->next;
-    if (!*own)
-        *own = caption_context_new(maker, pool_size(context->machine.pool), error);
-    if (!*own)
+    caption_context *own = context_for(context, maker, error);
+    if (!own)
         return NULL;
     caption_options *own_options = caption_options_new(maker, error);
     if (!own_options)
         return NULL;
     caption_result *result = NULL;
     if (options_copy(own_options, options, error) == CAPTION_OK)
-        result = caption_decode(*own, grid, own_options, error);
+        result = caption_decode(own, grid, own_options, error);
     caption_options_free(own_options);
     return result;
 }

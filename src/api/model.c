@@ -5,6 +5,9 @@
 #include <limits.h>
 #include <stdlib.h>
 
+/* Known beforehand, so that "auto" need not open a large file for a photo that never gets there. */
+enum { LANGUAGE_MODEL_SIDE = 512 };
+
 const char *caption_version(void) {
     return CAPTION_VERSION;
 }
@@ -29,25 +32,54 @@ static void read_parts(caption_model *model, model_reader *reader) {
     model->grid = layout->shape;
     if (model->encoder && !member(model->file.header, "decoder"))
         return;
+    if (model->encoder && is_language_model(&model->file)) {
+        model->chat = chat_read(reader, *layout, &model->arena);
+        return;
+    }
     if (!language_read(&model->language, reader, "language", &model->arena))
         return;
     model->decoder = decoder_read(reader, *layout, model->language.size, &model->arena);
     model->doubt = doubt_read(reader, *layout, &model->arena);
 }
 
-static bool load(caption_model *model, const char *name_or_path, caption_error *error) {
-    char path[PATH_MAX];
-    if (!model_locate(name_or_path, path, error))
-        return false;
+static bool load_file(caption_model *model, const char *path, caption_error *error) {
     if (!model_file_open(&model->file, path, error))
         return false;
-    if (!name_or_path)
-        model->others = arena_alloc(&model->arena, 1, sizeof(other_model *));
+    model->checksum = model->file.checksum;
     model_reader reader = {&model->file, error, false};
     read_parts(model, &reader);
     if (model->arena.failed)
         return OUT_OF_MEMORY(error);
     return !reader.failed;
+}
+
+static bool load_pair(caption_model *model, const char *name, caption_error *error) {
+    model_pair *pair = arena_alloc(&model->arena, 1, sizeof *pair);
+    char path[PATH_MAX];
+    if (!pair)
+        return OUT_OF_MEMORY(error);
+    if (!find_pair(name, pair, error) || !model_find(pair->language_model, path, error))
+        return false;
+    uint64_t second = model_file_stated_checksum(path);
+    if (!model_find(pair->quick, path, error) || !load_file(model, path, error))
+        return false;
+    if (!model->decoder || !model->encoder)
+        return BAD_MODEL(error, "%s is no quick captioner", pair->quick);
+    model->language_model = pair->language_model;
+    model->checksum ^= second;
+    return true;
+}
+
+static bool load(caption_model *model, const char *name_or_path, caption_error *error) {
+    const char *name = name_or_path ? name_or_path : caption_default_model();
+    if (!name_or_path || names_a_pair(name))
+        model->others = arena_alloc(&model->arena, 1, sizeof(other_model *));
+    if (names_a_pair(name))
+        return load_pair(model, name, error);
+    char path[PATH_MAX];
+    if (!model_locate(name_or_path, path, error))
+        return false;
+    return load_file(model, path, error);
 }
 
 caption_model *caption_model_open(const char *name_or_path, caption_error *error) {
@@ -74,17 +106,22 @@ void caption_model_free(caption_model *model) {
 }
 
 const char *caption_model_name(const caption_model *model) {
-    return model->name;
+    return model->language_model ? AUTO_MODEL : model->name;
 }
 
 uint64_t caption_model_checksum(const caption_model *model) {
-    return model->file.checksum;
+    return model->checksum;
 }
 
 int caption_model_input_side(const caption_model *model) {
     if (!model->encoder)
         return 0;
-    return MAX(model->encoder->photo.rows, model->encoder->photo.columns);
+    int side = MAX(model->encoder->photo.rows, model->encoder->photo.columns);
+    return model->language_model ? MAX(side, LANGUAGE_MODEL_SIDE) : side;
+}
+
+bool caption_model_is_language_model(const caption_model *model) {
+    return model->chat != NULL;
 }
 
 bool model_reads_photos(const caption_model *model, caption_error *error) {
@@ -96,9 +133,16 @@ bool model_reads_photos(const caption_model *model, caption_error *error) {
 bool model_can_caption(const caption_model *model, caption_error *error) {
     if (!model_reads_photos(model, error))
         return false;
-    if (!model->decoder)
+    if (!model->decoder && !model->chat)
         return BAD_MODEL(error, "the model has no decoder: it can only make grids");
     return true;
+}
+
+caption_options options_of(const caption_model *model) {
+    caption_options options = default_options(&model->language, model->grid);
+    options.is_for_language_model = model->chat != NULL;
+    options.may_escalate = model->language_model != NULL;
+    return options;
 }
 
 caption_options *caption_options_new(const caption_model *model, caption_error *error) {
@@ -109,6 +153,6 @@ caption_options *caption_options_new(const caption_model *model, caption_error *
         (void)OUT_OF_MEMORY(error);
         return NULL;
     }
-    *options = default_options(&model->language, model->grid);
+    *options = options_of(model);
     return options;
 }

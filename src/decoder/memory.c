@@ -136,7 +136,8 @@ void memory_retrieve(memory_head *self, const float *grid, const float *cell_bia
         found->slots[slot] = name_of(self, entry);
         describe_slot(self, entry, self->features + slot * slot_width(spec));
     }
-    int first_tag = roots[0] == PLAIN_PHOTO ? spec->kinds : PLAIN_PHOTO + 1;
+    found->is_plain_photo = roots[0] == PLAIN_PHOTO;
+    int first_tag = found->is_plain_photo ? spec->kinds : PLAIN_PHOTO + 1;
     found->tag_count = find_best(self, first_tag, spec->size, false, MOST_MEMORY_TAGS, tags);
     for (int i = 0; i < found->tag_count; i++)
         found->tags[i] = name_of(self, tags[i]);

@@ -17,6 +17,7 @@ typedef struct {
 /* What a photo found. Slot 0 is its kind, and the others are things, the likeliest first. */
 typedef struct retrieval {
     int slot_count, tag_count;
+    bool is_plain_photo;
     memory_name slots[MOST_SLOTS], tags[MOST_MEMORY_TAGS];
 } retrieval;
 

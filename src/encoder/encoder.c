@@ -3,11 +3,11 @@
 enum { MAX_SIDE = 2048 };
 
 photo_format read_photo_format(model_reader *reader) {
-    static const char *const FILTERS[] = {"bicubic", "bilinear", NULL};
+    static const char *const FILTERS[] = {"bicubic", "bilinear", "lanczos", NULL};
     const cJSON *image = member(reader->file->header, "image");
-    photo_format photo;
-    photo.is_bilinear =
-        member(image, "filter") && read_choice(reader, image, "filter", FILTERS) == 1;
+    photo_format photo = {.filter = FILTER_BICUBIC};
+    if (member(image, "filter"))
+        photo.filter = (resize_filter)read_choice(reader, image, "filter", FILTERS);
     photo.rows = read_int(reader, image, "height", 1, MAX_SIDE);
     photo.columns = read_int(reader, image, "width", 1, MAX_SIDE);
     for (int c = 0; c < 3; c++) {

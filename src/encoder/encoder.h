@@ -3,6 +3,7 @@
 #define ENCODER_H
 
 #include "encoder/grid.h"
+#include "image/image.h"
 #include "model/reader.h"
 
 enum { LARGEST_PATCH = 64 };
@@ -10,7 +11,7 @@ enum { LARGEST_PATCH = 64 };
 /* What a photo is resized to, and how its bytes are normalised. */
 typedef struct {
     int rows, columns;
-    bool is_bilinear; /* or bicubic */
+    resize_filter filter;
     float mean[3], deviation[3];
 } photo_format;
 

@@ -45,7 +45,7 @@ static void read_conv(encoder_plan *plan, model_reader *reader, const cJSON *ent
         require(reader, conv->layer.weights, "%s reads floats and must be float32", name);
     else
         require(reader,
-                conv->layer.packed && output->channels % PANEL == 0 &&
+                conv->layer.scale && output->channels % PANEL == 0 &&
                     !(output->is_float && conv->relu),
                 "%s must be int8 in whole panels, with no ReLU on float output", name);
     if (!member(entry, "residual"))

@@ -59,6 +59,15 @@ caption_image *image_upright(caption_image *stored, int orientation, caption_err
     return image;
 }
 
+caption_image *image_crop(const caption_image *image, int left, int top, int width, int height,
+                          caption_error *error) {
+    caption_image *part = image_alloc(width, height, error);
+    for (size_t y = 0; part && y < (size_t)height; y++)
+        memcpy(part->pixels + y * width * 3, image->pixels + ((top + y) * image->width + left) * 3,
+               (size_t)width * 3);
+    return part;
+}
+
 caption_image *caption_image_from_rgb(const uint8_t *pixels, int width, int height,
                                       caption_error *error) {
     caption_image *image = image_alloc(width, height, error);

@@ -16,7 +16,12 @@ caption_image *image_alloc(int width, int height, caption_error *error);
 /* Takes an image as it is stored and its EXIF orientation; returns it upright, or NULL. */
 caption_image *image_upright(caption_image *stored, int orientation, caption_error *error);
 
-caption_image *image_resize(const caption_image *image, int width, int height, bool is_bilinear,
+/* The rectangle must lie within the image. */
+caption_image *image_crop(const caption_image *image, int left, int top, int width, int height,
+                          caption_error *error);
+
+typedef enum { FILTER_BICUBIC, FILTER_BILINEAR, FILTER_LANCZOS } resize_filter;
+caption_image *image_resize(const caption_image *image, int width, int height, resize_filter kind,
                             const machine *machine, caption_error *error);
 
 bool image_is_blank(const caption_image *image);

@@ -32,10 +32,23 @@ static double triangle(double distance) {
     return fmax(0, 1 - fabs(distance));
 }
 
-static filter make_filter(int from, int to, bool is_bilinear, arena *arena) {
-    double scale = (double)from / to, spread = MAX(scale, 1),
-           reach = is_bilinear ? spread : 2 * spread;
-    double (*shape)(double) = is_bilinear ? triangle : cubic;
+static double lanczos(double distance) {
+    double x = M_PI * fabs(distance);
+    if (x >= 3 * M_PI)
+        return 0;
+    return x > 0 ? sin(x) / x * (sin(x / 3) / (x / 3)) : 1;
+}
+
+static const struct {
+    double (*shape)(double distance);
+    int reach;
+} FILTERS[] = {[FILTER_BICUBIC] = {cubic, 2},
+               [FILTER_BILINEAR] = {triangle, 1},
+               [FILTER_LANCZOS] = {lanczos, 3}};
+
+static filter make_filter(int from, int to, resize_filter kind, arena *arena) {
+    double scale = (double)from / to, spread = MAX(scale, 1), reach = FILTERS[kind].reach * spread;
+    double (*shape)(double) = FILTERS[kind].shape;
     filter filter = {.taps = MIN(from, (int)ceil(2 * reach) + 1)};
     filter.first = arena_alloc(arena, to, sizeof *filter.first);
     filter.weights = arena_alloc(arena, (size_t)to * filter.taps, sizeof *filter.weights);
@@ -78,7 +91,7 @@ static void resize_down(void *argument, int task, int thread) {
                                     target->width * 3, target->pixels + row_start(target, y));
 }
 
-caption_image *image_resize(const caption_image *image, int width, int height, bool is_bilinear,
+caption_image *image_resize(const caption_image *image, int width, int height, resize_filter kind,
                             const machine *machine, caption_error *error) {
     if (image->width == width && image->height == height)
         return caption_image_from_rgb(image->pixels, width, height, error);
@@ -87,8 +100,8 @@ caption_image *image_resize(const caption_image *image, int width, int height, b
     job.target = job.narrowed ? image_alloc(width, height, error) : NULL;
     arena arena = {0};
     if (job.target) {
-        job.across = make_filter(image->width, width, is_bilinear, &arena);
-        job.down = make_filter(image->height, height, is_bilinear, &arena);
+        job.across = make_filter(image->width, width, kind, &arena);
+        job.down = make_filter(image->height, height, kind, &arena);
     }
     if (arena.failed) {
         (void)OUT_OF_MEMORY(error);
@@ -107,5 +120,5 @@ caption_image *image_resize(const caption_image *image, int width, int height, b
 caption_image *caption_image_resize(const caption_image *image, int width, int height,
                                     caption_error *error) {
     machine calling_thread = {kernels_supported(0), NULL};
-    return image_resize(image, width, height, false, &calling_thread, error);
+    return image_resize(image, width, height, FILTER_BICUBIC, &calling_thread, error);
 }

@@ -12,7 +12,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-enum { PATIENCE_SECONDS = 60, MOST_REDIRECTS = 10, MOST_TRIES = 20, LONGEST_TOKEN = 4096 };
+enum { PATIENCE_SECONDS = 60, MOST_REDIRECTS = 10, MOST_TRIES = 20, LONGEST_SECRET = 4096 };
 
 #define CURL_FUNCTIONS(F)                                                                          \
     F(curl_global_init)                                                                            \
@@ -72,13 +72,13 @@ static void read_stored_token(char *token) {
     FILE *stream = fopen(setting("HF_TOKEN_PATH", path), "re");
     if (!stream)
         return;
-    token[fread(token, 1, LONGEST_TOKEN - 1, stream)] = '\0';
+    token[fread(token, 1, LONGEST_SECRET - 1, stream)] = '\0';
     fclose(stream);
 }
 
 /* libcurl keeps it from any other host that a redirect leads to. */
 static void set_token(CURL *request) {
-    char text[LONGEST_TOKEN];
+    char text[LONGEST_SECRET];
     snprintf(text, sizeof text, "%s", setting("HF_TOKEN", setting("HUGGING_FACE_HUB_TOKEN", "")));
     if (!*text)
         read_stored_token(text);

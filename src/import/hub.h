@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 typedef struct {
-    const char *repository, *revision, *name;
+    const char *repository, *revision, *name, *sha256;
     uint64_t bytes;
 } hub_file;
 

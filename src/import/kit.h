@@ -5,17 +5,32 @@
 #include "import/hub.h"
 #include "model/writer.h"
 
+typedef enum { FAMILY_SIGLIP, FAMILY_SMOLVLM } family;
+/* SigLIP has only the first. */
+enum { KIT_WEIGHTS, KIT_CONFIG, KIT_TOKENIZER, MOST_KIT_FILES };
+
 typedef struct {
     model_file file;
-    hub_file weights;
-    const char *sha256, *licence;
+    family family;
+    int count;
+    hub_file published[MOST_KIT_FILES];
+    const char *licence;
 } kit;
 
-/* `kit` starts zeroed, and its file is closed whether or not this succeeds. */
+typedef struct {
+    FILE *streams[MOST_KIT_FILES];
+    size_t sizes[MOST_KIT_FILES];
+    bool is_fine_tune; /* they are not the published files */
+} kit_inputs;
+
+/* `kit` starts zeroed, and its file is closed whether or not these succeed. */
 bool kit_open(kit *kit, const char *path, caption_error *error);
-/* Whether the file at `path` is the sound model that this kit makes. */
+/* Opens the installed kit that suits the fine-tune in `folder`. */
+bool kit_open_for(kit *kit, const char *folder, caption_error *error);
+/* Whether the file at `path` is the sound model that this kit makes of the published files. */
 bool kit_has_made(const kit *kit, const char *path);
 /* The caller frees `writer` whether or not this succeeds. */
-bool kit_convert(const kit *kit, FILE *weights, model_writer *writer, caption_error *error);
+bool kit_convert(const kit *kit, const kit_inputs *inputs, const char *name, model_writer *writer,
+                 caption_error *error);
 
 #endif

@@ -17,10 +17,12 @@
 enum { LONGEST_NAME = 100, WAIT_MICROSECONDS = 100000 };
 
 typedef struct {
+    const char *name;
     kit kit;
+    kit_inputs inputs;
     pull_observer observer;
     caption_error *error;
-    char model[PATH_MAX], aside[PATH_MAX], download[PATH_MAX], lock[PATH_MAX];
+    char model[PATH_MAX], aside[PATH_MAX], lock[PATH_MAX], downloads[MOST_KIT_FILES][PATH_MAX];
 } pull;
 
 static bool cannot_write(const pull *self, const char *path) {
@@ -57,13 +59,13 @@ static bool wait_for_turn(const pull *self, int lock) {
 }
 
 /* False only if it could not be told. */
-static bool check(const pull *self, FILE *weights, bool *is_pinned) {
+static bool check(const pull *self, int index, bool *is_pinned) {
     char digits[SHA256_DIGITS + 1];
-    if (!announce(self, CAPTION_PULL_CHECKING))
+    if (index == KIT_WEIGHTS && !announce(self, CAPTION_PULL_CHECKING))
         return false;
-    if (!sha256_of(weights, digits, self->error))
+    if (!sha256_of(self->inputs.streams[index], digits, self->error))
         return false;
-    *is_pinned = strcmp(digits, self->kit.sha256) == 0;
+    *is_pinned = strcmp(digits, self->kit.published[index].sha256) == 0;
     return true;
 }
 
@@ -81,97 +83,134 @@ static bool store(const pull *self, const model_writer *writer) {
     return stored;
 }
 
-static bool install(const pull *self, FILE *weights) {
+static bool install(const pull *self) {
     if (!announce(self, CAPTION_PULL_CONVERTING))
         return false;
     model_writer writer;
-    bool installed = kit_convert(&self->kit, weights, &writer, self->error);
+    bool installed = kit_convert(&self->kit, &self->inputs, self->name, &writer, self->error);
     if (installed)
         installed = store(self, &writer);
     writer_free(&writer);
     return installed;
 }
 
-static bool pull_from_folder(const pull *self, const char *folder) {
-    const hub_file *wanted = &self->kit.weights;
+/* SigLIP's kit was trained on the published weights, and fits no others. */
+static bool takes_fine_tunes(const pull *self) {
+    return self->kit.family == FAMILY_SMOLVLM;
+}
+
+static bool take_from_folder(pull *self, int index, const char *folder) {
+    const hub_file *wanted = &self->kit.published[index];
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/%s", folder, wanted->name);
     caption_error cause;
-    size_t size;
-    FILE *weights = input_open(path, &size, CAPTION_BAD_INPUT, &cause);
-    if (!weights)
+    size_t *size = &self->inputs.sizes[index];
+    self->inputs.streams[index] = input_open(path, size, CAPTION_BAD_INPUT, &cause);
+    if (!self->inputs.streams[index])
         return PULL_FAILED(self->error, "%.160s: %.80s", path, cause.message);
     bool is_pinned = false;
-    bool pulled = size != wanted->bytes || check(self, weights, &is_pinned);
-    if (pulled && !is_pinned)
-        pulled = PULL_FAILED(self->error, "%.100s is not that of %.60s at %.12s: its %s differs",
-                             path, wanted->repository, wanted->revision,
-                             size == wanted->bytes ? "SHA-256" : "size");
-    if (pulled)
-        pulled = install(self, weights);
-    fclose(weights);
-    return pulled;
+    if (*size == wanted->bytes && !check(self, index, &is_pinned))
+        return false;
+    self->inputs.is_fine_tune |= !is_pinned;
+    if (is_pinned || takes_fine_tunes(self))
+        return true;
+    return PULL_FAILED(self->error, "%.100s is not that of %.60s at %.12s: its %s differs", path,
+                       wanted->repository, wanted->revision,
+                       *size == wanted->bytes ? "SHA-256" : "size");
 }
 
 /* What an earlier pull left may be damaged, so a resumed download gets a second try. */
-static bool download(const pull *self, FILE *weights) {
-    fseeko(weights, 0, SEEK_END);
-    for (int tries = ftello(weights) > 0 ? 2 : 1; tries > 0; tries--) {
+static bool download(const pull *self, int index) {
+    FILE *stream = self->inputs.streams[index];
+    pull_observer observer = index == KIT_WEIGHTS ? self->observer : (pull_observer){0};
+    fseeko(stream, 0, SEEK_END);
+    for (int tries = ftello(stream) > 0 ? 2 : 1; tries > 0; tries--) {
         bool is_pinned = false;
-        if (!hub_download(&self->kit.weights, weights, self->observer, self->error))
+        if (!hub_download(&self->kit.published[index], stream, observer, self->error))
             return false;
-        if (!check(self, weights, &is_pinned))
+        if (!check(self, index, &is_pinned))
             return false;
         if (is_pinned)
             return true;
-        if (ftruncate(fileno(weights), 0) != 0)
-            return cannot_write(self, self->download);
+        if (ftruncate(fileno(stream), 0) != 0)
+            return cannot_write(self, self->downloads[index]);
     }
     return PULL_FAILED(self->error, "the download's SHA-256 is not the pinned one; it was removed");
 }
 
-static bool pull_from_hub(const pull *self) {
-    FILE *weights = fopen(self->download, "a+e");
-    if (!weights)
-        return cannot_write(self, self->download);
-    bool pulled = download(self, weights);
-    if (pulled)
-        pulled = install(self, weights);
+static bool take_from_hub(pull *self, int index) {
+    FILE *stream = fopen(self->downloads[index], "a+e");
+    if (!stream)
+        return cannot_write(self, self->downloads[index]);
+    self->inputs.streams[index] = stream;
+    self->inputs.sizes[index] = self->kit.published[index].bytes;
+    bool is_whole = download(self, index);
     /* A part is kept to resume from, unless it has filled the disk. */
     struct stat info;
-    if (ferror(weights) || (fstat(fileno(weights), &info) == 0 && info.st_size == 0))
-        unlink(self->download);
-    fclose(weights);
-    return pulled;
+    if (ferror(stream) || (fstat(fileno(stream), &info) == 0 && info.st_size == 0))
+        unlink(self->downloads[index]);
+    return is_whole;
 }
 
-static bool pull_in_turn(const pull *self, const char *folder) {
+static bool make_model(pull *self, const char *folder) {
+    bool may_differ = folder && takes_fine_tunes(self);
+    if (!may_differ && kit_has_made(&self->kit, self->model))
+        return true;
+    for (int i = 0; i < self->kit.count; i++) {
+        bool is_taken = folder ? take_from_folder(self, i, folder) : take_from_hub(self, i);
+        if (!is_taken)
+            return false;
+    }
+    return install(self);
+}
+
+static bool pull_in_turn(pull *self, const char *folder) {
     int lock = open(self->lock, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (lock < 0)
         return cannot_write(self, self->lock);
     bool pulled = wait_for_turn(self, lock);
-    if (pulled && !kit_has_made(&self->kit, self->model))
-        pulled = folder ? pull_from_folder(self, folder) : pull_from_hub(self);
     if (pulled)
-        unlink(self->download);
+        pulled = make_model(self, folder);
+    for (int i = 0; i < self->kit.count; i++) {
+        if (self->inputs.streams[i])
+            fclose(self->inputs.streams[i]);
+        if (pulled)
+            unlink(self->downloads[i]);
+    }
     close(lock);
     return pulled;
 }
 
+static bool place_all(pull *self) {
+    const struct {
+        char *path;
+        const char *pattern;
+    } files[] = {{self->model, CACHED_MODELS "/%s" MODEL_SUFFIX},
+                 {self->aside, "caption/pulling/%s.converted"},
+                 {self->lock, "caption/pulling/%s.lock"},
+                 {self->downloads[KIT_WEIGHTS], "caption/pulling/%s.download"},
+                 {self->downloads[KIT_CONFIG], "caption/pulling/%s.config"},
+                 {self->downloads[KIT_TOKENIZER], "caption/pulling/%s.tokenizer"}};
+    for (int i = 0; i < COUNT_OF(files); i++)
+        if (!place(self, files[i].path, files[i].pattern, self->name))
+            return false;
+    return true;
+}
+
 static bool pull_named(pull *self, const char *name, const char *folder) {
     char path[PATH_MAX];
-    bool is_name = !strchr(name, '/') && strlen(name) <= LONGEST_NAME;
-    if (!is_name || !find_installed(name, KIT_SUFFIX, path)) {
-        if (is_name && find_installed(name, MODEL_SUFFIX, path))
-            return true;
+    if (strchr(name, '/') || strlen(name) > LONGEST_NAME || *name == '.' || names_a_pair(name))
         return FAIL(self->error, CAPTION_BAD_OPTION, "no model of that name can be pulled");
-    }
-    if (!kit_open(&self->kit, path, self->error) || !sha256_load(self->error))
+    bool has_kit = find_installed(name, KIT_SUFFIX, path);
+    if (!has_kit && !folder && find_installed(name, MODEL_SUFFIX, path))
+        return true;
+    if (!has_kit && !folder)
+        return FAIL(self->error, CAPTION_BAD_OPTION, "no model of that name can be pulled");
+    bool is_open = has_kit ? kit_open(&self->kit, path, self->error)
+                           : kit_open_for(&self->kit, folder, self->error);
+    if (!is_open || !sha256_load(self->error))
         return false;
-    if (!place(self, self->model, CACHED_MODELS "/%s" MODEL_SUFFIX, name) ||
-        !place(self, self->aside, "caption/pulling/%s.converted", name) ||
-        !place(self, self->download, "caption/pulling/%s.download", name) ||
-        !place(self, self->lock, "caption/pulling/%s.lock", name))
+    if (!place_all(self))
         return false;
     return pull_in_turn(self, folder);
 }
@@ -179,7 +218,7 @@ static bool pull_named(pull *self, const char *name, const char *folder) {
 caption_status caption_pull(const char *name, const char *folder, caption_pull_listener *listener,
                             void *data, caption_error *error) {
     caption_error unread;
-    pull self = {.observer = {listener, data}, .error = error ? error : &unread};
+    pull self = {name, .observer = {listener, data}, .error = error ? error : &unread};
     bool pulled = pull_named(&self, name, folder);
     model_file_close(&self.kit.file);
     return pulled ? CAPTION_OK : self.error->status;

@@ -23,14 +23,14 @@ void scale_outputs(float_layer layer, float factor) {
 }
 
 void smooth_outputs(float_layer layer, smoothing smoothing) {
-    for (int output = 0; output < layer.outputs; output++) {
+    for (int output = 0; smoothing.gain && output < layer.outputs; output++) {
         layer.bias[output] -= smoothing.shift[output];
         scale_outputs(some_outputs(layer, output, 1), smoothing.gain[output]);
     }
 }
 
 void smooth_inputs(float_layer layer, smoothing smoothing) {
-    for (int output = 0; output < layer.outputs; output++) {
+    for (int output = 0; smoothing.gain && output < layer.outputs; output++) {
         float *row = row_of(layer, output);
         double bias = layer.bias[output];
         for (int i = 0; i < layer.inputs; i++) {
@@ -51,10 +51,16 @@ static float row_scale(const float *row, int inputs) {
     return MAX(load / LARGEST_PAIR, 1e-20f);
 }
 
+/* In [rows / 16][depth / 4][16][4]. */
+static size_t packed_place(size_t output, size_t input, size_t depth) {
+    size_t lane = output % PANEL;
+    return (output - lane) * depth + (input - input % GROUP) * PANEL + lane * GROUP + input % GROUP;
+}
+
 void add_int8_layer(model_writer *writer, const char *name, float_layer layer) {
     int rows = round_up(layer.outputs, PANEL), depth = round_up(layer.inputs, GROUP);
     arena scratch = {0};
-    int8_t *packed = arena_alloc(&scratch, rows, depth); /* [rows / 16][depth / 4][16][4] */
+    int8_t *packed = arena_alloc(&scratch, rows, depth);
     float *scales = arena_alloc(&scratch, rows, sizeof *scales);
     float *bias = arena_alloc(&scratch, rows, sizeof *bias);
     writer->failed |= scratch.failed;
@@ -62,13 +68,38 @@ void add_int8_layer(model_writer *writer, const char *name, float_layer layer) {
         const float *row = row_of(layer, output);
         scales[output] = row_scale(row, layer.inputs);
         bias[output] = layer.bias[output];
-        int lane = output % PANEL;
-        int8_t *first = packed + (size_t)(output - lane) * depth + (size_t)lane * GROUP;
         for (int i = 0; i < layer.inputs; i++)
-            first[(i - i % GROUP) * PANEL + i % GROUP] = (int8_t)lrintf(row[i] / scales[output]);
+            packed[packed_place(output, i, depth)] = (int8_t)lrintf(row[i] / scales[output]);
     }
-    writer_add_int8(writer, name, packed, layer.outputs, depth);
+    writer_add_int8(writer, name, packed, layer.outputs, depth, "span", 1);
     writer_add_floats(writer, name, "scale", scales, rows, 0);
+    writer_add_floats(writer, name, "bias", bias, rows, 0);
+    arena_free(&scratch);
+}
+
+void add_grouped_layer(model_writer *writer, const char *name, float_layer layer) {
+    int rows = round_up(layer.outputs, PANEL), groups = layer.inputs / SCALE_GROUP;
+    arena scratch = {0};
+    int8_t *packed = arena_alloc(&scratch, rows, layer.inputs);
+    float *scales = arena_alloc(&scratch, (size_t)rows * groups, sizeof *scales);
+    float *bias = arena_alloc(&scratch, rows, sizeof *bias);
+    writer->failed |= scratch.failed;
+    for (int output = 0; !writer->failed && output < layer.outputs; output++) {
+        const float *row = row_of(layer, output);
+        bias[output] = layer.bias[output];
+        for (int first = 0; first < layer.inputs; first += SCALE_GROUP) {
+            float largest = 1e-18f;
+            for (int i = first; i < first + SCALE_GROUP; i++)
+                largest = MAX(largest, fabsf(row[i]));
+            float scale = largest / INT8_MAX;
+            size_t group = (size_t)(output / PANEL) * groups + first / SCALE_GROUP;
+            scales[group * PANEL + output % PANEL] = scale;
+            for (int i = first; i < first + SCALE_GROUP; i++)
+                packed[packed_place(output, i, layer.inputs)] = (int8_t)lrintf(row[i] / scale);
+        }
+    }
+    writer_add_int8(writer, name, packed, layer.outputs, layer.inputs, "group", SCALE_GROUP);
+    writer_add_floats(writer, name, "scale", scales, rows / PANEL, groups * PANEL);
     writer_add_floats(writer, name, "bias", bias, rows, 0);
     arena_free(&scratch);
 }

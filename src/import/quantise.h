@@ -14,7 +14,7 @@ typedef struct {
 /* Channels become (x - shift) * gain, so that none sets a row's int8 step alone (SmoothQuant, Xiao
  * et al. 2023). */
 typedef struct {
-    const float *shift, *gain;
+    const float *shift, *gain; /* NULL for none */
 } smoothing;
 
 /* Has a layer write smoothed channels. A norm is a layer with one input to each output. */
@@ -24,6 +24,8 @@ void smooth_inputs(float_layer layer, smoothing smoothing);
 void scale_outputs(float_layer layer, float factor);
 float_layer some_outputs(float_layer layer, int first, int count);
 
+/* With one scale a row, or one for each group of 32 inputs, which must be whole. */
 void add_int8_layer(model_writer *writer, const char *name, float_layer layer);
+void add_grouped_layer(model_writer *writer, const char *name, float_layer layer);
 
 #endif

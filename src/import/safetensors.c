@@ -33,20 +33,36 @@ void safetensors_close(safetensors *file) {
     cJSON_Delete(file->header);
 }
 
+/* From the last, as the floats take the place of the halves. */
+static void widen(float *values, size_t count, bool is_bfloat) {
+    for (size_t i = count; i-- > 0;) {
+        uint16_t half;
+        memcpy(&half, (const char *)values + i * sizeof half, sizeof half);
+        uint32_t bits = (uint32_t)half << 16;
+        if (is_bfloat)
+            memcpy(values + i, &bits, sizeof bits);
+        else
+            values[i] = half_to_float(half);
+    }
+}
+
 bool safetensors_read(const safetensors *file, const char *name, float *values, size_t count,
                       caption_error *error) {
     const cJSON *entry = member(file->header, name), *offsets = member(entry, "data_offsets");
     const char *type = cJSON_GetStringValue(member(entry, "dtype"));
-    if (!type || strcmp(type, "F32") != 0)
-        return BAD_MODEL(error, "the checkpoint has no float32 tensor %s", name);
+    bool is_half = type && (strcmp(type, "F16") == 0 || strcmp(type, "BF16") == 0);
+    if (!is_half && (!type || strcmp(type, "F32") != 0))
+        return BAD_MODEL(error, "the checkpoint has no float tensor %s", name);
     double start = cJSON_GetNumberValue(cJSON_GetArrayItem(offsets, 0));
     double end = cJSON_GetNumberValue(cJSON_GetArrayItem(offsets, 1));
-    size_t size = count * sizeof *values;
+    size_t size = count * (is_half ? sizeof(uint16_t) : sizeof *values);
     if (!(start >= 0 && end <= (double)file->data_size && end - start == (double)size))
         return BAD_MODEL(error, "the checkpoint's %s does not have %zu values", name, count);
     fseeko(file->stream, (off_t)(file->data_start + (size_t)start), SEEK_SET);
     if (!input_read(file->stream, values, size, error))
         return false;
+    if (is_half)
+        widen(values, count, *type == 'B');
     for (size_t i = 0; i < count; i++)
         if (!isfinite(values[i]))
             return BAD_MODEL(error, "the checkpoint's %s holds NaN or infinity", name);

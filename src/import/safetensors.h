@@ -16,7 +16,7 @@ typedef struct {
 /* The caller keeps the stream. `file` is closed whether or not this succeeds. */
 bool safetensors_open(safetensors *file, FILE *stream, size_t size, caption_error *error);
 void safetensors_close(safetensors *file);
-/* Reads a float32 tensor that must have `count` values, all finite. */
+/* Reads a float32, float16 or bfloat16 tensor that must have `count` values, all finite. */
 bool safetensors_read(const safetensors *file, const char *name, float *values, size_t count,
                       caption_error *error);
 

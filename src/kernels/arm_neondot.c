@@ -64,8 +64,44 @@ INLINE void u8s8_4x16_neondot(const tile *tile, const int8_t *weights, size_t ch
 #define MULTIPLY_TILE u8s8_4x16_neondot
 #include "kernels/tile_loop.h"
 
+enum { GROUPED_ROWS = 3, GROUPED_PANELS = 1 };
+
+INLINE void s8s8_3x16_neondot(const grouped_tile *tile) {
+    float32x4_t totals[GROUPED_ROWS][QUARTERS] = {0};
+    const int8_t *weights = tile->weights;
+    for (size_t group = 0; group < tile->groups; group++) {
+        int32x4_t sums[GROUPED_ROWS][QUARTERS] = {0};
+        for (size_t k = 0; k < SCALE_GROUP; k += GROUP, weights += GROUP_BYTES) {
+            UNROLLED for (int r = 0; r < tile->rows; r++) {
+                int32_t four = load_group(tile->input + r * tile->depth + group * SCALE_GROUP + k);
+                int8x16_t bytes = vreinterpretq_s8_s32(vdupq_n_s32(four));
+                UNROLLED for (size_t q = 0; q < QUARTERS; q++) {
+                    sums[r][q] = vdotq_s32(sums[r][q], vld1q_s8(weights + q * 16), bytes);
+                }
+            }
+        }
+        UNROLLED for (int r = 0; r < tile->rows; r++) {
+            float step = tile->codings[r * tile->groups + group].step;
+            UNROLLED for (size_t q = 0; q < QUARTERS; q++) {
+                totals[r][q] += vcvtq_f32_s32(sums[r][q]) *
+                                vld1q_f32(tile->scales + group * PANEL + q * 4) * step;
+            }
+        }
+    }
+    UNROLLED for (int r = 0; r < tile->rows; r++) {
+        UNROLLED for (size_t q = 0; q < QUARTERS; q++) {
+            vst1q_f32(tile->output + r * tile->output_stride + q * 4,
+                      totals[r][q] + vld1q_f32(tile->bias + q * 4));
+        }
+    }
+}
+
+#define MULTIPLY_GROUPED_TILE s8s8_3x16_neondot
+#include "kernels/grouped_loop.h"
+
 const kernels kernels_neondot = {.name = "neondot",
                                  .multiply_int8 = multiply,
+                                 .multiply_grouped = multiply_groups,
                                  .tile_panels = TILE_PANELS,
                                  VECTOR_KERNELS,
                                  TRANSFORMER_KERNELS(mix_rows),

@@ -7,6 +7,7 @@
 
 enum {
     PANEL = 16,         /* output channels that are packed together */
+    SCALE_GROUP = 32,   /* weights, and inputs, that share a scale in a grouped layer */
     RESAMPLE_BITS = 22, /* of a resampling weight's fraction */
 };
 
@@ -17,6 +18,7 @@ typedef struct {
     const int8_t *packed; /* [outputs / 16][depth / 4][16][4] */
     int span;             /* weight pairs, four apart, whose products fit in 16 bits: 1 or 4 */
     const float *bias, *scale, *residual_scale; /* int8 layers pad these to whole panels */
+    const float *group_scales; /* [outputs / 16][depth / 32][16], in place of `scale` and `span` */
 } layer;
 
 typedef struct {
@@ -60,11 +62,28 @@ typedef struct {
     int first_row, end_row, first_panel, end_panel;
 } product_block;
 
+/* A group's signed bytes stand for byte * step. */
+typedef struct {
+    float step;
+    int32_t offset; /* -128 times their sum, which undoes adding 128 to every weight */
+} group_coding;
+
+/* output = bias + the sum, group by group, of (input . weights) * scale * step. */
+typedef struct {
+    const layer *layer;
+    int rows;
+    const int8_t *input;         /* [rows][depth] */
+    const group_coding *codings; /* [rows][depth / 32] */
+    matrix output;
+} grouped_product;
+
 typedef struct {
     const char *name;
     void (*multiply_int8)(const int8_product *product, product_block block);
     int tile_panels; /* it is quickest on blocks of a multiple of this many */
 
+    void (*multiply_grouped)(const grouped_product *product, product_block block);
+    void (*quantise_groups)(const float *values, int count, int8_t *bytes, group_coding *codings);
     byte_coding (*quantise)(const float *values, int count, uint8_t *bytes);
     void (*max_bytes)(uint8_t *best, const uint8_t *bytes, int count);
     void (*tanh)(float *values, int count);
@@ -84,8 +103,9 @@ typedef struct {
 
     void (*add)(float *values, const float *others, int count);
     float (*dot)(const float *a, const float *b, int count);
-    /* These three take whole panels. The output may be the input. */
+    /* These four take whole panels. The output may be the input. */
     void (*normalise)(const layer_norm *norm, const float *input, int rows, float *output);
+    void (*rms_normalise)(const layer_norm *norm, const float *input, int rows, float *output);
     void (*gelu)(float *values, int count);
     void (*tanh_gelu)(float *values, int count);
     /* sums[outputs][width] = weights[outputs][count] . rows[count][width], with rows `stride`
@@ -116,6 +136,7 @@ typedef struct {
 bool lanes_fit(const layer *layer);
 /* Cuts the product into blocks that suit the caches, and shares them among the threads. */
 void multiply_int8(const machine *machine, const int8_product *product);
+void multiply_grouped(const machine *machine, const grouped_product *product);
 
 /* Loads OpenBLAS, which only float models need. */
 bool blas_load(caption_error *error);

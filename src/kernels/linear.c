@@ -18,6 +18,8 @@ linear_workspace linear_workspace_new(const machine *machine, int rows, linear_e
         .machine = machine,
         .bytes = arena_alloc(arena, rows, extent.depth),
         .codings = arena_alloc(arena, rows, sizeof(byte_coding)),
+        .group_codings =
+            arena_alloc(arena, (size_t)rows * (extent.depth / SCALE_GROUP), sizeof(group_coding)),
         .input_offsets = arena_alloc(arena, rows, sizeof(int32_t)),
         .output_offsets = arena_alloc(arena, rows, sizeof(int32_t)),
     };
@@ -51,7 +53,7 @@ static const float *sum_weights(layer layer, int inputs, arena *owner) {
 
 linear linear_prepare(layer layer, int inputs, arena *owner) {
     linear result = {layer, inputs, NULL};
-    if (layer.packed)
+    if (layer.packed && !layer.group_scales)
         result.weight_sums = sum_weights(layer, inputs, owner);
     return result;
 }
@@ -65,8 +67,13 @@ void linear_row(const linear *linear, int output, float *weights) {
     }
     size_t lane = output % PANEL;
     const int8_t *first = layer->packed + (output - lane) * layer->depth + lane * 4;
-    for (int i = 0; i < linear->inputs; i++)
-        weights[i] = (float)first[(i - i % 4) * PANEL + i % 4] * layer->scale[output];
+    size_t first_scale = (output - lane) * (layer->depth / SCALE_GROUP) + lane;
+    for (size_t i = 0; i < (size_t)linear->inputs; i++) {
+        float scale = layer->group_scales
+                          ? layer->group_scales[first_scale + i / SCALE_GROUP * PANEL]
+                          : layer->scale[output];
+        weights[i] = (float)first[(i - i % 4) * PANEL + i % 4] * scale;
+    }
 }
 
 static void apply_float_block(void *argument, int task, int thread) {
@@ -79,6 +86,20 @@ static void apply_float_block(void *argument, int task, int thread) {
                    (int)linear_stride(job->linear));
 }
 
+static void apply_grouped(const linear *linear, const linear_workspace *workspace,
+                          const float *input, size_t input_stride, int rows, float *output) {
+    const machine *machine = workspace->machine;
+    size_t depth = linear->layer.depth, groups = depth / SCALE_GROUP;
+    int8_t *bytes = (int8_t *)workspace->bytes;
+    for (size_t row = 0; row < (size_t)rows; row++)
+        machine->kernels->quantise_groups(input + row * input_stride, linear->inputs,
+                                          bytes + row * depth,
+                                          workspace->group_codings + row * groups);
+    grouped_product product = {
+        &linear->layer, rows, bytes, workspace->group_codings, {output, linear_stride(linear)}};
+    multiply_grouped(machine, &product);
+}
+
 void linear_apply(const linear *linear, const linear_workspace *workspace, const float *input,
                   size_t input_stride, int rows, float *output) {
     const layer *layer = &linear->layer;
@@ -87,6 +108,10 @@ void linear_apply(const linear *linear, const linear_workspace *workspace, const
         float_job job = {linear, input, input_stride, rows, output};
         pool_run(machine->pool, apply_float_block, &job,
                  divide_up(layer->outputs, FLOAT_BLOCK_OUTPUTS));
+        return;
+    }
+    if (layer->group_scales) {
+        apply_grouped(linear, workspace, input, input_stride, rows, output);
         return;
     }
     for (size_t row = 0; row < (size_t)rows; row++) {

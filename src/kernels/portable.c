@@ -60,8 +60,39 @@ static void multiply(const int8_product *product, product_block block) {
             u8s8_16x16_portable(product, row, MIN(TILE_ROWS, block.end_row - row), panel);
 }
 
+enum { GROUPED_ROWS = 8, GROUPED_PANELS = 1 };
+
+INLINE void s8s8_8x16_portable(const grouped_tile *tile) {
+    float totals[GROUPED_ROWS][PANEL] = {0};
+    const int8_t *packed = tile->weights;
+    for (size_t group = 0; group < tile->groups; group++) {
+        int16_t weights[PANEL][SCALE_GROUP], input[SCALE_GROUP];
+        for (int k = 0; k < SCALE_GROUP; k += GROUP)
+            for (int i = 0; i < PANEL * GROUP; i++)
+                weights[i / GROUP][k + i % GROUP] = (int16_t)*packed++;
+        for (size_t r = 0; r < (size_t)tile->rows; r++) {
+            for (int k = 0; k < SCALE_GROUP; k++)
+                input[k] = (int16_t)tile->input[r * tile->depth + group * SCALE_GROUP + k];
+            float step = tile->codings[r * tile->groups + group].step;
+            for (int i = 0; i < PANEL; i++) {
+                int32_t sum = 0;
+                for (int k = 0; k < SCALE_GROUP; k++)
+                    sum += input[k] * weights[i][k];
+                totals[r][i] += (float)sum * tile->scales[group * PANEL + i] * step;
+            }
+        }
+    }
+    for (size_t r = 0; r < (size_t)tile->rows; r++)
+        for (int i = 0; i < PANEL; i++)
+            tile->output[r * tile->output_stride + i] = totals[r][i] + tile->bias[i];
+}
+
+#define MULTIPLY_GROUPED_TILE s8s8_8x16_portable
+#include "kernels/grouped_loop.h"
+
 const kernels kernels_portable = {.name = "portable",
                                   .multiply_int8 = multiply,
+                                  .multiply_grouped = multiply_groups,
                                   .tile_panels = TILE_PANELS,
                                   VECTOR_KERNELS,
                                   TRANSFORMER_KERNELS(mix_rows),

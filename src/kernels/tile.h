@@ -19,6 +19,16 @@ typedef struct {
     uint8_t *outputs[MOST_TILE_ROWS];
 } tile;
 
+/* The same of a grouped product. Each pointer is at the tile's first row, or its first panel. */
+typedef struct {
+    int rows, panels;
+    size_t depth, groups, output_stride;
+    const int8_t *input, *weights;
+    const group_coding *codings;
+    const float *scales, *bias;
+    float *output;
+} grouped_tile;
+
 INLINE bool ends_in_floats(tile_ending ending) {
     return ending == TO_FLOATS || ending == TO_FLOATS_BY_ROW;
 }
@@ -31,7 +41,7 @@ INLINE const int8_t *panel_at(const layer *layer, int panel) {
     return layer->packed + (size_t)panel * PANEL * layer->depth;
 }
 
-INLINE int32_t load_group(const uint8_t *bytes) {
+INLINE int32_t load_group(const void *bytes) {
     int32_t group;
     memcpy(&group, bytes, sizeof group);
     return group;

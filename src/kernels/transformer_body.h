@@ -38,6 +38,16 @@ static void normalise(const layer_norm *norm, const float *input, int rows, floa
     }
 }
 
+static void rms_normalise(const layer_norm *norm, const float *input, int rows, float *output) {
+    const int width = norm->width;
+    for (int row = 0; row < rows; row++, input += width, output += width) {
+        float gain = 1 / sqrtf(dot(input, input, width) / (float)width + norm->epsilon);
+        for (int i = 0; i < width; i += LANES)
+            store(output + i, LANES,
+                  load(input + i, LANES, 0) * gain * load(norm->gain + i, LANES, 0));
+    }
+}
+
 /* max(x, 0) less |x| times the normal tail, which is Abramowitz and Stegun's 26.2.19 rewritten:
  * half the inverse of a polynomial's 16th power, within 1.5e-7. */
 static void gelu(float *values, int count) {
@@ -105,7 +115,7 @@ static void mix_rows(matrix weights, int outputs, const float *rows, size_t stri
 }
 
 #define TRANSFORMER_KERNELS(mixer)                                                                 \
-    .add = add, .dot = dot, .normalise = normalise, .gelu = gelu, .tanh_gelu = tanh_gelu,          \
-    .mix_rows = (mixer)
+    .add = add, .dot = dot, .normalise = normalise, .rms_normalise = rms_normalise, .gelu = gelu,  \
+    .tanh_gelu = tanh_gelu, .mix_rows = (mixer)
 
 #endif

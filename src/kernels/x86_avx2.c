@@ -106,8 +106,48 @@ INLINE void u8s8_4x16_avx2(const tile *tile, const int8_t *weights, size_t chann
 #define MULTIPLY_TILE u8s8_4x16_avx2
 #include "kernels/tile_loop.h"
 
+enum { GROUPED_ROWS = 4, GROUPED_PANELS = 1 };
+
+/* Half a panel. A weight's sign moves to the input, so no pair of products overflows 16 bits. */
+INLINE void multiply_half_panel(const grouped_tile *tile, size_t lane) {
+    __m256 totals[GROUPED_ROWS] = {0};
+    const int8_t *weights = tile->weights + lane * GROUP;
+    for (size_t group = 0; group < tile->groups; group++) {
+        __m256i sums[GROUPED_ROWS] = {0};
+        UNROLLED for (size_t k = 0; k < SCALE_GROUP; k += GROUP, weights += GROUP_BYTES) {
+            __m256i signs = _mm256_load_si256((const __m256i *)weights);
+            __m256i sizes = _mm256_abs_epi8(signs);
+            UNROLLED for (int r = 0; r < tile->rows; r++) {
+                __m256i bytes = _mm256_set1_epi32(
+                    load_group(tile->input + r * tile->depth + group * SCALE_GROUP + k));
+                __m256i pairs = _mm256_maddubs_epi16(sizes, _mm256_sign_epi8(bytes, signs));
+                sums[r] = _mm256_add_epi32(sums[r], _mm256_madd_epi16(pairs, _mm256_set1_epi16(1)));
+                PIN(sums[r]);
+            }
+        }
+        __m256 scales = _mm256_loadu_ps(tile->scales + group * PANEL + lane);
+        UNROLLED for (int r = 0; r < tile->rows; r++) {
+            totals[r] +=
+                _mm256_cvtepi32_ps(sums[r]) * scales * tile->codings[r * tile->groups + group].step;
+        }
+    }
+    UNROLLED for (int r = 0; r < tile->rows; r++) {
+        _mm256_storeu_ps(tile->output + r * tile->output_stride + lane,
+                         totals[r] + _mm256_loadu_ps(tile->bias + lane));
+    }
+}
+
+INLINE void s8s8_4x16_avx2(const grouped_tile *tile) {
+    for (size_t lane = 0; lane < PANEL; lane += LANES)
+        multiply_half_panel(tile, lane);
+}
+
+#define MULTIPLY_GROUPED_TILE s8s8_4x16_avx2
+#include "kernels/grouped_loop.h"
+
 const kernels kernels_avx2 = {.name = "avx2",
                               .multiply_int8 = multiply,
+                              .multiply_grouped = multiply_groups,
                               .tile_panels = TILE_PANELS,
                               VECTOR_KERNELS,
                               TRANSFORMER_KERNELS(mix_rows),

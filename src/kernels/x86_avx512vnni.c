@@ -75,6 +75,55 @@ INLINE void u8s8_6x64_avx512vnni(const tile *tile, const int8_t *weights, size_t
 #define MULTIPLY_TILE u8s8_6x64_avx512vnni
 #include "kernels/tile_loop.h"
 
+enum { GROUPED_ROWS = 6, GROUPED_PANELS = 2 };
+
+/* The instruction wants one side unsigned, so weights are raised by 128, which `offset` undoes. */
+INLINE void sum_group(const grouped_tile *tile, size_t group, __m512i sums[][GROUPED_PANELS]) {
+    const __m512i signs = _mm512_set1_epi32((int32_t)0x80808080);
+    UNROLLED for (int r = 0; r < tile->rows; r++) {
+        UNROLLED for (int p = 0; p < tile->panels; p++) {
+            sums[r][p] = _mm512_set1_epi32(tile->codings[r * tile->groups + group].offset);
+        }
+    }
+    UNROLLED for (size_t k = 0; k < SCALE_GROUP; k += GROUP) {
+        size_t at = group * SCALE_GROUP + k;
+        __m512i raised[GROUPED_PANELS];
+        UNROLLED for (int p = 0; p < tile->panels; p++) {
+            raised[p] = _mm512_loadu_si512(tile->weights + (p * tile->depth + at) * PANEL) ^ signs;
+        }
+        UNROLLED for (int r = 0; r < tile->rows; r++) {
+            __m512i bytes = _mm512_set1_epi32(load_group(tile->input + r * tile->depth + at));
+            UNROLLED for (int p = 0; p < tile->panels; p++) {
+                sums[r][p] = add_products(sums[r][p], raised[p], bytes);
+            }
+        }
+    }
+}
+
+INLINE void s8s8_6x32_avx512vnni(const grouped_tile *tile) {
+    __m512 totals[GROUPED_ROWS][GROUPED_PANELS] = {0};
+    for (size_t group = 0; group < tile->groups; group++) {
+        __m512i sums[GROUPED_ROWS][GROUPED_PANELS];
+        sum_group(tile, group, sums);
+        UNROLLED for (int p = 0; p < tile->panels; p++) {
+            __m512 scales = _mm512_loadu_ps(tile->scales + (p * tile->groups + group) * PANEL);
+            UNROLLED for (int r = 0; r < tile->rows; r++) {
+                float step = tile->codings[r * tile->groups + group].step;
+                totals[r][p] += _mm512_cvtepi32_ps(sums[r][p]) * scales * step;
+            }
+        }
+    }
+    UNROLLED for (int r = 0; r < tile->rows; r++) {
+        UNROLLED for (size_t p = 0; p < (size_t)tile->panels; p++) {
+            _mm512_storeu_ps(tile->output + r * tile->output_stride + p * PANEL,
+                             totals[r][p] + _mm512_loadu_ps(tile->bias + p * PANEL));
+        }
+    }
+}
+
+#define MULTIPLY_GROUPED_TILE s8s8_6x32_avx512vnni
+#include "kernels/grouped_loop.h"
+
 enum { WIDE_LANES = 16, MIX_ROWS = 6, MIX_VECTORS = 4, MIX_COLUMNS = MIX_VECTORS * WIDE_LANES };
 
 INLINE void mix_wide_tile(matrix weights, const float *rows, size_t stride, int count,
@@ -112,6 +161,7 @@ static void mix_wide_rows(matrix weights, int outputs, const float *rows, size_t
 
 const kernels kernels_avx512vnni = {.name = "avx512vnni",
                                     .multiply_int8 = multiply,
+                                    .multiply_grouped = multiply_groups,
                                     .tile_panels = TILE_PANELS,
                                     VECTOR_KERNELS,
                                     TRANSFORMER_KERNELS(mix_wide_rows),

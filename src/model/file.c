@@ -57,6 +57,16 @@ bool model_file_open(model_file *file, const char *path, caption_error *error) {
     return true;
 }
 
+uint64_t model_file_stated_checksum(const char *path) {
+    FILE *stream = input_open(path, &(size_t){0}, CAPTION_BAD_MODEL, NULL);
+    if (!stream)
+        return 0;
+    model_preamble preamble;
+    bool is_read = input_read(stream, &preamble, sizeof preamble, NULL);
+    fclose(stream);
+    return is_read ? preamble.checksum : 0;
+}
+
 void model_file_close(model_file *file) {
     cJSON_Delete(file->header);
     if (file->mapping)

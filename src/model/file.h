@@ -27,6 +27,8 @@ typedef struct {
 
 /* `file` starts zeroed, and is closed whether or not this succeeds. */
 bool model_file_open(model_file *file, const char *path, caption_error *error);
+/* From its first bytes, unchecked; 0 if there are none. */
+uint64_t model_file_stated_checksum(const char *path);
 void model_file_close(model_file *file);
 
 #endif

@@ -13,6 +13,7 @@
 
 enum { PLACES = 6 };
 static const char *const RANKED[] = {"siglip-transformer", "dinov2-transformer", "resnet50-lstm"};
+static const char *const LANGUAGE_MODELS[] = {"smolvlm-500m", "smolvlm-256m"};
 
 /* The folders to look in, in order. One with no base does not exist here. */
 typedef struct {
@@ -58,12 +59,44 @@ const char *ranked_model(int rank) {
     return rank < COUNT_OF(RANKED) ? RANKED[rank] : NULL;
 }
 
-const char *caption_default_model(void) {
+static const char *first_installed(const char *const *names, int count) {
     char path[PATH_MAX];
-    for (int rank = 0; rank < COUNT_OF(RANKED); rank++)
-        if (find_installed(RANKED[rank], MODEL_SUFFIX, path))
-            return RANKED[rank];
-    return "dinov2-transformer"; /* the one to be missed, as it comes in the box */
+    for (int i = 0; i < count; i++)
+        if (find_installed(names[i], MODEL_SUFFIX, path))
+            return names[i];
+    return NULL;
+}
+
+static const char *best_captioner(void) {
+    const char *name = first_installed(RANKED, COUNT_OF(RANKED));
+    return name ? name : "dinov2-transformer"; /* the one to be missed, as it comes in the box */
+}
+
+const char *caption_default_model(void) {
+    return first_installed(LANGUAGE_MODELS, COUNT_OF(LANGUAGE_MODELS)) ? AUTO_MODEL
+                                                                       : best_captioner();
+}
+
+/* A model that someone has called "auto" keeps its name. */
+bool names_a_pair(const char *name) {
+    char path[PATH_MAX];
+    if (strcmp(name, AUTO_MODEL) == 0)
+        return !find_installed(name, MODEL_SUFFIX, path);
+    return strncmp(name, AUTO_MODEL ":", strlen(AUTO_MODEL ":")) == 0;
+}
+
+bool find_pair(const char *name, model_pair *pair, caption_error *error) {
+    if (strcmp(name, AUTO_MODEL) != 0) {
+        if (sscanf(name, AUTO_MODEL ":%100[^+/]+%100[^/]", pair->quick, pair->language_model) != 2)
+            return BAD_MODEL(error, "name two installed models, as auto:QUICK+LANGUAGE");
+        return true;
+    }
+    const char *language_model = first_installed(LANGUAGE_MODELS, COUNT_OF(LANGUAGE_MODELS));
+    if (!language_model)
+        return BAD_MODEL(error, "needs a language model; run: caption --pull smolvlm-256m");
+    snprintf(pair->quick, sizeof pair->quick, "%s", best_captioner());
+    snprintf(pair->language_model, sizeof pair->language_model, "%s", language_model);
+    return true;
 }
 
 bool model_find(const char *name, char *path, caption_error *error) {
@@ -77,7 +110,7 @@ bool model_find(const char *name, char *path, caption_error *error) {
 
 bool model_locate(const char *name_or_path, char *path, caption_error *error) {
     if (!name_or_path)
-        return model_find(caption_default_model(), path, error);
+        return model_find(best_captioner(), path, error);
     /* The folder that a model was imported from often has its name. */
     struct stat info;
     bool is_file = stat(name_or_path, &info) == 0 && !S_ISDIR(info.st_mode);

@@ -12,6 +12,15 @@
 /* The captioners that serve when none is named, the best first, and NULL after the last. */
 const char *ranked_model(int rank);
 
+#define AUTO_MODEL "auto"
+/* The two models behind "auto", or behind "auto:QUICK+LANGUAGE". */
+typedef struct {
+    char quick[101], language_model[101];
+} model_pair;
+
+bool names_a_pair(const char *name);
+bool find_pair(const char *name, model_pair *pair, caption_error *error);
+
 /* These look only where models are installed, whatever the working directory holds. */
 bool find_installed(const char *name, const char *suffix, char *path);
 void list_installed(const char *suffix, caption_model_visitor *visit, void *data);

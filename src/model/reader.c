@@ -6,12 +6,12 @@
 #include <stdio.h>
 #include <string.h>
 
-typedef enum { FLOAT32, FLOAT16, INT8 } element_type;
+typedef enum { FLOAT32, FLOAT16, INT8, UINT8, INT32 } element_type;
 
 typedef struct {
     element_type type;
     int rows, columns; /* a vector has one column */
-    int span;
+    int span;          /* 0 if its scales are by group */
     const void *data;
 } tensor;
 
@@ -68,8 +68,8 @@ int read_choice(model_reader *reader, const cJSON *object, const char *key,
 }
 
 static tensor read_tensor(model_reader *reader, const char *name, const char *role) {
-    static const char *const TYPES[] = {"float32", "float16", "int8", NULL};
-    static const size_t SIZES[] = {4, 2, 1};
+    static const char *const TYPES[] = {"float32", "float16", "int8", "uint8", "int32", NULL};
+    static const size_t SIZES[] = {4, 2, 1, 1, 4};
     char key[LONGEST_TENSOR_NAME];
     snprintf(key, sizeof key, "%s.%s", name, role);
     const model_file *file = reader->file;
@@ -83,8 +83,12 @@ static tensor read_tensor(model_reader *reader, const char *name, const char *ro
     if (rank == 2)
         found.columns = (int)read_whole(reader, shape->child->next, "shape", 1, MAX_DEPTH);
     size_t stored_rows = found.rows;
-    if (found.type == INT8) {
+    if (found.type == INT8)
         stored_rows = round_up(found.rows, PANEL);
+    if (found.type == INT8 && member(entry, "group")) {
+        read_int(reader, entry, "group", SCALE_GROUP, SCALE_GROUP);
+        found.span = 0;
+    } else if (found.type == INT8) {
         found.span = read_int(reader, entry, "span", 1, 4);
         require(reader, found.span == 1 || found.span == 4, "span must be 1 or 4");
     }
@@ -118,22 +122,56 @@ const float *read_vector(model_reader *reader, const char *name, const char *rol
     return vector.data;
 }
 
+const uint8_t *read_bytes_vector(model_reader *reader, const char *name, const char *role,
+                                 int *length) {
+    tensor vector = read_tensor(reader, name, role);
+    require(reader, vector.type == UINT8 && vector.columns == 1, "%s.%s must be uint8 values", name,
+            role);
+    *length = vector.rows;
+    return vector.data;
+}
+
+const int32_t *read_int_table(model_reader *reader, const char *name, const char *role, int columns,
+                              int *rows) {
+    tensor table = read_tensor(reader, name, role);
+    require(reader, table.type == INT32 && table.columns == columns,
+            "%s.%s must have %d columns of int32", name, role, columns);
+    *rows = table.rows;
+    return table.data;
+}
+
+static const float *read_group_scales(model_reader *reader, const char *name, tensor weight) {
+    tensor scales = read_tensor(reader, name, "scale");
+    int rows = divide_up(weight.rows, PANEL), columns = weight.columns / SCALE_GROUP * PANEL;
+    require(reader,
+            weight.columns % SCALE_GROUP == 0 && scales.type == FLOAT32 && scales.rows == rows &&
+                scales.columns == columns,
+            "%s.scale must be %d rows of %d float32 values, for whole groups", name, rows, columns);
+    return scales.data;
+}
+
 layer read_layer(model_reader *reader, const char *name, int segments, int length) {
     tensor weight = read_tensor(reader, name, "weight");
     layer result = {.outputs = weight.rows, .depth = weight.columns, .span = weight.span};
     int vector_length = weight.rows;
     if (weight.type == INT8) {
-        length = round_up(length, 4 * weight.span);
         vector_length = round_up(weight.rows, PANEL);
         result.packed = weight.data;
-        result.scale = read_vector(reader, name, "scale", vector_length);
     } else {
         result.weights = weight.data;
     }
+    if (weight.type == INT8 && weight.span == 0) {
+        result.group_scales = read_group_scales(reader, name, weight);
+    } else if (weight.type == INT8) {
+        length = round_up(length, 4 * weight.span);
+        result.scale = read_vector(reader, name, "scale", vector_length);
+    }
     result.bias = read_vector(reader, name, "bias", vector_length);
-    require(reader, weight.type != FLOAT16 && weight.columns == (long)segments * length,
+    require(reader,
+            (weight.type == FLOAT32 || weight.type == INT8) &&
+                weight.columns == (long)segments * length,
             "%s.weight must be float32 or int8 with %ld columns", name, (long)segments * length);
-    if (!reader->failed && result.packed)
+    if (!reader->failed && result.scale)
         require(reader, lanes_fit(&result),
                 "%s.weight is over the int8 overflow budget, so CPUs would disagree", name);
     if (!reader->failed && result.weights)

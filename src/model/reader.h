@@ -32,6 +32,10 @@ int read_choice(model_reader *reader, const cJSON *object, const char *key,
 const uint16_t *read_half_table(model_reader *reader, const char *name, int rows, int *columns);
 const float *read_float_table(model_reader *reader, const char *name, int rows, int columns);
 const float *read_vector(model_reader *reader, const char *name, const char *role, int length);
+const uint8_t *read_bytes_vector(model_reader *reader, const char *name, const char *role,
+                                 int *length);
+const int32_t *read_int_table(model_reader *reader, const char *name, const char *role, int columns,
+                              int *rows);
 /* A float or int8 layer. A row of its input is `segments` runs of `length` values each. */
 layer read_layer(model_reader *reader, const char *name, int segments, int length);
 

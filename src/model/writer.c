@@ -52,17 +52,22 @@ static cJSON *add_entry(model_writer *writer, const char *name, const char *role
     return entry;
 }
 
+void writer_add_tensor(model_writer *writer, const char *name, const char *role, const char *type,
+                       const void *values, size_t value_size, int rows, int columns) {
+    size_t offset = append(writer, values, value_size * rows * MAX(columns, 1));
+    add_entry(writer, name, role, type, (int[]){rows, columns}, offset);
+}
+
 void writer_add_floats(model_writer *writer, const char *name, const char *role,
                        const float *values, int rows, int columns) {
-    size_t offset = append(writer, values, sizeof *values * rows * MAX(columns, 1));
-    add_entry(writer, name, role, "float32", (int[]){rows, columns}, offset);
+    writer_add_tensor(writer, name, role, "float32", values, sizeof *values, rows, columns);
 }
 
 void writer_add_int8(model_writer *writer, const char *name, const int8_t *packed, int rows,
-                     int columns) {
+                     int columns, const char *scheme, int size) {
     size_t offset = append(writer, packed, (size_t)round_up(rows, PANEL) * columns);
     cJSON *entry = add_entry(writer, name, "weight", "int8", (int[]){rows, columns}, offset);
-    if (!cJSON_AddNumberToObject(entry, "span", 1))
+    if (!cJSON_AddNumberToObject(entry, scheme, size))
         writer->failed = true;
 }
 

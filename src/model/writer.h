@@ -18,11 +18,13 @@ model_writer writer_new(const model_file *base);
 void writer_free(model_writer *writer);
 
 /* Each adds the tensor NAME.ROLE. A vector has no columns. */
+void writer_add_tensor(model_writer *writer, const char *name, const char *role, const char *type,
+                       const void *values, size_t value_size, int rows, int columns);
 void writer_add_floats(model_writer *writer, const char *name, const char *role,
                        const float *values, int rows, int columns);
-/* `packed` is in the order of the file, with whole panels and a span of 1. */
+/* `packed` is in the order of the file, with whole panels. `scheme` is "span" or "group". */
 void writer_add_int8(model_writer *writer, const char *name, const int8_t *packed, int rows,
-                     int columns);
+                     int columns, const char *scheme, int size);
 
 /* False, with errno set, if it cannot be written. */
 bool writer_save(const model_writer *writer, FILE *stream);

@@ -15,6 +15,11 @@ enum {
     LEGEND_HEIGHT = 66,
     LEGEND_WIDTH = 280,
     LEGEND_BAR = 12,
+    TITLE_SIZE = 28,
+    LETTER_WIDTH = 8, /* of a long title, which is smaller */
+    TITLE_LINE = 24,
+    MOST_ALL_SHOWN = 24, /* words; a longer caption shows only its telling ones */
+    MOST_TELLING = 14,
 };
 
 /* The word's levels, enlarged smoothly as a gray picture. */
@@ -70,24 +75,78 @@ static void draw_legend(canvas *sheet, int top) {
                  sheet->width);
 }
 
+static float peak_of(const caption_sentence *sentence, const caption_word *word) {
+    float peak = 0;
+    for (int cell = 0; cell < sentence->rows * sentence->columns; cell++)
+        peak = MAX(peak, word->attention[cell]);
+    return peak;
+}
+
+/* A keyword's first use tells the more, the sharper its map and the surer the model. */
+static float telling_power(const caption_sentence *sentence, int index) {
+    const caption_word *word = caption_sentence_word(sentence, index);
+    for (int earlier = 0; earlier < index; earlier++)
+        if (strcmp(caption_sentence_word(sentence, earlier)->text, word->text) == 0)
+            return 0;
+    return word->is_keyword ? peak_of(sentence, word) * (1 + word->probability) : 0;
+}
+
+/* Fills `shown` with words' numbers, in their order, and returns how many. */
+static int choose_words(const caption_sentence *sentence, int shown[MOST_ALL_SHOWN]) {
+    SCOPED float *powers = must(calloc(sentence->word_count, sizeof *powers));
+    for (int i = 0; i < sentence->word_count; i++)
+        powers[i] = telling_power(sentence, i);
+    int count = 0;
+    for (int i = 0; i < sentence->word_count; i++) {
+        int stronger = 0;
+        for (int other = 0; other < sentence->word_count; other++)
+            stronger += powers[other] > powers[i] || (powers[other] == powers[i] && other < i);
+        if (sentence->word_count <= MOST_ALL_SHOWN || (powers[i] > 0 && stronger < MOST_TELLING))
+            shown[count++] = i;
+    }
+    return count;
+}
+
+/* Breaks a long text at spaces. Returns the number of lines; without a sheet it only counts them.
+ */
+static int draw_title(canvas *sheet, const char *text, int width) {
+    size_t room = width / LETTER_WIDTH;
+    float size = strlen(text) > room ? TITLE_SIZE * 2 / 3.0f : TITLE_SIZE;
+    int lines = 0;
+    for (; *text; lines++) {
+        size_t length = strlen(text);
+        if (length > room)
+            length = room + strcspn(text + room, " ");
+        SCOPED char *line = format("%.*s", (int)length, text);
+        if (sheet)
+            canvas_label(sheet, line, width / 2, 36 + lines * TITLE_LINE, size, width - 2 * GAP);
+        text += length + (text[length] == ' ');
+    }
+    return MAX(lines, 1);
+}
+
 /* The photo, and then each word with its probability. */
 static bool draw_sheet(canvas *sheet, const caption_image *tile, const caption_sentence *sentence,
                        caption_error *error) {
     int width = caption_image_width(tile), height = caption_image_height(tile);
-    int count = sentence->word_count + 1, columns = count <= 12 ? MIN(count, 4) : 5;
+    int shown[MOST_ALL_SHOWN];
+    int count = choose_words(sentence, shown) + 1, columns = count <= 12 ? MIN(count, 4) : 5;
     int cell_width = MAX(width, NARROWEST_CELL) + GAP, cell_height = height + LABEL_HEIGHT + GAP;
-    int legend_top = TITLE_HEIGHT + divide_up(count, columns) * cell_height;
-    if (!canvas_init(sheet, columns * cell_width + GAP, legend_top + LEGEND_HEIGHT, 255, error))
+    int sheet_width = columns * cell_width + GAP;
+    int title_height =
+        TITLE_HEIGHT + (draw_title(NULL, sentence->text, sheet_width) - 1) * TITLE_LINE;
+    int legend_top = title_height + divide_up(count, columns) * cell_height;
+    if (!canvas_init(sheet, sheet_width, legend_top + LEGEND_HEIGHT, 255, error))
         return false;
-    canvas_label(sheet, sentence->text, sheet->width / 2, 36, 28, sheet->width - 2 * GAP);
+    draw_title(sheet, sentence->text, sheet_width);
     canvas_paste(sheet, caption_image_pixels(tile), width, height, (GAP + cell_width - width) / 2,
-                 TITLE_HEIGHT);
+                 title_height);
     for (int i = 1; i < count; i++) {
         int centre = (GAP + cell_width) / 2 + i % columns * cell_width;
-        int top = TITLE_HEIGHT + i / columns * cell_height;
-        if (!draw_overlay(sheet, centre - width / 2, top, tile, sentence, i - 1, error))
+        int top = title_height + i / columns * cell_height;
+        if (!draw_overlay(sheet, centre - width / 2, top, tile, sentence, shown[i - 1], error))
             return false;
-        const caption_word *word = caption_sentence_word(sentence, i - 1);
+        const caption_word *word = caption_sentence_word(sentence, shown[i - 1]);
         SCOPED char *label = word->is_unknown
                                  ? format("%s  (unknown)", word->text)
                                  : format("%s  %.0f%%", word->text, 100 * word->probability);

@@ -44,6 +44,8 @@ static cJSON *word_json(const caption_sentence *sentence, const caption_word *wo
     json_add_text(entry, "word", word->text);
     cJSON_AddItemToObject(entry, "probability", rounded(word->probability));
     cJSON_AddItemToObject(entry, "focus", rounded_list((float[]){word->focus_x, word->focus_y}, 2));
+    if (word->spelling)
+        json_add_text(entry, "spelling", word->spelling);
     if (word->is_unknown)
         cJSON_AddTrueToObject(entry, "unknown");
     cJSON *rows = attention ? cJSON_AddArrayToObject(entry, "attention") : NULL;
@@ -171,7 +173,7 @@ char *record_path(const cJSON *record) {
     if (!hex)
         return format("%s", json_text(record, "file"));
     char *path = must(calloc(strlen(hex) / 2 + 1, 1));
-    for (size_t i = 0; hex[2 * i]; i++)
+    for (size_t i = 0, length = strlen(hex) / 2; i < length; i++)
         path[i] = (char)strtol((char[]){hex[2 * i], hex[2 * i + 1], '\0'}, NULL, 16);
     return path;
 }

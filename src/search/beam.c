@@ -230,6 +230,9 @@ static bool collect(const beam_search *search, photo_beam *photo, const caption_
     for (int i = 0; i < photo->tags.count; i++)
         if (!result_add_tag(*result, i, photo->tags.tags[i].text, photo->tags.tags[i].probability))
             return OUT_OF_MEMORY(error);
+    const retrieval *found = photo->options->language->names;
+    if (found && !found->is_plain_photo)
+        result_set_kind(*result, found->slots[0]);
     result_set_doubt(*result, doubt_about(search, photo->options, grid, *result));
     return true;
 }

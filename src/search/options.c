@@ -1,5 +1,6 @@
 #include "search/options.h"
 
+#include "text/bpe.h"
 #include "text/pieces.h"
 #include "text/words.h"
 
@@ -45,7 +46,11 @@ void caption_options_free(caption_options *options) {
 caption_status caption_options_set_beam(caption_options *options, int beam, caption_error *error) {
     if (beam < 1 || beam > CAPTION_MAX_BEAM)
         return REFUSE(error, "the beam must be from 1 to %d", CAPTION_MAX_BEAM);
+    if (options->is_for_language_model && beam > 1)
+        return REFUSE(error,
+                      "a language model writes one text, with no beam; dinov2-transformer has one");
     options->beam = beam;
+    options->beam_is_chosen = true;
     return CAPTION_OK;
 }
 
@@ -90,16 +95,26 @@ static caption_status prepare_text(caption_options *options, const char **text, 
     return copy ? CAPTION_OK : out_of_memory(error);
 }
 
+static caption_status check_for_language_model(const char *text, caption_error *error) {
+    if (strlen(text) >= LONGEST_BPE_TEXT)
+        return REFUSE(error, "the text is over the limit of %d bytes", LONGEST_BPE_TEXT - 1);
+    return CAPTION_OK;
+}
+
 static caption_status give_words(caption_options *options, const char *text, bool is_whole_sentence,
                                  caption_error *error) {
     char *word = NULL;
     caption_status status = prepare_text(options, &text, &word, error);
     if (status != CAPTION_OK)
         return status;
+    if (options->is_for_language_model && check_for_language_model(text, error) != CAPTION_OK)
+        return CAPTION_BAD_OPTION;
     given_words given = {.text = text, .is_whole_sentence = is_whole_sentence};
     for (; (text = next_word(text, word)); word += strlen(word) + 1) {
         if (given.word_count++ == CAPTION_MAX_WORDS)
             return REFUSE(error, "the text is over the limit of %d words", CAPTION_MAX_WORDS);
+        if (options->is_for_language_model)
+            continue;
         int room = MOST_TOKENS - given.count;
         int count = split_word(options->language, word, given.tokens + given.count, room);
         if (count == 0)
@@ -109,7 +124,7 @@ static caption_status give_words(caption_options *options, const char *text, boo
         given.words[given.count] = word;
         given.count += count;
     }
-    if (is_whole_sentence && given.count == 0)
+    if (is_whole_sentence && given.word_count == 0)
         return REFUSE(error, "the sentence has no words");
     if (check_room(&given, options->max_words, error) != CAPTION_OK)
         return CAPTION_BAD_OPTION;
@@ -145,7 +160,8 @@ caption_status caption_options_ban(caption_options *options, const char *words,
     if (!options->banned)
         return out_of_memory(error);
     for (; (words = next_word(words, word)); word += strlen(word) + 1) {
-        options->banned[language_find(options->language, word)] = true;
+        if (!options->is_for_language_model)
+            options->banned[language_find(options->language, word)] = true;
         banned_word *ban = arena_alloc(&options->arena, 1, sizeof *ban);
         if (!ban)
             return out_of_memory(error);
@@ -183,6 +199,60 @@ caption_status caption_options_set_region(caption_options *options, float x, flo
     return CAPTION_OK;
 }
 
+static caption_status require_language_model(const caption_options *options, const char *what,
+                                             caption_error *error) {
+    if (options->is_for_language_model || options->may_escalate)
+        return CAPTION_OK;
+    return REFUSE(error, "this model cannot %s; smolvlm-256m can (caption --pull smolvlm-256m)",
+                  what);
+}
+
+caption_status caption_options_set_style(caption_options *options, caption_style style,
+                                         caption_error *error) {
+    if (style != CAPTION_STYLE_SHORT && style != CAPTION_STYLE_LONG)
+        return REFUSE(error, "there is no such style");
+    if (style == CAPTION_STYLE_LONG && require_language_model(options, "write a paragraph", error))
+        return CAPTION_BAD_OPTION;
+    options->style = style;
+    return CAPTION_OK;
+}
+
+caption_status caption_options_set_question(caption_options *options, const char *text,
+                                            caption_error *error) {
+    if (require_language_model(options, "answer questions", error))
+        return CAPTION_BAD_OPTION;
+    char *unused = NULL;
+    caption_status status = prepare_text(options, &text, &unused, error);
+    if (status != CAPTION_OK)
+        return status;
+    if (check_for_language_model(text, error) != CAPTION_OK)
+        return CAPTION_BAD_OPTION;
+    if (!text[strspn(text, " \t\r\n")])
+        return REFUSE(error, "the question is empty");
+    options->question = text;
+    return CAPTION_OK;
+}
+
+caption_status caption_options_set_tiles(caption_options *options, int count,
+                                         caption_error *error) {
+    if (count < 1 || count > CAPTION_MAX_TILES)
+        return REFUSE(error, "the tiles along a side must be from 1 to %d", CAPTION_MAX_TILES);
+    if (count > 1 && require_language_model(options, "look at tiles", error))
+        return CAPTION_BAD_OPTION;
+    options->tiles = count;
+    return CAPTION_OK;
+}
+
+void caption_options_set_listener(caption_options *options, caption_text_listener *listener,
+                                  void *data) {
+    options->listener = listener;
+    options->listener_data = data;
+}
+
+bool options_need_prose(const caption_options *options) {
+    return options->question || options->style == CAPTION_STYLE_LONG || options->tiles > 1;
+}
+
 caption_status options_copy(caption_options *options, const caption_options *from,
                             caption_error *error) {
     const given_words *given = &from->given;
@@ -191,6 +261,12 @@ caption_status options_copy(caption_options *options, const caption_options *fro
         status = give_words(options, given->text, given->is_whole_sentence, error);
     for (const banned_word *ban = from->banned_words; ban && status == CAPTION_OK; ban = ban->next)
         status = caption_options_ban(options, ban->text, error);
+    if (from->question && status == CAPTION_OK)
+        status = caption_options_set_question(options, from->question, error);
+    if (status == CAPTION_OK)
+        status = caption_options_set_style(options, from->style, error);
+    options->tiles = from->tiles;
+    caption_options_set_listener(options, from->listener, from->listener_data);
     options->beam = from->beam;
     options->min_words = from->min_words;
     options->max_words = from->max_words;

@@ -24,6 +24,7 @@ struct caption_options {
     const language *language;
     grid_shape grid;
     int beam;
+    bool beam_is_chosen;
     int min_words, max_words; /* 0 for the model's own */
     given_words given;
     bool *banned; /* [vocabulary], or NULL */
@@ -31,6 +32,14 @@ struct caption_options {
     float *cell_bias;          /* [cells], or NULL */
     float region[4];           /* that it stands for */
     const given_words *source; /* in a translation, the words that the cells stand for */
+
+    /* What only a language model can do. */
+    bool is_for_language_model, may_escalate; /* its model is one, or can hand on to one */
+    caption_style style;
+    const char *question;
+    int tiles;
+    caption_text_listener *listener;
+    void *listener_data;
     arena arena;
 };
 
@@ -38,6 +47,8 @@ caption_options default_options(const language *language, grid_shape grid);
 /* Into fresh options of another model. */
 caption_status options_copy(caption_options *options, const caption_options *from,
                             caption_error *error);
+/* Whether they ask for more than a short caption of the photo as a whole view. */
+bool options_need_prose(const caption_options *options);
 int options_min_words(const caption_options *options);
 int options_max_words(const caption_options *options);
 

@@ -4,6 +4,7 @@
 #include "search/rules.h"
 #include "text/words.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +20,7 @@ struct caption_result {
     const char *source_words[CAPTION_MAX_WORDS + 1];
     caption_tag tags[MOST_TAGS];
     const char *doubt;
+    memory_name kind;
     arena arena;
 };
 
@@ -151,7 +153,6 @@ bool result_add_aligned(caption_result *result, const caption_sentence *translat
     int count = translation->word_count;
     caption_word *words = arena_alloc(&result->arena, count, sizeof *words);
     float *map = arena_alloc(&result->arena, count * cells, sizeof *map);
-    double log_sum = 0;
     for (int i = 0; i < count && !result->arena.failed; i++, map += cells) {
         const caption_word *word = caption_sentence_word(translation, i);
         float belief = 0;
@@ -165,13 +166,35 @@ bool result_add_aligned(caption_result *result, const caption_sentence *translat
         }
         words[i] = (caption_word){keep_text(result, word->text), word->probability * belief,
                                   .attention = map, .is_keyword = word->is_keyword};
-        find_focus(&words[i], shape);
-        log_sum += log((double)words[i].probability);
     }
-    caption_sentence public = {keep_text(result, translation->text), (float)exp(log_sum / count),
-                               count, shape.rows, shape.columns};
+    if (result->arena.failed)
+        return false;
+    return result_add_words(result, translation->text, words, count, shape);
+}
+
+bool result_add_words(caption_result *result, const char *text, caption_word *words, int count,
+                      grid_shape shape) {
+    double log_sum = 0;
+    for (int i = 0; i < count; i++) {
+        find_focus(&words[i], shape);
+        log_sum += log(fmax(words[i].probability, FLT_MIN));
+    }
+    caption_sentence public = {keep_text(result, text), (float)exp(log_sum / count), count,
+                               shape.rows, shape.columns};
     result->sentences[result->count++] = (sentence){public, words};
     return !result->arena.failed;
+}
+
+arena *result_arena(caption_result *result) {
+    return &result->arena;
+}
+
+const memory_name *result_kind(const caption_result *result) {
+    return result->kind.singular ? &result->kind : NULL;
+}
+
+void result_set_kind(caption_result *result, memory_name kind) {
+    result->kind = kind;
 }
 
 bool result_add_tag(caption_result *result, int index, const char *text, float probability) {

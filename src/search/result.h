@@ -14,6 +14,13 @@ typedef struct {
 caption_result *result_new(void);
 /* Copies the path; false when memory runs out. */
 bool result_add(caption_result *result, const caption_options *options, const token_path *path);
+/* Adds a sentence that is already in words, which lie in the result's arena. */
+bool result_add_words(caption_result *result, const char *text, caption_word *words, int count,
+                      grid_shape shape);
+arena *result_arena(caption_result *result);
+/* What kind of picture it is, for as long as its model lasts; NULL for a plain photo. */
+const memory_name *result_kind(const caption_result *result);
+void result_set_kind(caption_result *result, memory_name kind);
 bool result_add_tag(caption_result *result, int index, const char *text, float probability);
 void result_set_doubt(caption_result *result, const char *doubt);
 /* Adds a caption's translation, whose words take the maps and doubts of those they align with. */

@@ -1,5 +1,6 @@
 #include "text/words.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <utf8proc.h>
 
@@ -49,4 +50,44 @@ const char *next_word(const char *text, char *word) {
 void write_sentence(const char *words, char *sentence) {
     sentence = put(utf8proc_totitle(take(&words)), sentence);
     stpcpy(stpcpy(sentence, words), ".");
+}
+
+int character_length(const char *text) {
+    ptrdiff_t length = utf8proc_iterate((const uint8_t *)text, -1, &(int32_t){0});
+    return length > 0 ? (int)length : 1;
+}
+
+bool is_letter_or_digit(const char *text) {
+    return utf8proc_iterate((const uint8_t *)text, -1, &(int32_t){0}) > 0 &&
+           starts_with_letter(text);
+}
+
+static char *copy_characters(const char *text, int length, bool lowers, char *copy) {
+    for (const char *end = text + length; text < end;) {
+        int32_t character;
+        ptrdiff_t size = utf8proc_iterate((const uint8_t *)text, end - text, &character);
+        if (size > 0)
+            copy = put(lowers ? utf8proc_tolower(character) : character, copy);
+        text += size > 0 ? size : 1;
+    }
+    *copy = '\0';
+    return copy;
+}
+
+char *copy_valid(const char *text, int length, char *copy) {
+    return copy_characters(text, length, false, copy);
+}
+
+char *copy_lower_case(const char *text, int length, char *copy) {
+    return copy_characters(text, length, true, copy);
+}
+
+bool is_listed_word(const char *text, int length, const char *list) {
+    char key[32] = " ";
+    if (length == 0 || length + 3 > (int)sizeof key)
+        return false;
+    for (int i = 0; i < length; i++)
+        key[1 + i] = (char)tolower((uint8_t)text[i]);
+    key[1 + length] = ' ';
+    return strstr(list, key) != NULL;
 }

@@ -11,4 +11,13 @@ bool is_utf8(const char *text);
 /* Gives words a capital and a full stop. `sentence` has room for eight bytes more. */
 void write_sentence(const char *words, char *sentence);
 
+/* These take any bytes. One that is no UTF-8 counts as a character, and is not copied. */
+int character_length(const char *text);
+bool is_letter_or_digit(const char *text);
+/* Each returns the end of its copy, where it puts a NUL. Lower case may take twice the room. */
+char *copy_valid(const char *text, int length, char *copy);
+char *copy_lower_case(const char *text, int length, char *copy);
+/* Whether ASCII text is, in any case, in a list of lower-case words between spaces. */
+bool is_listed_word(const char *text, int length, const char *list);
+
 #endif

@@ -85,7 +85,7 @@ def test_garbage_weights_never_crash(tiny, seed):
     assert done.stderr.splitlines()[-1] in ("0", "1") and done.stdout.endswith("]\n")
 
 
-@pytest.mark.parametrize(("layer", "places"), [("lstm", [0, 1]), ("layer1.0.conv2", [0, 64])])
+@pytest.mark.parametrize(("layer", "places"), [("lstm", [0, 1]), ("block.narrow", [0, 64])])
 @pytest.mark.parametrize("sign", [1, -1])
 def test_weights_over_the_overflow_budget_are_refused(tiny, layer, places, sign):
     file = ModelFile.read(tiny.int8)

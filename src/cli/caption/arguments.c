@@ -14,7 +14,7 @@ EMBED(usage_text, "cli/caption/usage.txt");
 
 /* Flags that are not yet in the form that `arguments` has. */
 typedef struct {
-    const char *format, *shard, *min_confidence;
+    const char *format, *shard, *min_confidence, *style;
     bool json;
 } raw_flags;
 
@@ -115,6 +115,7 @@ static bool is_same_file(const char *one, const char *other) {
 
 static bool check_conflicts(const arguments *a) {
     bool sidecars = a->text_sidecars || a->xmp_sidecars, hugging_face = a->format == FORMAT_HF;
+    bool wants_prose = a->question || a->style == CAPTION_STYLE_LONG;
     bool writes_files = a->output || sidecars || a->html || a->heatmaps || a->saved_features;
     const struct {
         bool holds;
@@ -139,6 +140,12 @@ static bool check_conflicts(const arguments *a) {
         {a->features && (a->heatmaps || a->html || a->saved_features),
          "--heatmaps, --html and --save-features need photos, and --features gives none"},
         {a->prompt && a->explain, "give either --prompt or --explain"},
+        {a->question && a->style == CAPTION_STYLE_LONG, "give either --ask or --style long"},
+        {wants_prose && a->record.language,
+         "--language translates short captions only, so not with --ask or --style long"},
+        {(wants_prose || a->tiles > 1) && a->beam_is_chosen && a->beam > 1,
+         "a language model writes one text, with no beam; dinov2-transformer has one"},
+        {a->features && a->tiles > 1, "--tiles needs photos, and --features gives none"},
         {a->record.top > a->beam, "--top cannot be more than --beam"},
         {a->record.attention && a->format != FORMAT_JSON && a->format != FORMAT_JSONL,
          "--attention needs JSON or JSON Lines output, such as --json"},
@@ -160,6 +167,7 @@ static bool check_conflicts(const arguments *a) {
 }
 
 static bool settle(arguments *a, const raw_flags *raw) {
+    a->beam_is_chosen = a->beam > 0 || a->record.top > 1;
     if (a->beam == 0)
         a->beam = MAX(CAPTION_DEFAULT_BEAM, a->record.top);
     if (a->output && strcmp(a->output, "-") == 0)
@@ -171,6 +179,10 @@ static bool settle(arguments *a, const raw_flags *raw) {
         return complain(NULL, "give either --json or --format");
     if (!choose_format(a, raw->json ? "json" : raw->format))
         return false;
+    if (raw->style && strcmp(raw->style, "long") == 0)
+        a->style = CAPTION_STYLE_LONG;
+    else if (raw->style && strcmp(raw->style, "short") != 0)
+        return complain(NULL, "--style must be short or long, not \"%s\"", raw->style);
     if (!parse_numeric_texts(a, raw))
         return false;
     if (!settle_sidecars(a))
@@ -212,6 +224,9 @@ int parse_arguments(int argc, char **argv, arguments *a) {
         {"pull", .text = &a->pull},
         {"from", .text = &a->pull_folder},
         {"language", .text = &a->record.language},
+        {"style", .text = &raw.style},
+        {"ask", .text = &a->question},
+        {"tiles", .number = &a->tiles, 1, CAPTION_MAX_TILES},
         {"beam", 'b', .number = &a->beam, 1, CAPTION_MAX_BEAM},
         {"top", .number = &a->record.top, 1, CAPTION_MAX_BEAM},
         {"prompt", .text = &a->prompt, .may_be_empty = true},

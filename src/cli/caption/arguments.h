@@ -14,7 +14,10 @@ typedef struct {
 
     const char *model;
     int threads, beam, min_words, max_words;
-    const char *prompt, *explain, *region;
+    bool beam_is_chosen;
+    const char *prompt, *explain, *region, *question;
+    caption_style style;
+    int tiles;
     char *banned; /* every --ban, joined */
     float region_edges[4];
 

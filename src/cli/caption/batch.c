@@ -20,6 +20,8 @@ typedef struct {
     caption_image *image;
     const char *warning;
     caption_grid *grid;
+    caption_grid
+        *whole_grid; /* to save, where a language model may have been shown only a region */
     caption_result *result;
     caption_error error;
 } photo;
@@ -53,11 +55,13 @@ static void make_grid(const batch_setup *setup, caption_context *context, photo 
         photo->grid = caption_grid_open(setup->model, photo->input->path, &photo->error);
         return;
     }
-    photo->image = read_image(photo, caption_model_input_side(setup->model));
+    photo->image = read_image(photo, caption_model_input_side(setup->model) * MAX(a->tiles, 1));
     if (!photo->image)
         return;
     photo->warning = caption_image_note(photo->image);
-    photo->grid = caption_encode(context, photo->image, &photo->error);
+    photo->grid = caption_encode_for(context, photo->image, setup->options, &photo->error);
+    if (photo->grid && a->saved_features && a->region)
+        photo->whole_grid = caption_encode(context, photo->image, NULL);
     if (!a->html && !a->heatmaps) {
         caption_image_free(photo->image);
         photo->image = NULL;
@@ -77,11 +81,14 @@ static void decode_grids(const batch_setup *setup, caption_context *context, pho
         }
     if (ready_count == 0)
         return;
+    caption_error error;
     caption_status status =
-        caption_decode_batch(context, grids, ready_count, setup->options, results, NULL);
+        caption_decode_batch(context, grids, ready_count, setup->options, results, &error);
     for (int i = 0; i < ready_count; i++) {
         ready[i]->result = results[i];
-        if (status != CAPTION_OK) /* going one by one finds whose failure it was */
+        if (status != CAPTION_OK && ready_count == 1)
+            ready[i]->error = error;
+        else if (status != CAPTION_OK) /* going one by one finds whose failure it was */
             ready[i]->result = caption_decode(context, grids[i], setup->options, &ready[i]->error);
     }
 }
@@ -108,7 +115,7 @@ static bool draw_heatmaps(const arguments *a, photo *photo) {
 static bool save_files(const arguments *a, photo *photo, bool is_drawn) {
     bool saved = true;
     if (a->saved_features)
-        saved &= save_grid(a, photo->input, photo->grid);
+        saved &= save_grid(a, photo->input, photo->whole_grid ? photo->whole_grid : photo->grid);
     if (a->heatmaps && is_drawn)
         saved &= draw_heatmaps(a, photo);
     if (a->html && is_drawn)
@@ -154,6 +161,7 @@ static bool reuse_earlier(const batch_setup *setup, photo *photo, outcome *outco
 static void free_photo(photo *photo) {
     caption_result_free(photo->result);
     caption_grid_free(photo->grid);
+    caption_grid_free(photo->whole_grid);
     caption_image_free(photo->image);
     cJSON_Delete(photo->earlier);
     free(photo->piped_bytes);

@@ -38,8 +38,14 @@ void note_doubt(const cJSON *record, const char *path, const arguments *a, progr
                             : "the picture is unfamiliar to the model; its caption may be wrong");
 }
 
+static void look_for_better(const char *name, const char *path, void *is_installed) {
+    (void)path;
+    *(bool *)is_installed |= strcmp(name, BETTER_MODEL) == 0;
+}
+
 void suggest_better_model(void) {
-    bool is_installed = strcmp(caption_default_model(), BETTER_MODEL) == 0;
+    bool is_installed = false;
+    caption_list_models(look_for_better, &is_installed);
     complain(NULL, "to name far more things, %s %s",
              is_installed ? "use -m" : "run: caption --pull", BETTER_MODEL);
 }

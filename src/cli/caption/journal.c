@@ -28,25 +28,32 @@ char *file_stamp(const char *path) {
                   info.st_mtim.tv_nsec);
 }
 
-/* The first of the settings that the header does not share, or NULL. */
-static const cJSON *changed_setting(const cJSON *header, const cJSON *settings) {
-    const cJSON *setting;
+/* The name of the first setting that the header and this run do not share, or NULL. */
+static const char *changed_setting(const cJSON *header, const cJSON *settings) {
+    const cJSON *earlier = json_member(header, "settings"), *setting;
     cJSON_ArrayForEach(setting, settings) {
-        if (!cJSON_Compare(setting, json_member(json_member(header, "settings"), setting->string),
-                           true))
-            return setting;
+        if (!cJSON_Compare(setting, json_member(earlier, setting->string), true))
+            return setting->string;
+    }
+    cJSON_ArrayForEach(setting, earlier) {
+        if (setting->string && !json_member(settings, setting->string))
+            return setting->string;
     }
     return NULL;
 }
 
+static char *setting_text(const cJSON *settings, const char *name) {
+    const cJSON *setting = json_member(settings, name);
+    return setting ? must(cJSON_PrintUnformatted(setting)) : format("unset");
+}
+
 static bool refuse_settings(const cJSON *header, const cJSON *settings) {
-    const cJSON *setting = changed_setting(header, settings);
-    const cJSON *earlier = json_member(json_member(header, "settings"), setting->string);
-    SCOPED char *then = earlier ? must(cJSON_PrintUnformatted(earlier)) : format("unset");
-    SCOPED char *now = must(cJSON_PrintUnformatted(setting));
+    const char *name = changed_setting(header, settings);
+    SCOPED char *then = setting_text(json_member(header, "settings"), name);
+    SCOPED char *now = setting_text(settings, name);
     return complain(NULL,
                     "cannot resume: %s was %s and is now %s; to start again, leave out --resume",
-                    setting->string, then, now);
+                    name, then, now);
 }
 
 static bool is_header(const cJSON *line) {

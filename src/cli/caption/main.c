@@ -5,6 +5,7 @@
 #include "cli/caption/run.h"
 #include "cli/caption/sidecars.h"
 #include "cli/caption/steering.h"
+#include "cli/caption/streaming.h"
 #include "platform/process.h"
 
 #include <signal.h>
@@ -34,7 +35,8 @@ static int caption_with(const arguments *a, const inputs *inputs, const caption_
         return EXIT_BAD_USAGE;
     }
     int status = EXIT_BAD_USAGE;
-    if (steer(options, a))
+    stream_if_watched(options, a, inputs);
+    if (steer(options, model, a))
         status = run((batch_setup){a, model, translator, options, NULL}, inputs);
     caption_options_free(options);
     return status;

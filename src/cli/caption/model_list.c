@@ -10,6 +10,8 @@
 static const char *kind_of(const caption_model *model) {
     if (!model)
         return "unusable";
+    if (caption_model_is_language_model(model))
+        return "language";
     return caption_model_input_side(model) > 0 ? "captioner" : "translator";
 }
 
@@ -31,6 +33,16 @@ static void add_model(const char *name, const char *path, void *list) {
     caption_model_free(model);
 }
 
+static void add_auto(cJSON *list) {
+    cJSON *entry = cJSON_CreateObject();
+    json_add_text(entry, "name", "auto");
+    json_add_text(entry, "kind", "captioner");
+    cJSON_AddTrueToObject(entry, "default");
+    cJSON_AddNumberToObject(entry, "bytes", 0);
+    json_add_text(entry, "file", "");
+    cJSON_AddItemToArray(list, entry);
+}
+
 /* One that is installed is listed as such. */
 static void add_offer(const caption_offer *offer, void *list) {
     cJSON *entry = ((cJSON *)list)->child;
@@ -49,15 +61,20 @@ static void add_offer(const caption_offer *offer, void *list) {
     json_add_text(entry, "licence", offer->licence);
 }
 
+static char *place_of(const cJSON *entry) {
+    if (*json_text(entry, "file"))
+        return format("%s", json_text(entry, "file"));
+    if (!json_text(entry, "source"))
+        return format("the best captioner, and then the best language model");
+    return format("--pull from %s, %s", json_text(entry, "source"), json_text(entry, "licence"));
+}
+
 static void print_model(const cJSON *entry) {
     print_escaped(stdout, json_text(entry, "name"));
     printf("\t%s\t%.0f MB\t",
            cJSON_IsTrue(json_member(entry, "default")) ? "default" : json_text(entry, "kind"),
            json_number(entry, "bytes") / 1e6);
-    SCOPED char *place =
-        *json_text(entry, "file")
-            ? format("%s", json_text(entry, "file"))
-            : format("--pull from %s, %s", json_text(entry, "source"), json_text(entry, "licence"));
+    SCOPED char *place = place_of(entry);
     print_escaped(stdout, place);
     putchar('\n');
     if (json_text(entry, "error"))
@@ -67,6 +84,8 @@ static void print_model(const cJSON *entry) {
 int list_models(bool as_json) {
     cJSON *list = cJSON_CreateArray();
     caption_list_models(add_model, list);
+    if (strcmp(caption_default_model(), "auto") == 0)
+        add_auto(list);
     caption_list_offers(add_offer, list);
     if (as_json) {
         json_print(stdout, list);

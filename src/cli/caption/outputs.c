@@ -2,6 +2,7 @@
 
 #include "cli/caption/doubts.h"
 #include "cli/caption/sidecars.h"
+#include "cli/caption/streaming.h"
 #include "platform/files.h"
 #include "report/hugging_face.h"
 #include "report/viewer.h"
@@ -98,7 +99,7 @@ bool outputs_add(outputs *outputs, cJSON *record, const input *input) {
     outputs->progress->held_back += is_held;
     if (!a->output && isatty(STDOUT_FILENO))
         progress_clear(outputs->progress);
-    if (belongs_in_table(outputs, record))
+    if (!end_streamed_line() && belongs_in_table(outputs, record))
         add_row(outputs, record, input);
     /* A reader of a pipe gets each record as soon as it is ready. */
     FILE *stream = outputs->table.stream;

@@ -12,6 +12,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static const char AUTO_NAME[] = "auto";
+
 bool output_is_file(const arguments *arguments) {
     struct stat info;
     const char *output = arguments->output;
@@ -44,6 +46,15 @@ static cJSON *list_settings(const arguments *a, const caption_model *model,
     cJSON_AddNumberToObject(settings, "--max-words", a->max_words);
     cJSON_AddBoolToObject(settings, "--raw", a->record.raw);
     cJSON_AddBoolToObject(settings, "--attention", a->record.attention);
+    /* Only where they are set, so that earlier releases' journals still match. */
+    if (a->question)
+        json_add_text(settings, "--ask", a->question);
+    if (a->style == CAPTION_STYLE_LONG)
+        json_add_text(settings, "--style", "long");
+    if (a->tiles > 1)
+        cJSON_AddNumberToObject(settings, "--tiles", a->tiles);
+    if (a->beam_is_chosen && strcmp(caption_model_name(model), AUTO_NAME) == 0)
+        cJSON_AddTrueToObject(settings, "keeping to the quick model for --beam");
     return settings;
 }
 
@@ -76,6 +87,7 @@ static bool is_identity_of(const char *identity, const caption_model *model) {
 typedef struct {
     const char *identity;
     caption_model *found;
+    const char *quick; /* the first of a pair */
 } maker_search;
 
 static void try_model(const char *name, const char *path, void *argument) {
@@ -88,15 +100,30 @@ static void try_model(const char *name, const char *path, void *argument) {
         caption_model_free(model);
 }
 
+static void try_second(const char *name, const char *path, void *argument) {
+    (void)path;
+    SCOPED char *pair = format("%s:%s+%s", AUTO_NAME, ((maker_search *)argument)->quick, name);
+    try_model(pair, pair, argument);
+}
+
+static void try_pairs(const char *name, const char *path, void *argument) {
+    (void)path;
+    ((maker_search *)argument)->quick = name;
+    caption_list_models(try_second, argument);
+}
+
 caption_model *resumed_model(const arguments *arguments, const inputs *inputs,
                              caption_model *usual) {
     if (!arguments->resume || inputs->count == 0)
         return usual;
     SCOPED char *path = journal_path(arguments, inputs);
     cJSON *header = journal_header(path);
-    maker_search search = {json_text(json_member(header, "settings"), "the model"), NULL};
-    if (search.identity && !is_identity_of(search.identity, usual))
+    maker_search search = {json_text(json_member(header, "settings"), "the model"), NULL, NULL};
+    if (search.identity && !is_identity_of(search.identity, usual)) {
         caption_list_models(try_model, &search);
+        if (strncmp(search.identity, AUTO_NAME, strlen(AUTO_NAME)) == 0)
+            caption_list_models(try_pairs, &search);
+    }
     cJSON_Delete(header);
     if (!search.found)
         return usual;

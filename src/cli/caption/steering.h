@@ -4,6 +4,6 @@
 #include "cli/caption/arguments.h"
 
 /* Sets the search's options from the flags. False after a complaint. */
-bool steer(caption_options *options, const arguments *arguments);
+bool steer(caption_options *options, const caption_model *model, const arguments *arguments);
 
 #endif

@@ -148,7 +148,7 @@ function showCandidate(candidate, index) {
   const buttons = candidate.words.map((word, i) => {
     const show = () => showWord(i);
     const note = element("small", {}, word.unknown ? "unknown" : percent(word.probability));
-    return element("button", { onpointermove: show, onfocus: show, onclick: show }, word.word, note);
+    return element("button", { onpointermove: show, onfocus: show, onclick: show }, word.spelling ?? word.word, note);
   });
   byId("words").replaceChildren(...buttons);
   buttons[0].focus({ preventScroll: true });

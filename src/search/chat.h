@@ -1,0 +1,46 @@
+/* A language model as a whole: its parts, how it is asked, and the manners of its answers. */
+#ifndef CHAT_H
+#define CHAT_H
+
+#include "decoder/readout.h"
+#include "text/bpe.h"
+
+enum { TILE_NAMES_A_ROW = 6 };
+
+typedef enum { WRITE_SHORT, WRITE_LONG, WRITE_ANSWER, MANNER_COUNT } manner_kind;
+
+typedef struct {
+    const char *request; /* NULL for an answer, which has the caller's */
+    int max_words;
+    int phrase_tokens; /* a phrase this long may not come twice */
+} manner;
+
+typedef struct chat_spec {
+    const llama_spec *llama;
+    readout_spec readout;
+    bpe tokenizer;
+    struct {
+        int start, end, around_image, whole_image, first_tile;
+    } controls;
+    manner manners[MANNER_COUNT];
+    /* Lower-case words between spaces. */
+    const char *preambles, *function_words, *dangling;
+    int plain_tokens; /* if not 0, there are no rules: it writes this many of its likeliest tokens
+                       */
+} chat_spec;
+
+bool is_language_model(const model_file *file);
+/* NULL if the reader or the arena has failed. */
+const chat_spec *chat_read(model_reader *reader, grid_layout grid, arena *arena);
+
+typedef struct {
+    int count;
+    float *embeddings; /* [count][width] */
+    int *cells;        /* [count]: the image token of the whole picture that each lies in, or -1 */
+} chat_prompt;
+
+/* SmolVLM's template around the picture and a request. False when memory runs out. */
+bool chat_prompt_new(chat_prompt *prompt, const chat_spec *chat, const machine *machine,
+                     const caption_grid *grid, const char *request, arena *arena);
+
+#endif

@@ -1,0 +1,197 @@
+#include "search/draft.h"
+
+#include "search/result.h"
+#include "text/words.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+enum { TOKENS_A_WORD = 3, SPARE_TOKENS = 48, WORDS_TO_FINISH = 20, SPARE_BYTES = 16 };
+
+draft draft_new(const chat_spec *chat, const caption_options *options, int given_tokens,
+                arena *arena) {
+    draft draft = {chat, options, WRITE_SHORT, .min_words = MAX(options->min_words, 1),
+                   .given_tokens = given_tokens};
+    if (options->style == CAPTION_STYLE_LONG)
+        draft.manner = WRITE_LONG;
+    if (options->question)
+        draft.manner = WRITE_ANSWER;
+    int required = MAX(options->min_words, options->given.word_count);
+    draft.max_words = MAX(chat->manners[draft.manner].max_words, required + WORDS_TO_FINISH);
+    if (options->max_words > 0)
+        draft.max_words = options->max_words;
+    draft.most_tokens = given_tokens + TOKENS_A_WORD * draft.max_words + SPARE_TOKENS;
+    if (chat->plain_tokens)
+        draft.most_tokens = given_tokens + chat->plain_tokens;
+    if (options->given.is_whole_sentence)
+        draft.most_tokens = given_tokens;
+    size_t bytes = (size_t)draft.most_tokens * LONGEST_TOKEN + SPARE_BYTES;
+    draft.tokens = arena_alloc(arena, draft.most_tokens, sizeof *draft.tokens);
+    draft.words = arena_alloc(arena, bytes / 2, sizeof *draft.words);
+    draft.text = arena_alloc(arena, bytes, 1);
+    draft.spelt = arena_alloc(arena, bytes, 1);
+    return draft;
+}
+
+static void find_core(const char *text, draft_word *word) {
+    word->core_start = word->core_end = word->start;
+    for (int at = word->start, length; at < word->end; at += length) {
+        length = character_length(text + at);
+        if (!is_letter_or_digit(text + at))
+            continue;
+        if (word->core_end == word->core_start)
+            word->core_start = at;
+        word->core_end = at + length;
+    }
+}
+
+draft_token *draft_add(draft *self, int token, float log_probability) {
+    token_text text = bpe_text(&self->chat->tokenizer, token);
+    int start = self->length;
+    for (int i = 0; i < text.length; i++) {
+        int at = self->length++;
+        self->text[at] = text.bytes[i];
+        if ((uint8_t)text.bytes[i] <= ' ')
+            continue;
+        if (at == 0 || (uint8_t)self->text[at - 1] <= ' ')
+            self->words[self->word_count++].start = at;
+        draft_word *word = &self->words[self->word_count - 1];
+        word->end = at + 1;
+        find_core(self->text, word);
+    }
+    draft_token *added = &self->tokens[self->token_count++];
+    *added = (draft_token){token, start, self->length, log_probability, NULL};
+    if (self->token_count == self->given_tokens)
+        self->given_words = self->word_count;
+    return added;
+}
+
+bool draft_word_is_among(const draft *self, int index, const char *list) {
+    const draft_word *word = &self->words[index];
+    return is_listed_word(self->text + word->core_start, word->core_end - word->core_start, list);
+}
+
+/* How many words are left once those that cannot end a sentence are gone. */
+static int without_dangling(const draft *self, int count) {
+    if (self->chat->plain_tokens)
+        return count;
+    for (; count > MAX(self->given_words, 1); count--) {
+        const draft_word *word = &self->words[count - 1];
+        bool is_mark = word->core_end == word->core_start;
+        if (!is_mark && !draft_word_is_among(self, count - 1, self->chat->dangling))
+            break;
+    }
+    return count;
+}
+
+/* The first `count` words with single spaces, less any bytes that are no UTF-8. */
+static char *spell(const draft *self, int count) {
+    char *end = self->spelt;
+    *end = '\0';
+    for (int i = 0; i < count; i++) {
+        const draft_word *word = &self->words[i];
+        if (i > 0)
+            *end++ = ' ';
+        end = copy_valid(self->text + word->start, word->end - word->start, end);
+    }
+    if (self->manner != WRITE_ANSWER)
+        self->spelt[0] = (char)toupper((uint8_t)self->spelt[0]);
+    return end;
+}
+
+static bool tell_listener(draft *self) {
+    size_t heard = self->spelt_length;
+    self->spelt_length = MAX(heard, strlen(self->spelt));
+    const caption_options *options = self->options;
+    if (!options->listener || heard == self->spelt_length)
+        return true;
+    return options->listener(self->spelt + heard, options->listener_data);
+}
+
+bool draft_announce(draft *self) {
+    /* The last word may grow, and the last that could end the text may yet get a full stop. */
+    if (self->word_count > 1)
+        spell(self, without_dangling(self, self->word_count - 1) - 1);
+    return tell_listener(self);
+}
+
+/* Gives the last word a full stop, unless it has a mark that ends a sentence. */
+static void close_sentence(draft *self) {
+    draft_word *last = &self->words[self->word_count - 1];
+    char *text = self->text;
+    while (last->end > MAX(last->core_end, last->start + 1) && strchr(",;:-", text[last->end - 1]))
+        last->end--;
+    text[last->end] = '\0';
+    if (!strpbrk(text + last->core_end, ".!?"))
+        text[last->end++] = '.';
+    size_t quotes = 0;
+    for (int at = 0; at < last->end; at++)
+        quotes += text[at] == '"';
+    if (quotes % 2 && !self->options->given.is_whole_sentence)
+        text[last->end++] = '"';
+}
+
+/* A map of a part of the photo goes where that part is. */
+static void place_map(const caption_grid *grid, const float *own, float *map) {
+    int rows = grid->shape.rows, columns = grid->shape.columns;
+    const float *crop = grid->crop;
+    if (crop[2] == 0) {
+        memcpy(map, own, sizeof *map * rows * columns);
+        return;
+    }
+    for (int row = 0; row < rows; row++)
+        for (int column = 0; column < columns; column++) {
+            int y = (int)(crop[1] * (float)rows + crop[3] * ((float)row + 0.5f));
+            int x = (int)(crop[0] * (float)columns + crop[2] * ((float)column + 0.5f));
+            map[MIN(y, rows - 1) * columns + MIN(x, columns - 1)] += *own++;
+        }
+}
+
+/* Its probability is that of the tokens of its core, and its map that of the last of them. */
+static caption_word make_word(const draft *self, int index, const caption_grid *grid,
+                              arena *arena) {
+    draft_word own = self->words[index];
+    bool is_mark = own.core_end == own.core_start;
+    int start = is_mark ? own.start : own.core_start, end = is_mark ? own.end : own.core_end;
+    char *spelling = arena_alloc(arena, own.end - own.start + 1, 1);
+    char *text = arena_alloc(arena, end - start + 1, 2);
+    float *map = new_rows(arena, 1, cell_count(grid->shape));
+    if (arena->failed)
+        return (caption_word){0};
+    copy_valid(self->text + own.start, own.end - own.start, spelling);
+    copy_lower_case(self->text + start, end - start, text);
+    double log_probability = 0;
+    const float *last_map = self->tokens[0].map;
+    for (const draft_token *token = self->tokens; token < self->tokens + self->token_count; token++)
+        if (token->end > start && token->start < end) {
+            log_probability += token->log_probability;
+            last_map = token->map;
+        }
+    place_map(grid, last_map, map);
+    bool is_keyword = !is_mark && !draft_word_is_among(self, index, self->chat->function_words);
+    return (caption_word){text, (float)exp(log_probability), .attention = map,
+                          .is_keyword = is_keyword, .spelling = spelling};
+}
+
+bool draft_finish(draft *self, const caption_grid *grid, caption_result *result,
+                  caption_error *error) {
+    if (self->word_count == 0)
+        return BAD_INPUT(error, "the model wrote nothing");
+    if (self->manner != WRITE_ANSWER && !self->chat->plain_tokens) {
+        const draft_word *last = &self->words[self->word_count - 1];
+        if (!strpbrk(self->text + last->core_end, ".!?"))
+            self->word_count = without_dangling(self, self->word_count);
+        close_sentence(self);
+    }
+    spell(self, self->word_count);
+    tell_listener(self);
+    arena *arena = result_arena(result);
+    caption_word *words = arena_alloc(arena, self->word_count, sizeof *words);
+    for (int i = 0; !arena->failed && i < self->word_count; i++)
+        words[i] = make_word(self, i, grid, arena);
+    if (arena->failed ||
+        !result_add_words(result, self->spelt, words, self->word_count, grid->shape))
+        return OUT_OF_MEMORY(error);
+    return true;
+}

@@ -1,0 +1,47 @@
+/* The text that a language model has written so far, as tokens and as words. */
+#ifndef DRAFT_H
+#define DRAFT_H
+
+#include "search/chat.h"
+#include "search/options.h"
+
+typedef struct {
+    int id;
+    int start, end; /* in the text */
+    float log_probability;
+    const float *map; /* after it was read */
+} draft_token;
+
+/* What lies between two blanks. Its core is that, less the punctuation at either end. */
+typedef struct {
+    int start, end, core_start, core_end;
+} draft_word;
+
+typedef struct {
+    const chat_spec *chat;
+    const caption_options *options;
+    manner_kind manner;
+    int min_words, max_words, most_tokens;
+    int given_tokens, given_words; /* the caller's */
+    int token_count, word_count, length;
+    draft_token *tokens;
+    draft_word *words;
+    char *text;
+    char *spelt;         /* room for draft_spell */
+    size_t spelt_length; /* that the listener has heard */
+} draft;
+
+/* Usable unless the arena has failed. */
+draft draft_new(const chat_spec *chat, const caption_options *options, int given_tokens,
+                arena *arena);
+draft_token *draft_add(draft *draft, int token, float log_probability);
+/* Whether the word's core, in lower case, is in a list of words between spaces. */
+bool draft_word_is_among(const draft *draft, int word, const char *list);
+
+/* Tells the listener of the words that can no longer change. False if it wants to stop. */
+bool draft_announce(draft *draft);
+/* Ends the text as its manner wants, tells the listener the rest, and adds it to the result. */
+bool draft_finish(draft *draft, const caption_grid *grid, caption_result *result,
+                  caption_error *error);
+
+#endif

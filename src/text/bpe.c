@@ -1,0 +1,88 @@
+#include "text/bpe.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_token(const bpe *bpe, int token) {
+    return token >= 0 && token < bpe->size;
+}
+
+bool bpe_read(bpe *bpe, model_reader *reader, int size) {
+    int byte_count, start_count;
+    bpe->size = size;
+    bpe->bytes = read_bytes_vector(reader, "tokenizer", "bytes", &byte_count);
+    bpe->starts = read_int_table(reader, "tokenizer", "starts", 1, &start_count);
+    bpe->merges =
+        (const bpe_merge *)read_int_table(reader, "tokenizer", "merges", 4, &bpe->merge_count);
+    if (!require(reader, start_count == size + 1, "the tokenizer must have %d tokens", size))
+        return false;
+    memset(bpe->byte_tokens, -1, sizeof bpe->byte_tokens);
+    for (int token = 0; token < size; token++) {
+        int64_t start = bpe->starts[token], length = bpe->starts[token + 1] - start;
+        if (!require(reader,
+                     start >= 0 && length >= 0 && length <= LONGEST_TOKEN &&
+                         start + length <= byte_count,
+                     "token %d has a wrong place or length", token))
+            return false;
+        if (length == 1)
+            bpe->byte_tokens[bpe->bytes[start]] = token;
+    }
+    for (int i = 0; i < bpe->merge_count; i++)
+        if (!is_token(bpe, bpe->merges[i].merged) || !bpe_text(bpe, bpe->merges[i].merged).length)
+            return require(reader, false, "merge %d makes no token", i);
+    return true;
+}
+
+token_text bpe_text(const bpe *bpe, int token) {
+    return (token_text){(const char *)bpe->bytes + bpe->starts[token],
+                        bpe->starts[token + 1] - bpe->starts[token]};
+}
+
+int compare_merges(const void *one, const void *other) {
+    const bpe_merge *a = one, *b = other;
+    if (a->left != b->left)
+        return a->left < b->left ? -1 : 1;
+    return (a->right > b->right) - (a->right < b->right);
+}
+
+static const bpe_merge *find_merge(const bpe *bpe, const int *pair) {
+    bpe_merge key = {.left = pair[0], .right = pair[1]};
+    return bsearch(&key, bpe->merges, bpe->merge_count, sizeof key, compare_merges);
+}
+
+/* Merges the pair of the lowest rank, the leftmost first, until none is left. */
+static int merge_tokens(const bpe *bpe, int *tokens, int count) {
+    const bpe_merge *merges[LONGEST_BPE_TEXT]; /* of each token with the next */
+    for (int i = 0; i + 1 < count; i++)
+        merges[i] = find_merge(bpe, tokens + i);
+    for (;;) {
+        int best = -1;
+        for (int i = 0; i + 1 < count; i++)
+            if (merges[i] && (best < 0 || merges[i]->rank < merges[best]->rank))
+                best = i;
+        if (best < 0)
+            return count;
+        tokens[best] = merges[best]->merged;
+        count--;
+        for (int i = best + 1; i < count; i++)
+            tokens[i] = tokens[i + 1];
+        for (int i = best + 1; i + 1 < count; i++)
+            merges[i] = merges[i + 1];
+        for (int i = MAX(best - 1, 0); i <= best && i + 1 < count; i++)
+            merges[i] = find_merge(bpe, tokens + i);
+    }
+}
+
+int bpe_encode(const bpe *bpe, const char *text, int *tokens) {
+    int count = 0;
+    while (*text) {
+        int length = 0;
+        for (const char *end = text + pretoken_length(text); text < end; text++) {
+            int token = bpe->byte_tokens[(uint8_t)*text];
+            if (token >= 0) /* the published tokenizer drops the others too */
+                tokens[count + length++] = token;
+        }
+        count += merge_tokens(bpe, tokens + count, length);
+    }
+    return count;
+}

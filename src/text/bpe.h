@@ -1,0 +1,38 @@
+/* Byte-level byte-pair encoding (Radford et al. 2019), with each digit apart, as SmolLM2 has it. */
+#ifndef BPE_H
+#define BPE_H
+
+#include "model/reader.h"
+
+/* Encoding one word takes time as the square of its length. */
+enum { LONGEST_BPE_TEXT = 8192, LONGEST_TOKEN = 256 };
+
+typedef struct {
+    int32_t left, right, rank, merged;
+} bpe_merge;
+
+typedef struct {
+    int size, merge_count;
+    const uint8_t *bytes;
+    const int32_t *starts;   /* [size + 1], into `bytes` */
+    const bpe_merge *merges; /* by left, then right */
+    int byte_tokens[256];    /* -1 for a byte that the vocabulary lacks */
+} bpe;
+
+/* A control token has no bytes, so no text is ever encoded as one. */
+typedef struct {
+    const char *bytes;
+    int length;
+} token_text;
+
+bool bpe_read(bpe *bpe, model_reader *reader, int size);
+token_text bpe_text(const bpe *bpe, int token);
+/* `text` is UTF-8 of at most LONGEST_BPE_TEXT bytes, and `tokens` has room for one a byte. Returns
+ * their number. */
+int bpe_encode(const bpe *bpe, const char *text, int *tokens);
+int compare_merges(const void *one, const void *other);
+
+/* The length in bytes of the piece that starts the text. No token spans two pieces. */
+size_t pretoken_length(const char *text);
+
+#endif

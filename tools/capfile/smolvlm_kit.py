@@ -1,0 +1,101 @@
+"""SmolVLM's kit: where its files are, how it is asked, and the read-out of its heatmaps."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tools.capfile.model_file import PANEL, ModelFile, Values, as_array, pack
+
+GROUP = 32
+PUBLISHED = {
+    "smolvlm-256m": (
+        "HuggingFaceTB/SmolVLM-256M-Instruct",
+        "d039ab0d4b9311b617e8ffec1d06c8464364aeb3",
+    ),
+    "smolvlm-500m": (
+        "HuggingFaceTB/SmolVLM-500M-Instruct",
+        "753c1752602b5e739af7a7fa6947a635051897a3",
+    ),
+}
+SHORT_REQUEST = "Write a short caption for this image."
+DANGLING = """a an the and or but of in on at to for with by from as that which who whose its their his
+    her is are was were has have while into onto near against between featuring including"""
+FUNCTION_WORDS = f"""{DANGLING} it he she they them this these those there be been being also can could may
+    might not no some any other such very more most all both each over under up down out off so than
+    where what image picture photo appears seems shows depicts visible overall likely possibly"""
+
+
+def spaced(words: str) -> str:
+    return f" {' '.join(words.split())} "
+
+
+CHAT = {
+    "short": {"request": SHORT_REQUEST, "max_words": 40, "phrase_tokens": 3},
+    "long": {"request": "Describe this image in detail.", "max_words": 150, "phrase_tokens": 6},
+    "answer": {"max_words": 300, "phrase_tokens": 12},
+    "preambles": spaced("in this the here there i it we image picture"),
+    "function_words": spaced(FUNCTION_WORDS),
+    "dangling": spaced(DANGLING),
+}
+
+
+def file_entry(path: Path) -> dict[str, Any]:
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    return {"file": path.name, "bytes": path.stat().st_size, "sha256": digest}
+
+
+def add_grouped_layer(kit: ModelFile, name: str, weight: NDArray[Any], bias: Values) -> None:
+    """`weight` has whole panels and whole groups."""
+    groups = weight.reshape(len(weight), -1, GROUP)
+    scale = (np.abs(groups).max(2) / 127).clip(1e-20).astype(np.float32)
+    rounded = np.round(groups / scale[..., None]).reshape(weight.shape)
+    kit.add_tensor(f"{name}.weight", pack(rounded), shape=list(weight.shape), group=GROUP)
+    panels = scale.reshape(-1, PANEL, scale.shape[1]).transpose(0, 2, 1)
+    kit.add_tensor(f"{name}.scale", panels.reshape(len(panels), -1))
+    kit.add_tensor(f"{name}.bias", as_array(bias).astype(np.float32))
+
+
+def smolvlm_kit(
+    name: str, folder: Path, readout: dict[str, Values], blocks: int, state_block: int
+) -> ModelFile:
+    """`folder` has the published files, and `readout` the weights of tools.networks.readout."""
+    weights = {key: as_array(value) for key, value in readout.items()}
+    repository, revision = PUBLISHED[name]
+    rank, width = weights["query.weight"].shape
+    shares = np.exp(weights["head_logits"] - weights["head_logits"].max()).reshape(blocks, -1)
+    kit = ModelFile()
+    kit.header["source"] = {
+        "family": "smolvlm",
+        "repository": repository,
+        "revision": revision,
+        "licence": "Apache-2.0",
+        **file_entry(folder / "model.safetensors"),
+        "config": file_entry(folder / "config.json"),
+        "tokenizer": file_entry(folder / "tokenizer.json"),
+    }
+    kit.header["image"] = {"mean": [127.5] * 3, "deviation": [127.5] * 3, "filter": "lanczos"}
+    kit.header["encoder"] = {"kind": "vit", "cells_only": True, "tanh_gelu": True}
+    kit.header["decoder"] = {"kind": "llama"}
+    kit.header["chat"] = dict(CHAT)
+    sizes = {
+        "hidden_size": width,
+        "num_hidden_layers": blocks,
+        "num_attention_heads": shares.shape[1],
+    }
+    kit.header["readout"] = {
+        "rank": rank,
+        "state_block": state_block,
+        "prior_gain": float(weights["prior_gain"]),
+        "likeness_gain": float(weights["likeness_gain"]),
+        "fits": {"text_config": sizes, "patch_width": weights["keys.weight"].shape[1]},
+    }
+    kit.add_tensor("readout.heads.weight", (shares / shares.sum()).astype(np.float32))
+    add_grouped_layer(kit, "readout.keys", weights["keys.weight"], weights["keys.bias"])
+    add_grouped_layer(
+        kit, "readout.query", weights["query.weight"] / rank, weights["query.bias"] / rank
+    )
+    return kit

@@ -69,7 +69,7 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/flags
 $(call objects,src/model/places.c): $(BUILD)/prefix
 $(call objects,src/report/canvas.c src/report/viewer.c): $(wildcard src/report/assets/*)
 $(call objects,src/cli/caption/arguments.c src/cli/score/main.c src/cli/translate/main.c): $(wildcard src/cli/*/usage.txt)
-$(call objects,src/search/tags.c src/search/doubt.c): $(wildcard src/search/*.txt)
+$(call objects,src/search/tags.c src/search/doubt.c src/search/writing.c): $(wildcard src/search/*.txt)
 $(call objects,src/score/pointing.c): src/score/synonyms.txt
 
 # One object whose hidden names are made local, so that none can clash with a client's.

@@ -7,6 +7,7 @@ from tests.tiny.decoders import add_lstm, add_transformer
 from tests.tiny.encoders import add_cnn, add_vit
 from tests.tiny.models import Tiny
 from tests.tiny.siglip import TinySiglip
+from tests.tiny.smolvlm import TinySmolvlm
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -21,6 +22,11 @@ def users_cache(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny_siglip(tmp_path_factory):
     return TinySiglip(tmp_path_factory.mktemp("siglip"))
+
+
+@pytest.fixture(scope="session")
+def tiny_smolvlm(tmp_path_factory):
+    return TinySmolvlm(tmp_path_factory.mktemp("smolvlm"))
 
 
 @pytest.fixture(scope="session")

@@ -2,35 +2,19 @@
  * and hands on to a language model what it is not good at. */
 #include "api/handles.h"
 #include "search/result.h"
-#include "text/words.h"
 
 #include <stdio.h>
 #include <string.h>
 
-/* Things that people photograph for their words. */
-static const char WRITTEN_ON[] =
-    " sign signboard signpost billboard banner poster placard plaque label menu text word letter "
-    "lettering graffiti scoreboard blackboard whiteboard headstone gravestone ";
-static const float LIKELY_ENOUGH = 0.3f;
-
-static bool shows_writing(const caption_result *quick) {
-    const caption_tag *tag;
-    for (int i = 0; (tag = caption_result_tag(quick, i)) && tag->probability >= LIKELY_ENOUGH;
-         i++) {
-        const char *space = strrchr(tag->text, ' '), *last = space ? space + 1 : tag->text;
-        if (is_listed_word(last, (int)strlen(last), WRITTEN_ON))
-            return true;
-    }
-    return false;
-}
-
-static bool needs_language_model(const caption_options *options, const caption_result *quick) {
+static bool needs_language_model(const caption_context *context, const caption_options *options,
+                                 const caption_grid *grid, const caption_result *quick) {
     if (options_need_prose(options))
         return true;
-    const char *doubt = caption_result_doubt(quick);
-    if (options->beam_is_chosen || (doubt && strcmp(doubt, "blank") == 0))
+    if (options->beam_is_chosen || grid->origin.is_blank)
         return false;
-    return doubt || result_kind(quick) || shows_writing(quick);
+    if (caption_result_doubt(quick) || result_kind(quick))
+        return true;
+    return shows_writing(&context->model->writing, context->machine.kernels, grid->values);
 }
 
 static const char *kept_with(caption_grid *grid, const char *first, const char *second) {
@@ -81,7 +65,7 @@ caption_grid *encode_automatically(caption_context *context, const caption_image
     plain.banned = options->banned;
     plain.banned_words = options->banned_words;
     caption_result *quick = caption_decode(context, grid, &plain, error);
-    if (!quick || needs_language_model(options, quick)) {
+    if (!quick || needs_language_model(context, options, grid, quick)) {
         caption_grid_free(grid);
         grid = quick ? escalate(context, image, options, quick, error) : NULL;
     }

@@ -6,6 +6,7 @@
 #include "encoder/text_encoder.h"
 #include "search/beam.h"
 #include "search/generate.h"
+#include "search/writing.h"
 
 typedef struct other_model other_model;
 
@@ -23,6 +24,7 @@ struct caption_model {
     const chat_spec *chat;       /* in place of those two, in a language model */
     const char *language_model;  /* for "auto", the one that it hands on to */
     uint64_t checksum;           /* its file's, or for "auto" of both */
+    writing_probe writing;       /* for "auto" */
     doubt_rules doubt;
     arena arena;
 };

@@ -67,7 +67,11 @@ static bool load_pair(caption_model *model, const char *name, caption_error *err
         return BAD_MODEL(error, "%s is no quick captioner", pair->quick);
     model->language_model = pair->language_model;
     model->checksum ^= second;
-    return true;
+    model_reader reader = {&model->file, error, false};
+    model->writing = writing_probe_read(&reader, model->encoder->grid, &model->arena);
+    if (model->arena.failed)
+        return OUT_OF_MEMORY(error);
+    return !reader.failed;
 }
 
 static bool load(caption_model *model, const char *name_or_path, caption_error *error) {

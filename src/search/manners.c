@@ -129,6 +129,8 @@ static verdict judge_prose(const draft *self, token_text text) {
         return text.bytes[0] == '\n' ? judge_end(self) : TOKEN_FORBIDDEN;
     if (holds(text, "*#"))
         return TOKEN_FORBIDDEN;
+    if (text.bytes[0] == '.' && is_at_sentence_end(self)) /* as after a quotation's own stop */
+        return self->manner == WRITE_SHORT ? judge_end(self) : TOKEN_FORBIDDEN;
     if (self->manner == WRITE_SHORT && self->word_count < self->min_words && holds(text, ".!?"))
         return TOKEN_FORBIDDEN;
     bool starts_line = self->length == 0 || self->text[self->length - 1] == '\n';

@@ -16,6 +16,7 @@ from tests.tiny.encoders import add_cnn, add_vit
 from tests.tiny.layers import RandomFile
 from tests.tiny.models import translator
 from tests.tiny.siglip import TinySiglip
+from tests.tiny.smolvlm import TOKENIZER, TinySmolvlm
 
 
 def models():
@@ -29,6 +30,8 @@ def models():
     yield translator().to_bytes()
     with tempfile.TemporaryDirectory() as folder:
         yield TinySiglip(Path(folder)).model.read_bytes()
+    with tempfile.TemporaryDirectory() as folder:
+        yield TinySmolvlm(Path(folder)).model.read_bytes()
 
 
 def grids():
@@ -41,6 +44,10 @@ def grids():
 
 def checkpoints():
     yield save({"bias": np.ones(2, "f2"), "weight": np.ones((2, 3), "f4")}, {"format": "pt"})
+
+
+def tokenizers():
+    yield json.dumps(TOKENIZER, ensure_ascii=False).encode() + " A café's  42 dogs\n".encode()
 
 
 def exif_blocks():
@@ -88,6 +95,7 @@ SEEDS = {
     "safetensors": checkpoints,
     "image": pictures,
     "xmp": packets,
+    "tokenizer": tokenizers,
 }
 
 if __name__ == "__main__":

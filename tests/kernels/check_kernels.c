@@ -124,6 +124,50 @@ static void check_product(const machine *machine, arena *arena) {
     }
 }
 
+static float expected_grouped(const grouped_product *product, size_t row, int output) {
+    const layer *layer = product->layer;
+    size_t groups = layer->depth / SCALE_GROUP;
+    float total = 0;
+    for (size_t group = 0; group < groups; group++) {
+        int sum = 0;
+        for (size_t k = group * SCALE_GROUP; k < (group + 1) * SCALE_GROUP; k++)
+            sum += product->input[row * layer->depth + k] *
+                   layer->packed[packed_index(layer, output, (int)k)];
+        float scale =
+            layer->group_scales[(output / PANEL * groups + group) * PANEL + output % PANEL];
+        total += (float)sum * scale * product->codings[row * groups + group].step;
+    }
+    return total + layer->bias[output];
+}
+
+static void check_grouped_product(const machine *machine, arena *arena) {
+    int rows = 1 + below(20), groups = 1 + below(4);
+    layer layer = {.outputs = PANEL * (1 + below(5)), .depth = groups * SCALE_GROUP};
+    int count = rows * layer.depth, is_extreme = below(2);
+    int8_t *packed = arena_alloc(arena, layer.outputs, layer.depth);
+    for (int i = 0; i < layer.outputs * layer.depth; i++)
+        packed[i] = (int8_t)(is_extreme ? INT8_MIN : below(256) - 128);
+    layer.packed = packed;
+    layer.group_scales = random_floats(arena, layer.outputs * groups, 0.01f);
+    layer.bias = random_floats(arena, layer.outputs, 2);
+    float *values = random_floats(arena, count, 5);
+    for (int i = 0; is_extreme && i < count; i++)
+        values[i] = i % 8 < 6 ? -5 : 5;
+    int8_t *input = arena_alloc(arena, count, 1);
+    group_coding *codings = arena_alloc(arena, (size_t)rows * groups, sizeof *codings);
+    machine->kernels->quantise_groups(values, count, input, codings);
+    for (int i = 0; i < count; i++) {
+        float step = codings[i / SCALE_GROUP].step;
+        CHECK(step <= 5.001f / 127 && fabsf((float)input[i] * step - values[i]) <= 0.501f * step);
+    }
+    matrix output = {random_floats(arena, rows * layer.outputs, 1), layer.outputs};
+    grouped_product product = {&layer, rows, input, codings, output};
+    multiply_grouped(machine, &product);
+    for (int i = 0; i < rows * layer.outputs; i++)
+        CHECK(output.values[i] == expected_grouped(&product, i / layer.outputs, i % layer.outputs));
+    remember(output.values, sizeof(float) * rows * layer.outputs);
+}
+
 static void expect_near(float actual, double expected) {
     CHECK(fabs(actual - expected) <= 1e-5 * fmax(1, fabs(expected)));
     remember(&actual, sizeof actual);
@@ -239,6 +283,7 @@ static void check_set(const kernels *set, pool *pool) {
     for (int round = 0; round < 150; round++) {
         arena arena = {0};
         check_product(&(machine){set, round % 2 ? pool : NULL}, &arena);
+        check_grouped_product(&(machine){set, round % 2 ? pool : NULL}, &arena);
         check_activations(set, &arena);
         check_attention(set, &arena);
         check_mixing(set, &arena);

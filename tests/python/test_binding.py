@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from caption import Captioner, CaptionError, Grid, Image, Translator
 
-from tests.helpers import CAT, PROGRAM, SAMPLES, run
+from tests.helpers import CAT, PROGRAM, SAMPLES, Command, run
 
 pytestmark = pytest.mark.plain_build
 
@@ -52,3 +52,17 @@ def test_threads_can_share_a_captioner(tiny):
     engine, photos = Captioner(tiny.int8), list(SAMPLES.glob("*.jpg")) * 4
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(engine.caption, photos)) == list(map(engine.caption, photos))
+
+
+def test_a_language_model_answers_and_streams(tiny_smolvlm):
+    engine, pieces = Captioner(tiny_smolvlm.model), []
+    for keywords, flags in (({"ask": "Why?"}, ["--ask", "Why?"]), ({"tiles": 2}, ["--tiles", 2])):
+        expected = Command(tiny_smolvlm.model).record(CAT, *flags)
+        result = engine.caption(CAT, **keywords)
+        assert (result.text, result.model) == (expected["caption"], expected["model"])
+    result = engine.caption(CAT, style="long", on_text=pieces.append)
+    assert "".join(pieces) == result.text and len(pieces) > 9
+    with pytest.raises(ZeroDivisionError):
+        engine.caption(CAT, on_text=lambda piece: 1 / 0)
+    with pytest.raises(CaptionError, match="no beam"):
+        engine.caption(CAT, beam=3)

@@ -18,6 +18,10 @@ KIND_WORDS = {
     "map": "map",
     "diagram": "diagram,flowchart,flow chart,schematic,chart",
 }
+PREAMBLE = re.compile(
+    r"^((in|on|at) )?(this|the) ([\w ]+ of (this|the) )?(image|picture|photo)\b|\b(we|i) can see\b",
+    re.IGNORECASE,
+)
 
 
 def holds(text: str, words: Iterable[str]) -> bool:
@@ -27,6 +31,18 @@ def holds(text: str, words: Iterable[str]) -> bool:
 
 def names(line: Record, text: str) -> bool:
     return holds(text, (name.split()[-1] for name in line["names"] + line["general"]))
+
+
+def reads(line: Record, text: str) -> bool:
+    return holds(text, line["words"])
+
+
+def has_bad_habit(text: str) -> bool:
+    """A preamble, a word three times running, or three words that come twice."""
+    words = re.findall(r"[^\W\d]+", text.lower())
+    triples = list(zip(words, words[1:], words[2:], strict=False))
+    loops = len(set(triples)) < len(triples) or any(len(set(own)) == 1 for own in triples)
+    return loops or bool(PREAMBLE.search(text))
 
 
 def run_list(program: Path, source: Path, flags: Sequence[str]) -> list[tuple[Record, Record]]:

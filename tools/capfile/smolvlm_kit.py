@@ -21,11 +21,12 @@ PUBLISHED = {
     ),
 }
 SHORT_REQUEST = "Write a short caption for this image."
-DANGLING = """a an the and or but of in on at to for with by from as that which who whose its their his
-    her is are was were has have while into onto near against between featuring including"""
-FUNCTION_WORDS = f"""{DANGLING} it he she they them this these those there be been being also can could may
-    might not no some any other such very more most all both each over under up down out off so than
-    where what image picture photo appears seems shows depicts visible overall likely possibly"""
+DANGLING = """a an the and or but of in on at to for with by from as that which who whose its their
+    his her is are was were has have while into onto near against between featuring including"""
+FUNCTION_WORDS = f"""{DANGLING} it he she they them this these those there be been being also can
+    could may might not no some any other such very more most all both each over under up down out
+    off so than where what image picture photo appears seems shows depicts visible overall likely
+    possibly"""
 
 
 def spaced(words: str) -> str:
@@ -36,7 +37,7 @@ CHAT = {
     "short": {"request": SHORT_REQUEST, "max_words": 40, "phrase_tokens": 3},
     "long": {"request": "Describe this image in detail.", "max_words": 150, "phrase_tokens": 6},
     "answer": {"max_words": 300, "phrase_tokens": 12},
-    "preambles": spaced("in this the here there i it we image picture"),
+    "preambles": spaced("in on at as this the here there i it we image picture title"),
     "function_words": spaced(FUNCTION_WORDS),
     "dangling": spaced(DANGLING),
 }

@@ -6,12 +6,12 @@
 import ctypes
 import os
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from itertools import count, takewhile
 from typing import Any
 
-from ._native import CaptionError, Handle, call, library
+from ._native import LISTENER, CaptionError, Handle, call, library
 
 __all__ = [
     "Caption",
@@ -26,6 +26,7 @@ __all__ = [
 ]
 __version__: str = library.caption_version().decode()
 
+STYLES = ("short", "long")
 FilePath = str | os.PathLike[str]
 
 
@@ -36,6 +37,7 @@ class Word:
     focus: tuple[float, float]
     attention: list[list[float]]
     unknown: bool
+    spelling: str | None = None  # from a language model: with its case and punctuation
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,7 @@ class Caption:
     alternatives: tuple["Caption", ...] = ()
     tags: tuple[Tag, ...] = ()
     doubt: str | None = None
+    model: str | None = field(default=None, compare=False)  # that wrote the best caption
 
 
 @dataclass(frozen=True)
@@ -117,8 +120,18 @@ def _read_sentence(pointer: Any) -> Caption:
         word = library.caption_sentence_word(pointer, index).contents
         rows = [word.attention[row * columns : (row + 1) * columns] for row in range(sentence.rows)]
         focus = (word.focus_x, word.focus_y)
-        words.append(Word(word.text.decode(), word.probability, focus, rows, word.is_unknown))
+        text, spelling = word.text.decode(), word.spelling and word.spelling.decode()
+        words.append(Word(text, word.probability, focus, rows, word.is_unknown, spelling))
     return Caption(sentence.text.decode(), sentence.confidence, words)
+
+
+def _read_result(result: Handle) -> Caption:
+    sentences = (library.caption_result_sentence(result, index) for index in count())
+    best, *others = map(_read_sentence, takewhile(bool, sentences))
+    found = takewhile(bool, (library.caption_result_tag(result, index) for index in count()))
+    tags = tuple(Tag(tag.contents.text.decode(), tag.contents.probability) for tag in found)
+    doubt = library.caption_result_doubt(result)
+    return replace(best, alternatives=tuple(others), tags=tags, doubt=doubt and doubt.decode())
 
 
 class _Engine:
@@ -150,17 +163,29 @@ class Captioner(_Engine):
         self,
         photo: FilePath | bytes | Image | Grid,
         *,
-        beam: int = 3,
+        beam: int | None = None,
         prompt: str = "",
         explain: str | None = None,
         min_words: int = 0,
         max_words: int = 0,
         ban: Iterable[str] = (),
         region: tuple[float, float, float, float] | None = None,
+        style: str = "short",
+        ask: str | None = None,
+        tiles: int = 1,
+        on_text: Callable[[str], object] | None = None,
     ) -> Caption:
-        """The best caption. The keywords mean what the command's flags do."""
+        """The best caption. The keywords mean what the command's flags do. `on_text` hears a
+        language model's text piece by piece."""
         options = Handle("options", call("options_new", self._model), self._model)
-        call("options_set_beam", options, beam)
+        if style not in STYLES:
+            raise ValueError(f"the style must be one of {STYLES}")
+        if beam is not None:
+            call("options_set_beam", options, beam)
+        if ask is not None:
+            call("options_set_question", options, ask.encode())
+        call("options_set_style", options, STYLES.index(style))
+        call("options_set_tiles", options, tiles)
         call("options_set_length", options, min_words, max_words)
         if explain is None:
             call("options_set_prompt", options, prompt.encode())
@@ -177,15 +202,34 @@ class Captioner(_Engine):
             bare = Handle("grid", call("grid_new", photo.data, *photo.shape))
             grid = Handle("grid", call("grid_with_note", bare, photo.note))
         else:
-            grid = self._encode(photo)
-        with self._lock:
-            result = Handle("result", call("decode", self._context, grid, options))
-        sentences = (library.caption_result_sentence(result, index) for index in range(beam))
-        best, *others = (_read_sentence(sentence) for sentence in sentences if sentence)
-        found = takewhile(bool, (library.caption_result_tag(result, index) for index in count()))
-        tags = tuple(Tag(tag.contents.text.decode(), tag.contents.probability) for tag in found)
-        doubt = library.caption_result_doubt(result)
-        return replace(best, alternatives=tuple(others), tags=tags, doubt=doubt and doubt.decode())
+            side = self.input_side * tiles
+            image = photo if isinstance(photo, Image) else Image.open(photo, side)
+            with self._lock:
+                grid = Handle("grid", call("encode_for", self._context, image._handle, options))
+        best = _read_result(self._decode(grid, options, on_text))
+        return replace(best, model=library.caption_grid_model(grid, self._model).decode())
+
+    def _decode(
+        self, grid: Handle, options: Handle, on_text: Callable[[str], object] | None
+    ) -> Handle:
+        raised: list[BaseException] = []
+
+        def hear(piece: bytes, _: int) -> bool:
+            try:
+                if on_text:
+                    on_text(piece.decode())
+            except BaseException as error:  # ctypes would swallow it
+                raised.append(error)
+            return not raised
+
+        listener = LISTENER(hear)
+        library.caption_options_set_listener(options, listener, None)
+        try:
+            with self._lock:
+                return Handle("result", call("decode", self._context, grid, options))
+        finally:
+            if raised:
+                raise raised[0] from None
 
     def _encode(self, photo: FilePath | bytes | Image) -> Handle:
         image = photo if isinstance(photo, Image) else Image.open(photo, self.input_side)

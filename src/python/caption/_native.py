@@ -26,6 +26,8 @@ class Word(ctypes.Structure):
         ("focus_y", c_float),
         ("attention", POINTER(c_float)),
         ("is_unknown", c_bool),
+        ("is_keyword", c_bool),
+        ("spelling", c_char_p),
     )
 
 
@@ -45,6 +47,7 @@ class Tag(ctypes.Structure):
 
 HANDLE = c_void_p
 ERROR = POINTER(Error)
+LISTENER = ctypes.CFUNCTYPE(c_bool, c_char_p, c_void_p)
 SIGNATURES: dict[str, list[Any]] = {  # the result, then the arguments
     "version": [c_char_p],
     "model_open": [HANDLE, c_char_p, ERROR],
@@ -66,8 +69,14 @@ SIGNATURES: dict[str, list[Any]] = {  # the result, then the arguments
     "options_set_explain": [c_int, HANDLE, c_char_p, ERROR],
     "options_ban": [c_int, HANDLE, c_char_p, ERROR],
     "options_set_region": [c_int, HANDLE, c_float, c_float, c_float, c_float, ERROR],
+    "options_set_style": [c_int, HANDLE, c_int, ERROR],
+    "options_set_question": [c_int, HANDLE, c_char_p, ERROR],
+    "options_set_tiles": [c_int, HANDLE, c_int, ERROR],
+    "options_set_listener": [None, HANDLE, LISTENER, c_void_p],
     "context_new": [HANDLE, HANDLE, c_int, ERROR],
     "encode": [HANDLE, HANDLE, HANDLE, ERROR],
+    "encode_for": [HANDLE, HANDLE, HANDLE, HANDLE, ERROR],
+    "grid_model": [c_char_p, HANDLE, HANDLE],
     "decode": [HANDLE, HANDLE, HANDLE, HANDLE, ERROR],
     "translate": [HANDLE, HANDLE, c_char_p, c_int, ERROR],
     "result_source_word": [c_char_p, HANDLE, c_int],

@@ -28,7 +28,7 @@ typedef uint8_t __m128i __attribute__((vector_size(16), aligned(1)));
 #define _mm512_loadu_ps(address) LOADED(__m512, address)
 #define _mm512_loadu_si512(address) LOADED(__m512i, address)
 #define _mm_loadu_si128(address) LOADED(__m128i, address)
-#define _mm512_storeu_ps(address, value) memcpy(address, &(value), 64)
+#define _mm512_storeu_ps(address, value) memcpy(address, (__m512[]){value}, 64)
 #define _mm_storeu_si128(address, value) (*(address) = (value))
 #define _mm512_add_ps(a, b) ((a) + (b))
 #define _mm512_mul_ps(a, b) ((a) * (b))

@@ -1,0 +1,55 @@
+#include "search/writing.h"
+
+#include "platform/embed.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { STRONGEST_CELLS = 6 };
+
+/* A line for each released model: its checksum, and what its header's "writing" would be.
+ * tools/smolvlm/fit_writing.py writes them. */
+EMBED(released_probes, "search/writing.txt");
+
+writing_probe writing_probe_read(model_reader *reader, grid_layout grid, arena *arena) {
+    char key[18];
+    snprintf(key, sizeof key, "%016" PRIx64 " ", reader->file->checksum);
+    const char *line = strstr(released_probes, key);
+    cJSON *released = line ? cJSON_Parse(line + strlen(key)) : NULL;
+    const cJSON *listed = released ? released : member(reader->file->header, "writing"), *item;
+    float *weights = NULL;
+    if (listed && require(reader, cJSON_GetArraySize(listed) == grid.width + 1,
+                          "writing must have %d numbers", grid.width + 1))
+        weights = arena_alloc(arena, grid.width + 1, sizeof *weights);
+    int count = 0;
+    cJSON_ArrayForEach(item, listed) {
+        if (weights)
+            weights[count++] = read_float(reader, item, "a weight of writing", -1e9f, 1e9f);
+    }
+    cJSON_Delete(released);
+    return (writing_probe){grid, weights};
+}
+
+/* Writing may fill little of a picture, so only its strongest cells count. */
+bool shows_writing(const writing_probe *probe, const kernels *kernels, const float *grid) {
+    if (!probe->weights)
+        return false;
+    float strongest[STRONGEST_CELLS];
+    for (int i = 0; i < STRONGEST_CELLS; i++)
+        strongest[i] = -INFINITY;
+    for (size_t cell = 0; cell < (size_t)cell_count(probe->grid.shape); cell++) {
+        float score = kernels->dot(probe->weights, grid + cell * probe->grid.shape.channels,
+                                   probe->grid.width);
+        for (int i = 0; i < STRONGEST_CELLS; i++) {
+            float weaker = MIN(score, strongest[i]);
+            strongest[i] = MAX(score, strongest[i]);
+            score = weaker;
+        }
+    }
+    float sum = 0;
+    for (int i = 0; i < STRONGEST_CELLS; i++)
+        sum += strongest[i];
+    return sum / STRONGEST_CELLS + probe->weights[probe->grid.width] > 0;
+}

@@ -1,0 +1,61 @@
+"""With a language model installed, the in-box captioner goes first and hands on."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from PIL import Image, ImageDraw, ImageFont
+
+from tests.helpers import CAT, PROGRAM, Command, run
+from tests.tiny.smolvlm import NAME
+
+QUICK = "dinov2-transformer"
+
+
+@pytest.fixture
+def auto(tiny_smolvlm):
+    Path("p").mkdir()
+    shutil.copy(CAT, "p/cat.jpg")
+    Image.new("RGB", (99, 99), "white").save("p/blank.png")
+    page = Image.new("RGB", (300, 200), "white")
+    ImageDraw.Draw(page).text((9, 9), "Summer sale\nends today", "navy", ImageFont.load_default(44))
+    page.save("p/words.png")
+
+    def records(*arguments, **options):
+        done = run(PROGRAM, *arguments, "--json", env=tiny_smolvlm.env, **options)
+        return json.loads(done.stdout)
+
+    return records
+
+
+def models(records):
+    return [record["model"] for record in records]
+
+
+def test_each_picture_goes_to_the_model_that_it_needs(auto, tiny_smolvlm):
+    blank, cat, words = auto("p", "--tags", "--save-features", "g")
+    assert models([blank, cat, words]) == [QUICK, QUICK, NAME]
+    assert cat == Command(QUICK).record("p/cat.jpg", "--tags")
+    assert words["words"] == Command(tiny_smolvlm.model).record("p/words.png")["words"]
+    assert words["tags"] == Command(QUICK).record("p/words.png", "--tags")["tags"] != []
+    assert [r["words"] for r in auto("g", "--features")] == [
+        r["words"] for r in (blank, cat, words)
+    ]
+
+
+def test_flags_choose_the_model_that_can_obey_them(auto):
+    for flags in (["--ask", "Why?"], ["--style", "long"], ["--tiles", 2]):
+        assert models(auto("p", *flags)) == [NAME] * 3
+    assert models(auto("p", "--top", 2)) == models(auto("p", "-m", QUICK)) == [QUICK] * 3
+    assert [entry["name"] for entry in auto("--list-models") if entry["default"]] == ["auto"]
+
+
+def test_a_run_goes_on_with_the_models_that_began_it(auto, tiny_smolvlm, tiny_siglip):
+    run(PROGRAM, "p", "-o", "before.json", "--resume")
+    run(PROGRAM, "p", "-o", "pair.json", "--resume", env=tiny_smolvlm.env)
+    Path("more").mkdir()
+    shutil.copy(tiny_siglip.model, "more/siglip-transformer.cap")
+    for output in ("before.json", "pair.json"):
+        env = tiny_smolvlm.env | {"CAPTION_MODELS": str(Path("more").absolute())}
+        assert "3 already done" in run(PROGRAM, "p", "-o", output, "--resume", env=env).stderr

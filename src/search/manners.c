@@ -127,7 +127,7 @@ static bool has_said_enough(const draft *self, token_text text) {
 static verdict judge_prose(const draft *self, token_text text) {
     if (holds(text, "\n") && !(self->manner == WRITE_LONG && is_at_sentence_end(self)))
         return text.bytes[0] == '\n' ? judge_end(self) : TOKEN_FORBIDDEN;
-    if (holds(text, "*#"))
+    if (holds(text, "*#") || memmem(text.bytes, text.length, ".\".", 3))
         return TOKEN_FORBIDDEN;
     if (text.bytes[0] == '.' && is_at_sentence_end(self)) /* as after a quotation's own stop */
         return self->manner == WRITE_SHORT ? judge_end(self) : TOKEN_FORBIDDEN;

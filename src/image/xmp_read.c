@@ -201,7 +201,7 @@ const char *xmp_serialise(xmp *packet) {
         const char *content = (const char *)libxml.xmlBufferContent(buffer);
         text = is_whole ? arena_alloc(&packet->arena, strlen(content) + 1, 1) : NULL;
         if (text)
-            memcpy(text, content, strlen(content));
+            memcpy(text, content, strlen(content) + 1);
     }
     libxml.xmlBufferFree(buffer);
     return packet->arena.failed ? NULL : text;

@@ -38,6 +38,5 @@ INLINE int multiply_grouped_panels(const grouped_product *product, product_block
 
 static void multiply_groups(const grouped_product *product, product_block block) {
     int panel = multiply_grouped_panels(product, block, GROUPED_PANELS, block.first_panel);
-    if (GROUPED_PANELS > 1)
-        multiply_grouped_panels(product, block, 1, panel);
+    multiply_grouped_panels(product, block, 1, panel);
 }

@@ -12,7 +12,7 @@ static inline bool runs_fit(const int8_t *weights, size_t size, int span) {
         for (int step = 0; step < span; step++, weights += sizeof pairs) {
             memcpy(pairs, weights, sizeof pairs);
             for (int lane = 0; lane < LANES; lane++) {
-                int16_t low = (int8_t)pairs[lane], high = (int16_t)(pairs[lane] >> 8);
+                int16_t low = (int16_t)(int8_t)pairs[lane], high = (int16_t)(pairs[lane] >> 8);
                 positive[lane] = (int16_t)(positive[lane] + MAX(low, 0) + MAX(high, 0));
                 negative[lane] = (int16_t)(negative[lane] - MIN(low, 0) - MIN(high, 0));
             }

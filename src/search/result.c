@@ -177,7 +177,7 @@ bool result_add_words(caption_result *result, const char *text, caption_word *wo
     double log_sum = 0;
     for (int i = 0; i < count; i++) {
         find_focus(&words[i], shape);
-        log_sum += log(fmax(words[i].probability, FLT_MIN));
+        log_sum += log((double)fmaxf(words[i].probability, FLT_MIN));
     }
     caption_sentence public = {keep_text(result, text), (float)exp(log_sum / count), count,
                                shape.rows, shape.columns};

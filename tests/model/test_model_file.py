@@ -125,6 +125,8 @@ def test_the_list_shows_what_each_name_leads_to(tiny):
         ("en-de", "translator", False),
         ("mine", "captioner", False),
         ("siglip-transformer", "pullable", False),
+        ("smolvlm-256m", "pullable", False),
+        ("smolvlm-500m", "pullable", False),
     ]
     assert listed[1]["bytes"] == tiny.int8.stat().st_size
     assert Command("mine").record(CAT, env=env)["model"] == "tiny-int8"

@@ -33,6 +33,6 @@ class Readout(nn.Module):
         likeness = functional.normalize(prior @ features, dim=1) @ features.T
         # Dropped for half of the words, so that the rest serves for things that have no boxes.
         kept = torch.rand(len(states), 1) < 0.5 if self.training else 1.0
-        match = (self.query(states).float() * kept) @ keys.T / RANK
+        match: Tensor = (self.query(states).float() * kept) @ keys.T / RANK
         scores: Tensor = self.prior_gain * (prior + FAINTEST).log() + self.likeness_gain * likeness
         return scores + match

@@ -17,8 +17,9 @@ class Reference:
             folder, dtype=dtype, attn_implementation=attention
         ).requires_grad_(False)
         self.tokenizer: Any = AutoTokenizer.from_pretrained(folder)
-        self.side: int = self.model.config.vision_config.image_size
-        patches = self.side // self.model.config.vision_config.patch_size
+        vision: Any = self.model.config.vision_config
+        self.side: int = vision.image_size
+        patches = self.side // vision.patch_size
         self.image_tokens: int = (patches // self.model.config.scale_factor) ** 2
 
     def view(self, photo: Image.Image) -> Image.Image:
@@ -26,7 +27,7 @@ class Reference:
 
     def pixels(self, *views: Image.Image) -> Tensor:
         """[views, 3, side, side]"""
-        levels = torch.from_numpy(np.stack(views)).permute(0, 3, 1, 2)
+        levels = torch.from_numpy(np.stack([np.asarray(view) for view in views])).permute(0, 3, 1, 2)
         return (levels / 127.5 - 1).to(self.model.dtype)
 
     def prompt(self, request: str) -> list[int]:

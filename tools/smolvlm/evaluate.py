@@ -1,4 +1,4 @@
-"""Scores any model as a language model is scored: naming, kind, reading, habits, CIDEr, pointing."""
+"""Scores any model as a language model is: naming, kind, reading, habits, CIDEr, pointing."""
 
 import argparse
 import json

@@ -70,7 +70,8 @@ def fit_probe(plain: Tensor, written: Tensor) -> list[float]:
     wanted = (torch.arange(len(cells)) >= len(fitted)).float()
     start = functional.normalize(wanted @ cells.mean(1) - (1 - wanted) @ cells.mean(1), dim=0)
     weights, bias = (start / 4).requires_grad_(), torch.zeros(1, requires_grad=True)
-    optimiser = torch.optim.Adam([{"params": [weights]}, {"params": [bias], "lr": 0.1}], 0.004)
+    optimiser = torch.optim.Adam([weights], 0.004)
+    optimiser.add_param_group({"params": [bias], "lr": 0.1})
     for _ in range(100):
         odds = strength(cells, weights) + bias
         misses = functional.binary_cross_entropy_with_logits(odds, wanted)

@@ -40,6 +40,14 @@ static cJSON *candidate_json(const caption_sentence *sentence, const record_styl
     return candidate;
 }
 
+cJSON *viewer_candidates(const caption_result *result, const record_style *style) {
+    cJSON *candidates = cJSON_CreateArray();
+    const caption_sentence *sentence;
+    for (int i = 0; (sentence = caption_result_sentence(result, i)); i++)
+        cJSON_AddItemToArray(candidates, candidate_json(sentence, style));
+    return candidates;
+}
+
 bool viewer_write_photo(sink *sink, const char *photo_path, const caption_image *photo,
                         const caption_result *result, const record_style *style,
                         caption_error *error) {
@@ -51,10 +59,7 @@ bool viewer_write_photo(sink *sink, const char *photo_path, const caption_image 
     caption_image_free(thumbnail);
     if (!written)
         return false;
-    cJSON *candidates = cJSON_CreateArray();
-    const caption_sentence *sentence;
-    for (int i = 0; (sentence = caption_result_sentence(result, i)); i++)
-        cJSON_AddItemToArray(candidates, candidate_json(sentence, style));
+    cJSON *candidates = viewer_candidates(result, style);
     SCOPED char *json = must(cJSON_PrintUnformatted(candidates));
     cJSON_Delete(candidates);
     SCOPED char *id = photo_id(photo_path);

@@ -9,6 +9,9 @@
 /* A record's note of the path that its files were written under, where that has changed. */
 #define VIEWED_AS "viewed_as"
 
+/* The result's sentences, with each word's map as the page draws it. */
+cJSON *viewer_candidates(const caption_result *result, const record_style *style);
+
 /* A photo has a ".jpg" and a ".js". The caller frees the name. */
 char *viewer_photo_file(const char *photo_path, const char *extension);
 bool viewer_write_photo(sink *sink, const char *photo_path, const caption_image *photo,

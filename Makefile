@@ -18,6 +18,7 @@ OWN_FLAGS = -std=c11 -D_GNU_SOURCE -Isrc -Wall -Wextra -Wno-psabi -ffp-contract=
 COMPILE = $(CC) $(OWN_FLAGS) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS)
 LIBS = -lcjson -ljpeg -lwebpdemux -lwebp -lutf8proc -lm -ldl -pthread
+SERVER_LIBS = -lmicrohttpd -lcrypto
 
 # Only these files may use more than the base instruction set; dispatch.c picks one at run time.
 KERNELS_x86_64 = src/kernels/x86_avx2.c src/kernels/x86_avx512vnni.c
@@ -33,7 +34,7 @@ KERNEL_SOURCES = $(filter-out $(KERNELS_x86_64) $(KERNELS_aarch64),$(call source
                  $(KERNELS_$(ARCH))
 LIBRARY_SOURCES = $(call sources,api import search decoder encoder text image model) $(KERNEL_SOURCES)
 LIBRARY_OBJECTS = $(call objects,$(LIBRARY_SOURCES))
-PROGRAMS = caption caption-score caption-translate
+PROGRAMS = caption caption-score caption-translate caption-serve
 COMMON_OBJECTS = $(call objects,$(call sources,report cli/common)) $(LIBRARY_OBJECTS)
 PROGRAM_OBJECTS = $(call objects,$(call sources,report cli/common cli/caption))
 
@@ -68,8 +69,9 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/flags
 
 $(call objects,src/model/places.c): $(BUILD)/prefix
 $(call objects,src/report/canvas.c src/report/viewer.c): $(wildcard src/report/assets/*)
-$(call objects,src/cli/caption/arguments.c src/cli/score/main.c src/cli/translate/main.c): $(wildcard src/cli/*/usage.txt)
+$(call objects,src/cli/caption/arguments.c src/cli/score/main.c src/cli/translate/main.c src/cli/serve/main.c): $(wildcard src/cli/*/usage.txt)
 $(call objects,src/search/tags.c src/search/doubt.c src/search/writing.c): $(wildcard src/search/*.txt)
+$(call objects,src/serve/page.c): $(wildcard src/report/assets/* src/serve/assets/*)
 $(call objects,src/score/pointing.c): src/score/synonyms.txt
 
 # One object whose hidden names are made local, so that none can clash with a client's.
@@ -85,6 +87,8 @@ $(BUILD)/libcaption.so: $(LIBRARY_OBJECTS)
 $(BUILD)/caption: $(PROGRAM_OBJECTS) $(LIBRARY_OBJECTS)
 $(BUILD)/caption-score: $(call objects,$(call sources,score cli/score)) $(COMMON_OBJECTS)
 $(BUILD)/caption-translate: $(call objects,$(call sources,cli/translate)) $(COMMON_OBJECTS)
+$(BUILD)/caption-serve: $(call objects,$(call sources,serve cli/serve)) $(COMMON_OBJECTS)
+$(BUILD)/caption-serve: LIBS += $(SERVER_LIBS)
 $(PROGRAMS:%=$(BUILD)/%):
 	@$(LINK) $^ $(LIBS) -o $@
 

@@ -32,3 +32,24 @@ void catch_interruptions(void) {
 int caught_interruption(void) {
     return caught_signal;
 }
+
+static sigset_t interruptions(void) {
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGINT);
+    sigaddset(&set, SIGTERM);
+    return set;
+}
+
+void hold_interruptions(void) {
+    sigset_t set = interruptions();
+    pthread_sigmask(SIG_BLOCK, &set, NULL);
+    signal(SIGPIPE, SIG_IGN);
+}
+
+void wait_for_interruption(void) {
+    sigset_t set = interruptions();
+    int number;
+    sigwait(&set, &number);
+    pthread_sigmask(SIG_UNBLOCK, &set, NULL);
+}

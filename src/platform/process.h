@@ -10,4 +10,8 @@ void catch_interruptions(void);
 /* The signal that was caught, or 0. */
 int caught_interruption(void);
 
+/* For a server: call the first before any thread starts. After the second, another signal kills. */
+void hold_interruptions(void);
+void wait_for_interruption(void);
+
 #endif

@@ -1,0 +1,106 @@
+#include "serve/catalogue.h"
+
+#include "model/places.h"
+
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static served_model *named(const catalogue *catalogue, const char *name, size_t length) {
+    for (int i = 0; i < catalogue->count; i++) {
+        served_model *model = &catalogue->models[i];
+        if (strlen(model->name) == length && strncmp(model->name, name, length) == 0)
+            return model;
+    }
+    return NULL;
+}
+
+/* Gives the model, open, unless it cannot caption. */
+static caption_model *add(catalogue *catalogue, const char *name, const char *path,
+                          caption_error *error) {
+    caption_model *model = caption_model_open(path, error);
+    caption_options *options = model ? caption_options_new(model, error) : NULL;
+    if (!options) {
+        caption_model_free(model);
+        return NULL;
+    }
+    char file[PATH_MAX];
+    struct stat info = {0};
+    if (model_locate(path, file, NULL))
+        stat(file, &info);
+    catalogue->models =
+        must(realloc(catalogue->models, (catalogue->count + 1) * sizeof *catalogue->models));
+    catalogue->models[catalogue->count++] = (served_model){
+        .name = format("%s", name ? name : caption_model_name(model)),
+        .path = format("%s", path),
+        .follows_prompts = !caption_options_set_style(options, CAPTION_STYLE_LONG, NULL),
+        .checksum = caption_model_checksum(model),
+        .bytes = info.st_size,
+        .modified = info.st_mtime,
+    };
+    caption_options_free(options);
+    return model;
+}
+
+static void add_installed(const char *name, const char *path, void *catalogue) {
+    if (!named(catalogue, name, strlen(name)))
+        caption_model_free(add(catalogue, name, path, &(caption_error){0}));
+}
+
+bool catalogue_init(catalogue *catalogue, const char *preferred, caption_error *error) {
+    catalogue->models = NULL;
+    catalogue->count = 0;
+    pthread_mutex_init(&catalogue->opening, NULL);
+    if (!preferred)
+        preferred = caption_default_model();
+    char path[PATH_MAX];
+    bool is_name = !strchr(preferred, '/') && find_installed(preferred, MODEL_SUFFIX, path);
+    caption_model *model = add(catalogue, is_name ? preferred : NULL, preferred, error);
+    if (!model)
+        return false;
+    catalogue->models[0].model = model;
+    caption_list_models(add_installed, catalogue);
+    if (strcmp(caption_default_model(), AUTO_MODEL) == 0)
+        add_installed(AUTO_MODEL, AUTO_MODEL, catalogue);
+    return true;
+}
+
+served_model *catalogue_find(catalogue *catalogue, const char *name, refusal *refusal) {
+    if (!name || !*name)
+        return &catalogue->models[0];
+    served_model *model = named(catalogue, name, strlen(name));
+    const char *tag = strrchr(name, ':'); /* Ollama's clients add one */
+    if (!model && tag && strcmp(tag, ":latest") == 0)
+        model = named(catalogue, name, tag - name);
+    if (model)
+        return model;
+    SCOPED char *names = format("%s", catalogue->models[0].name);
+    for (int i = 1; i < catalogue->count; i++) {
+        SCOPED char *so_far = names;
+        names = format("%s, %s", so_far, catalogue->models[i].name);
+    }
+    refuse(refusal, 404, "model \"%.100s\" not found; this server has %s", name, names);
+    return NULL;
+}
+
+bool catalogue_open(catalogue *catalogue, served_model *model, refusal *refusal) {
+    if (model->model)
+        return true;
+    caption_error error = {0};
+    pthread_mutex_lock(&catalogue->opening);
+    if (!model->model)
+        model->model = caption_model_open(model->path, &error);
+    pthread_mutex_unlock(&catalogue->opening);
+    if (!model->model)
+        return refuse(refusal, 500, "%s: %s", model->name, error.message);
+    return true;
+}
+
+void catalogue_free(catalogue *catalogue) {
+    for (int i = 0; i < catalogue->count; i++) {
+        caption_model_free(catalogue->models[i].model);
+        free(catalogue->models[i].name);
+        free(catalogue->models[i].path);
+    }
+    free(catalogue->models);
+}

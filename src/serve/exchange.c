@@ -1,0 +1,124 @@
+#include "serve/exchange.h"
+
+#include "platform/sockets.h"
+#include "serve/structured.h"
+
+static double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+static void cancel(exchange *exchange) {
+    exchange->job.is_cancelled = true;
+    queue_withdraw(exchange->queue, &exchange->job, &(refusal){400, "the client has left"});
+}
+
+static void complete_reply(exchange *exchange) {
+    reply *reply = &exchange->reply;
+    const request *request = &exchange->request;
+    reply->record = exchange->job.record;
+    reply->text = json_text(reply->record, "caption");
+    if (request->schema)
+        reply->text = exchange->filled = schema_fill(request->schema, reply->record);
+    reply->word_count = cJSON_GetArraySize(json_member(reply->record, "words"));
+    reply->is_cut = request->steering.max_words && reply->word_count >= request->steering.max_words;
+    reply->seconds = now() - exchange->start;
+}
+
+static void wait_for_news(exchange *exchange) {
+    while (exchange->is_working && !exchange->new_text) {
+        exchange->is_working = !job_poll(&exchange->job, &exchange->new_text);
+        if (!exchange->is_working) {
+            if (exchange->job.record)
+                complete_reply(exchange);
+        } else if (peer_has_left(exchange->socket)) {
+            cancel(exchange);
+        } else if (now() - exchange->start > exchange->most_wait) {
+            queue_withdraw(exchange->queue, &exchange->job,
+                           &(refusal){503, "the request waited too long for its turn"});
+        }
+    }
+}
+
+static void follow_instruction(request *request, const served_model *model) {
+    if (!model->follows_prompts || !request->instruction || request->schema)
+        return;
+    request->steering.question = request->instruction;
+    if (request->most_tokens <= CAPTION_MAX_WORDS)
+        request->steering.max_words = request->most_tokens;
+}
+
+static void begin_reply(exchange *exchange, const served_model *model) {
+    static atomic_uint count;
+    reply *reply = &exchange->reply;
+    *reply = (struct reply){&exchange->request, model->name, .created = time(NULL), .text = ""};
+    snprintf(reply->id, sizeof reply->id, "%08x%08x", (unsigned)reply->created, count++);
+}
+
+bool exchange_start(exchange *exchange, catalogue *catalogue, const incoming *incoming,
+                    refusal *refusal) {
+    request *request = &exchange->request;
+    exchange->start = now();
+    if (!exchange->protocol->read(request, incoming, refusal))
+        return false;
+    served_model *model = catalogue_find(catalogue, request->model, refusal);
+    if (!model || !catalogue_open(catalogue, model, refusal))
+        return false;
+    begin_reply(exchange, model);
+    if (!request->picture)
+        return true;
+    follow_instruction(request, model);
+    if (!job_init(&exchange->job, request, model, refusal))
+        return false;
+    if (!queue_add(exchange->queue, &exchange->job, refusal))
+        return false;
+    exchange->is_working = true;
+    wait_for_news(exchange);
+    if (exchange->is_working || exchange->job.record)
+        return true;
+    *refusal = exchange->job.failure;
+    return false;
+}
+
+static void send_text(exchange *exchange, FILE *stream, const char *text) {
+    const protocol *protocol = exchange->protocol;
+    if (!exchange->has_sent_text && protocol->begin)
+        protocol->begin(stream, &exchange->reply);
+    protocol->piece(stream, &exchange->reply, text);
+    exchange->has_sent_text = true;
+}
+
+bool exchange_stream(exchange *exchange, FILE *stream) {
+    if (exchange->has_ended)
+        return false;
+    wait_for_news(exchange);
+    SCOPED char *text = exchange->new_text;
+    exchange->new_text = NULL;
+    if (text)
+        send_text(exchange, stream, text);
+    if (exchange->is_working)
+        return true;
+    exchange->has_ended = true;
+    if (!exchange->job.record) {
+        exchange->protocol->fail(stream, &exchange->reply, &exchange->job.failure);
+        return true;
+    }
+    if (!exchange->has_sent_text) /* a captioner's words come all at once */
+        send_text(exchange, stream, exchange->reply.text);
+    exchange->protocol->end(stream, &exchange->reply);
+    return true;
+}
+
+void exchange_free(exchange *exchange) {
+    if (exchange->is_working)
+        cancel(exchange);
+    while (exchange->is_working) {
+        SCOPED char *unwanted = NULL;
+        exchange->is_working = !job_poll(&exchange->job, &unwanted);
+    }
+    job_free(&exchange->job);
+    request_free(&exchange->request);
+    free(exchange->filled);
+    free(exchange->new_text);
+}

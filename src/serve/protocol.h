@@ -1,0 +1,65 @@
+/* How one kind of client asks, and how it wants to be answered. */
+#ifndef PROTOCOL_H
+#define PROTOCOL_H
+
+#include "serve/catalogue.h"
+
+#include <time.h>
+
+typedef struct {
+    const char *name, *value;
+} parameter;
+
+typedef struct {
+    const char *body;
+    size_t size;
+    const parameter *query;
+    int query_count;
+} incoming;
+
+typedef struct reply {
+    const request *request;
+    const char *model;
+    char id[24];
+    time_t created;
+    int events; /* that a stream has sent */
+
+    /* Once the work is done. */
+    cJSON *record;
+    const char *text; /* the caption, or the JSON that was asked for */
+    int word_count;
+    bool is_cut; /* by the client's limit */
+    double seconds;
+} reply;
+
+typedef struct {
+    /* A request with no picture, which only Ollama's allows, is answered with no work. */
+    bool (*read)(request *request, const incoming *incoming, refusal *refusal);
+    cJSON *(*whole)(const reply *reply);
+    cJSON *(*error)(const refusal *refusal);
+
+    const char *stream_type;
+    void (*begin)(FILE *stream, reply *reply); /* may be NULL */
+    void (*piece)(FILE *stream, reply *reply, const char *text);
+    void (*end)(FILE *stream, reply *reply);
+    void (*fail)(FILE *stream, reply *reply, const refusal *refusal);
+} protocol;
+
+extern const protocol OWN_RECORDS, OPENAI_CHAT, OPENAI_RESPONSES, OLLAMA_GENERATE, OLLAMA_CHAT;
+
+/* What is answered at once, with no picture. */
+typedef cJSON *listing(catalogue *catalogue, const incoming *incoming, refusal *refusal);
+listing own_health, openai_models, ollama_tags, ollama_running, ollama_show, ollama_version;
+
+/* The shape that Ollama's errors and ours share. */
+cJSON *plain_error(const refusal *refusal);
+cJSON *openai_error(const refusal *refusal);
+
+/* Each prints the value and frees it: as a line, or as a server-sent event, named or not. */
+void send_line(FILE *stream, cJSON *value);
+void send_event(FILE *stream, const char *name, cJSON *value);
+void fail_in_line(FILE *stream, reply *reply, const refusal *refusal);
+
+cJSON *add_item(cJSON *list);
+
+#endif

@@ -1,0 +1,118 @@
+#include "serve/request.h"
+
+#include <openssl/evp.h>
+#include <string.h>
+
+/* cJSON takes 64 bytes for a value that a body can spell in two. */
+enum { MOST_JSON_VALUES = 100000 };
+
+bool refuse(refusal *refusal, int status, const char *pattern, ...) {
+    va_list arguments;
+    va_start(arguments, pattern);
+    SCOPED char *message = format_list(pattern, arguments);
+    va_end(arguments);
+    refusal->status = status;
+    snprintf(refusal->message, sizeof refusal->message, "%s", message);
+    return false;
+}
+
+bool refuse_for(refusal *refusal, const caption_error *error) {
+    int status = 500;
+    if (error->status == CAPTION_BAD_INPUT || error->status == CAPTION_BAD_OPTION)
+        status = 400;
+    else if (error->status == CAPTION_MISSING_LIBRARY)
+        status = 415;
+    else if (error->status == CAPTION_NO_MEMORY)
+        status = 503;
+    return refuse(refusal, status, "%s", error->message);
+}
+
+bool request_parse_json(request *request, const char *body, size_t size, refusal *refusal) {
+    size_t values = 0;
+    for (size_t at = 0; at < size; at++)
+        values += (body[at] == ',') | (body[at] == '[') | (body[at] == '{');
+    if (values > MOST_JSON_VALUES)
+        return refuse(refusal, 413, "the JSON has over %d values", MOST_JSON_VALUES);
+    request->document = cJSON_ParseWithLength(body, size);
+    if (!cJSON_IsObject(request->document))
+        return refuse(refusal, 400, "the body is not a JSON object");
+    const cJSON *model = json_member(request->document, "model");
+    if (model && !cJSON_IsString(model) && !cJSON_IsNull(model))
+        return refuse(refusal, 400, "\"model\" is not a name");
+    request->model = cJSON_GetStringValue(model);
+    return true;
+}
+
+static bool decode_base64(const char *text, uint8_t *bytes, size_t *size) {
+    EVP_ENCODE_CTX *decoder = must(EVP_ENCODE_CTX_new());
+    int most = 0, rest = 0;
+    EVP_DecodeInit(decoder);
+    bool is_whole =
+        EVP_DecodeUpdate(decoder, bytes, &most, (const uint8_t *)text, (int)strlen(text)) >= 0 &&
+        EVP_DecodeFinal(decoder, bytes + most, &rest) >= 0;
+    EVP_ENCODE_CTX_free(decoder);
+    *size = (size_t)most + rest;
+    return is_whole;
+}
+
+bool request_set_picture(request *request, const char *text, refusal *refusal) {
+    static const char MARK[] = ";base64,";
+    const char *mark = strncasecmp(text, "data:", 5) == 0 ? strstr(text, MARK) : NULL;
+    if (mark)
+        text = mark + strlen(MARK);
+    if (strpbrk(text, ":."))
+        return refuse(refusal, 400,
+                      "send the picture itself, in base64: no URL is fetched, and no path opened");
+    request->picture = request->decoded = malloc(strlen(text) + 3);
+    if (!request->decoded)
+        return refuse(refusal, 503, "there is not enough memory");
+    if (!decode_base64(text, request->decoded, &request->picture_size))
+        return refuse(refusal, 400, "the picture is not valid base64");
+    return true;
+}
+
+static bool steer(caption_options *options, const steering *s, caption_error *error) {
+    if (s->beam && caption_options_set_beam(options, s->beam, error))
+        return false;
+    if (caption_options_set_style(options, s->style, error))
+        return false;
+    if (s->question && caption_options_set_question(options, s->question, error))
+        return false;
+    if (s->tiles && caption_options_set_tiles(options, s->tiles, error))
+        return false;
+    if (caption_options_set_length(options, s->min_words, s->max_words, error))
+        return false;
+    if (s->prompt && caption_options_set_prompt(options, s->prompt, error))
+        return false;
+    if (s->explain && caption_options_set_explain(options, s->explain, error))
+        return false;
+    if (s->banned && caption_options_ban(options, s->banned, error))
+        return false;
+    if (s->has_region && caption_options_set_region(options, s->region[0], s->region[1],
+                                                    s->region[2], s->region[3], error))
+        return false;
+    return true;
+}
+
+caption_options *request_options(const request *request, const caption_model *model,
+                                 caption_error *error) {
+    caption_options *options = caption_options_new(model, error);
+    if (!options || steer(options, &request->steering, error))
+        return options;
+    caption_options_free(options);
+    return NULL;
+}
+
+bool request_is_steered(const request *request) {
+    const steering *s = &request->steering;
+    bool has_text = s->question || s->prompt || s->explain || s->banned;
+    bool has_number = s->beam || s->tiles > 1 || s->min_words || s->max_words;
+    return has_text || has_number || s->has_region || s->style != CAPTION_STYLE_SHORT;
+}
+
+void request_free(request *request) {
+    cJSON_Delete(request->document);
+    cJSON_Delete(request->schema);
+    free(request->instruction);
+    free(request->decoded);
+}

@@ -1,0 +1,55 @@
+/* What a client asks for, whichever protocol it came by. */
+#ifndef REQUEST_H
+#define REQUEST_H
+
+#include "report/record.h"
+
+typedef struct {
+    int status; /* HTTP's */
+    char message[400];
+} refusal;
+
+/* Fills the refusal, and is false. */
+PRINTF_LIKE(3) bool refuse(refusal *refusal, int status, const char *pattern, ...);
+bool refuse_for(refusal *refusal, const caption_error *error);
+
+/* As the command's flags. Its texts last as long as the request does. */
+typedef struct {
+    const char *question, *prompt, *explain, *banned;
+    caption_style style;
+    int beam, tiles, min_words, max_words;
+    bool has_region;
+    float region[4];
+} steering;
+
+typedef struct {
+    const char *model; /* NULL for the default */
+    const uint8_t *picture;
+    size_t picture_size;
+    steering steering;
+    bool is_streamed;
+
+    /* Of a chat. A captioner ignores the first two. */
+    char *instruction;
+    int most_tokens;
+    cJSON *schema; /* of the JSON to answer with, or NULL for prose */
+    bool wants_usage;
+
+    /* Of our own record. */
+    record_style record;
+    bool wants_tags, wants_view;
+
+    cJSON *document;  /* the body, which the texts above point into */
+    uint8_t *decoded; /* the picture, where it came as text */
+} request;
+
+bool request_parse_json(request *request, const char *body, size_t size, refusal *refusal);
+/* Takes base64, bare or in a data: URL. */
+bool request_set_picture(request *request, const char *text, refusal *refusal);
+/* The options that ask this of the model, or NULL. */
+caption_options *request_options(const request *request, const caption_model *model,
+                                 caption_error *error);
+bool request_is_steered(const request *request);
+void request_free(request *request);
+
+#endif

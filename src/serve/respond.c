@@ -1,0 +1,88 @@
+#include "serve/respond.h"
+
+#include <string.h>
+
+enum { STREAM_BLOCK = 1 << 14 };
+
+static enum MHD_Result respond(struct MHD_Connection *connection, int status, const char *type,
+                               struct MHD_Response *response) {
+    if (!response)
+        return MHD_NO;
+    MHD_add_response_header(response, "Content-Type", type);
+    MHD_add_response_header(response, "Cache-Control", "no-store");
+    MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
+    MHD_add_response_header(
+        response, "Content-Security-Policy",
+        "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'");
+    if (status == MHD_HTTP_UNAUTHORIZED)
+        MHD_add_response_header(response, "WWW-Authenticate", "Bearer");
+    if (status == MHD_HTTP_TOO_MANY_REQUESTS || status == MHD_HTTP_SERVICE_UNAVAILABLE)
+        MHD_add_response_header(response, "Retry-After", "1");
+    enum MHD_Result queued = MHD_queue_response(connection, status, response);
+    MHD_destroy_response(response);
+    return queued;
+}
+
+enum MHD_Result respond_with_json(struct MHD_Connection *connection, int status, cJSON *value) {
+    char *text;
+    size_t size;
+    FILE *stream = must(open_memstream(&text, &size));
+    send_line(stream, value);
+    fclose(stream);
+    return respond(connection, status, "application/json",
+                   MHD_create_response_from_buffer(size, text, MHD_RESPMEM_MUST_FREE));
+}
+
+enum MHD_Result respond_with_file(struct MHD_Connection *connection, const page_file *file) {
+    return respond(connection, MHD_HTTP_OK, file->type,
+                   MHD_create_response_from_buffer(strlen(file->text), (void *)file->text,
+                                                   MHD_RESPMEM_PERSISTENT));
+}
+
+void set_idle_limit(struct MHD_Connection *connection, int seconds) {
+    MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, (unsigned)seconds);
+}
+
+typedef struct {
+    struct MHD_Connection *connection;
+    exchange *exchange;
+    int idle_seconds;
+    char *part;
+    size_t size, sent;
+} outflow;
+
+static bool fetch_part(outflow *flow) {
+    free(flow->part);
+    flow->sent = 0;
+    FILE *stream = must(open_memstream(&flow->part, &flow->size));
+    set_idle_limit(flow->connection, 0);
+    bool has_part = exchange_stream(flow->exchange, stream);
+    set_idle_limit(flow->connection, flow->idle_seconds);
+    fclose(stream);
+    return has_part;
+}
+
+static ssize_t read_stream_bytes(void *data, uint64_t position, char *bytes, size_t room) {
+    (void)position;
+    outflow *flow = data;
+    if (flow->sent == flow->size && !fetch_part(flow))
+        return MHD_CONTENT_READER_END_OF_STREAM;
+    size_t count = MIN(room, flow->size - flow->sent);
+    memcpy(bytes, flow->part + flow->sent, count);
+    flow->sent += count;
+    return (ssize_t)count;
+}
+
+static void free_outflow(void *flow) {
+    free(((outflow *)flow)->part);
+    free(flow);
+}
+
+enum MHD_Result respond_with_stream(struct MHD_Connection *connection, exchange *exchange,
+                                    int idle_seconds) {
+    outflow *flow = must(malloc(sizeof *flow));
+    *flow = (outflow){connection, exchange, .idle_seconds = idle_seconds};
+    return respond(connection, MHD_HTTP_OK, exchange->protocol->stream_type,
+                   MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK,
+                                                     read_stream_bytes, flow, free_outflow));
+}

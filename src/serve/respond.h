@@ -1,0 +1,20 @@
+/* Hands an answer to libmicrohttpd. */
+#ifndef RESPOND_H
+#define RESPOND_H
+
+#include "serve/exchange.h"
+#include "serve/page.h"
+
+#include <microhttpd.h>
+
+/* Frees the value. */
+enum MHD_Result respond_with_json(struct MHD_Connection *connection, int status, cJSON *value);
+enum MHD_Result respond_with_file(struct MHD_Connection *connection, const page_file *file);
+/* The exchange must last until the request is completed. */
+enum MHD_Result respond_with_stream(struct MHD_Connection *connection, exchange *exchange,
+                                    int idle_seconds);
+
+/* The time that a client waits for us is not its idle time: 0 stops that clock. */
+void set_idle_limit(struct MHD_Connection *connection, int seconds);
+
+#endif

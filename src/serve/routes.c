@@ -1,0 +1,34 @@
+#include "serve/routes.h"
+
+#include <string.h>
+
+static const route ROUTES[] = {
+    {"POST", "/caption", .protocol = &OWN_RECORDS},
+    {"GET", "/health", .listing = own_health, .needs_no_key = true},
+    {"POST", "/v1/chat/completions", .protocol = &OPENAI_CHAT},
+    {"POST", "/v1/responses", .protocol = &OPENAI_RESPONSES},
+    {"GET", "/v1/models", .listing = openai_models},
+    {"POST", "/api/generate", .protocol = &OLLAMA_GENERATE},
+    {"POST", "/api/chat", .protocol = &OLLAMA_CHAT},
+    {"GET", "/api/tags", .listing = ollama_tags},
+    {"GET", "/api/ps", .listing = ollama_running},
+    {"POST", "/api/show", .listing = ollama_show},
+    {"GET", "/api/version", .listing = ollama_version},
+};
+
+const route *route_find(const char *method, const char *path, refusal *refusal) {
+    for (const route *route = ROUTES; route < ROUTES + COUNT_OF(ROUTES); route++) {
+        if (strcmp(route->path, path) != 0)
+            continue;
+        if (strcmp(route->method, method) == 0)
+            return route;
+        refuse(refusal, 405, "%s takes only %s", path, route->method);
+        return NULL;
+    }
+    refuse(refusal, 404, "there is nothing at %.100s", path);
+    return NULL;
+}
+
+cJSON *route_error(const char *path, const refusal *refusal) {
+    return strncmp(path, "/v1/", 4) == 0 ? openai_error(refusal) : plain_error(refusal);
+}

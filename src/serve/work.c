@@ -1,0 +1,147 @@
+/* A served picture's way: read, encode, decode, and then its record. */
+#include "api/handles.h"
+#include "report/canvas.h"
+#include "report/viewer.h"
+#include "serve/job.h"
+
+#include <openssl/evp.h>
+#include <string.h>
+
+enum { THUMBNAIL_LENGTH = 768 };
+
+typedef struct {
+    job *job;
+    caption_image *image;
+    caption_grid *grid;
+    caption_result *result;
+    caption_error error;
+} picture;
+
+static bool is_wanted(picture *picture) {
+    if (picture->job->is_cancelled)
+        return FAIL(&picture->error, CAPTION_STOPPED, "the client has left");
+    return true;
+}
+
+static void make_grid(caption_context *context, picture *picture) {
+    const request *request = picture->job->request;
+    int side =
+        caption_model_input_side(picture->job->model->model) * MAX(request->steering.tiles, 1);
+    if (is_wanted(picture))
+        picture->image =
+            caption_image_decode(request->picture, request->picture_size, side, &picture->error);
+    if (picture->image && is_wanted(picture))
+        picture->grid =
+            caption_encode_for(context, picture->image, picture->job->options, &picture->error);
+}
+
+/* A language model's text goes alone, with its own job's listener. */
+static bool can_be_batched(const picture *picture) {
+    if (!picture->grid)
+        return false;
+    const caption_model *writer = model_for_grid(picture->job->model->model, picture->grid, NULL);
+    return writer && !caption_model_is_language_model(writer);
+}
+
+static void decode_together(caption_context *context, picture *pictures, int count) {
+    picture *ready[MOST_BATCHED];
+    const caption_grid *grids[MOST_BATCHED];
+    caption_result *results[MOST_BATCHED];
+    int ready_count = 0;
+    for (int i = 0; i < count; i++)
+        if (can_be_batched(&pictures[i]) && is_wanted(&pictures[i])) {
+            ready[ready_count] = &pictures[i];
+            grids[ready_count++] = pictures[i].grid;
+        }
+    if (ready_count < 2)
+        return;
+    caption_decode_batch(context, grids, ready_count, ready[0]->job->options, results, NULL);
+    for (int i = 0; i < ready_count; i++)
+        ready[i]->result = results[i];
+}
+
+typedef struct {
+    sink sink;
+    cJSON *record;
+} thumbnail_sink;
+
+static bool add_data_url(sink *sink, const char *name, const void *bytes, size_t size,
+                         caption_error *error) {
+    static const char START[] = "data:image/jpeg;base64,";
+    SCOPED char *url = malloc(sizeof START + (size + 2) / 3 * 4);
+    if (!url)
+        return OUT_OF_MEMORY(error);
+    EVP_EncodeBlock((uint8_t *)stpcpy(url, START), bytes, (int)size);
+    cJSON_AddStringToObject(((thumbnail_sink *)sink)->record, name, url);
+    return true;
+}
+
+static bool add_view(cJSON *record, picture *picture, const record_style *style) {
+    cJSON_AddItemToObject(record, "view", viewer_candidates(picture->result, style));
+    caption_image *thumbnail = fit_image(picture->image, THUMBNAIL_LENGTH, &picture->error);
+    if (!thumbnail)
+        return false;
+    thumbnail_sink to = {{add_data_url}, record};
+    bool is_added = write_jpeg(&to.sink, "thumbnail", thumbnail, &picture->error);
+    caption_image_free(thumbnail);
+    return is_added;
+}
+
+/* A language model has no tags, so its telling words serve as a client's keywords. */
+static void tag_with_words(cJSON *record, const caption_sentence *sentence) {
+    cJSON *tags = cJSON_GetObjectItem(cJSON_GetObjectItem(record, RECORD_NOTES), "tags");
+    const cJSON *words = json_member(record, "words"), *earlier;
+    const caption_word *word;
+    for (int i = 0; (word = caption_sentence_word(sentence, i)); i++) {
+        bool is_new = word->is_keyword;
+        cJSON_ArrayForEach(earlier, tags) {
+            is_new &= strcmp(json_text(earlier, "tag"), word->text) != 0;
+        }
+        if (!is_new)
+            continue;
+        cJSON *tag = cJSON_CreateObject();
+        json_add_text(tag, "tag", word->text);
+        cJSON_AddNumberToObject(tag, "probability",
+                                json_number(cJSON_GetArrayItem(words, i), "probability"));
+        cJSON_AddItemToArray(tags, tag);
+    }
+}
+
+static cJSON *record_of(picture *picture) {
+    const request *request = picture->job->request;
+    record_style style = request->record;
+    style.model = caption_grid_model(picture->grid, picture->job->model->model);
+    cJSON *record = record_new("-", picture->result, &style);
+    if (caption_image_note(picture->image))
+        json_add_text(record, "warning", caption_image_note(picture->image));
+    if (request->schema && !caption_result_tag(picture->result, 0))
+        tag_with_words(record, caption_result_sentence(picture->result, 0));
+    if (!request->wants_view || add_view(record, picture, &style))
+        return record;
+    cJSON_Delete(record);
+    return NULL;
+}
+
+static void finish(caption_context *context, picture *picture) {
+    if (picture->grid && !picture->result && is_wanted(picture))
+        picture->result =
+            caption_decode(context, picture->grid, picture->job->options, &picture->error);
+    cJSON *record = picture->result ? record_of(picture) : NULL;
+    refusal failure;
+    refuse_for(&failure, &picture->error);
+    caption_result_free(picture->result);
+    caption_grid_free(picture->grid);
+    caption_image_free(picture->image);
+    job_finish(picture->job, record, &failure);
+}
+
+void run_jobs(caption_context *context, job *const *jobs, int count) {
+    picture pictures[MOST_BATCHED] = {0};
+    for (int i = 0; i < count; i++) {
+        pictures[i].job = jobs[i];
+        make_grid(context, &pictures[i]);
+    }
+    decode_together(context, pictures, count);
+    for (int i = 0; i < count; i++)
+        finish(context, &pictures[i]);
+}

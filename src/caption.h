@@ -28,6 +28,7 @@ enum {
     CAPTION_MAX_BEAM = 32,
     CAPTION_MAX_WORDS = 100,
     CAPTION_MAX_TILES = 4,
+    CAPTION_MAX_RUNNERS_UP = 4,
     CAPTION_MAX_THREADS = 256,
     CAPTION_SIGNATURE_BYTES = 64,
 };
@@ -233,6 +234,11 @@ caption_result *caption_translate_result(caption_context *context, const caption
 /* ---- Results. The library owns these structures and may add members at their ends. ---- */
 
 typedef struct {
+    const char *text; /* where a model spells in pieces, it may be only the start of a word */
+    float probability;
+} caption_runner_up;
+
+typedef struct {
     const char *text; /* lower case, but for a translation's nouns */
     float probability;
     float focus_x, focus_y; /* the attention's peak, from 0 to 1 */
@@ -241,6 +247,9 @@ typedef struct {
     bool is_keyword;        /* says something of the photo, as "the" does not */
     const char
         *spelling; /* a language model's word with its case and punctuation; otherwise NULL */
+    /* What else might have stood here, the likeliest first, down to one chance in 1,000. */
+    int runner_up_count;
+    caption_runner_up runners_up[CAPTION_MAX_RUNNERS_UP];
 } caption_word;
 
 typedef struct {

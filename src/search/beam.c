@@ -14,7 +14,7 @@ typedef struct {
     int token, previous, length;
     int row; /* that predicted the token */
     float log_probability, total;
-    const float *map;
+    int prediction; /* of the search's maps and likely tokens */
 } node;
 
 /* The best few, best first. Most offers fail one comparison, so no sort is needed. */
@@ -40,8 +40,9 @@ struct beam_search {
     const doubt_rules *doubt;
     photo_beam photos[DECODER_PHOTOS];
     int last_nodes[DECODER_ROWS];
-    int node_count, map_count;
+    int node_count, prediction_count;
     node nodes[MOST_NODES];
+    likely_tokens likely[MOST_NODES];
     float *maps; /* [MOST_NODES][cells] */
 };
 
@@ -87,15 +88,9 @@ static void trace_back(const beam_search *search, int last, token_path *path) {
     for (int i = path->length - 1; i >= 0; i--, last = search->nodes[last].previous) {
         path->tokens[i] = search->nodes[last].token;
         path->log_probabilities[i] = search->nodes[last].log_probability;
-        path->maps[i] = search->nodes[last].map;
+        path->maps[i] = search->maps + search->nodes[last].prediction * search->cells;
+        path->likely[i] = &search->likely[search->nodes[last].prediction];
     }
-}
-
-static bool any_above(const float *values, int count, float threshold) {
-    int found = 0;
-    for (int i = 0; i < count; i++)
-        found |= values[i] > threshold;
-    return found;
 }
 
 static float total_of(const beam_search *search, int row) {
@@ -120,8 +115,10 @@ static void offer_continuations(beam_search *search, const caption_options *opti
     const float *logits = output->logits + row * output->logit_stride;
     int size = options->language->size, previous = search->last_nodes[row];
     float so_far = total_of(search, row);
-    float *map = search->maps + search->map_count++ * search->cells;
+    int prediction = search->prediction_count++;
+    float *map = search->maps + prediction * search->cells;
     memcpy(map, output->maps + row * search->cells, search->cells * sizeof *map);
+    find_likely_tokens(logits, size, normaliser, &search->likely[prediction]);
     token_path path;
     trace_back(search, previous, &path);
 
@@ -139,7 +136,8 @@ static void offer_continuations(beam_search *search, const caption_options *opti
             if (total > score_to_beat(best) &&
                 (is_given ||
                  may_follow(options, path.tokens, path.length, token, logits[token] >= peak)))
-                top_k_insert(best, (node){token, previous, path.length + 1, row, own, total, map},
+                top_k_insert(best,
+                             (node){token, previous, path.length + 1, row, own, total, prediction},
                              total);
         }
     }
@@ -179,7 +177,7 @@ static void search_group(beam_search *search, const caption_grid *const *grids, 
                          const caption_options *options) {
     decoder *decoder = search->decoder;
     next_rows rows = {.count = count};
-    search->node_count = search->map_count = 0;
+    search->node_count = search->prediction_count = 0;
     for (int i = 0; i < count; i++) {
         photo_beam *photo = &search->photos[i];
         const retrieval *found = decoder->begin(decoder, i, grids[i]->values, options->cell_bias);

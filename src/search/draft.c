@@ -61,7 +61,7 @@ draft_token *draft_add(draft *self, int token, float log_probability) {
         find_core(self->text, word);
     }
     draft_token *added = &self->tokens[self->token_count++];
-    *added = (draft_token){token, start, self->length, log_probability, NULL};
+    *added = (draft_token){token, start, self->length, .log_probability = log_probability};
     if (self->token_count == self->given_tokens)
         self->given_words = self->word_count;
     return added;
@@ -148,6 +148,25 @@ static void place_map(const caption_grid *grid, const float *own, float *map) {
         }
 }
 
+/* They are the tokens that would have begun a word where this one did. */
+static void add_runners_up(const draft *self, const draft_token *first, caption_word *word,
+                           arena *arena) {
+    bool follows_space = self->text[first->start] == ' ';
+    for (int i = 0; i < first->likely.count; i++) {
+        int id = first->likely.tokens[i];
+        token_text other = bpe_text(&self->chat->tokenizer, id);
+        if (id == first->id || other.length == 0 || (other.bytes[0] == ' ') != follows_space)
+            continue;
+        char bytes[LONGEST_TOKEN + 1] = {0}, text[2 * LONGEST_TOKEN + 1];
+        memcpy(bytes, other.bytes, other.length);
+        draft_word own = {.end = other.length};
+        find_core(bytes, &own);
+        copy_lower_case(bytes + own.core_start, own.core_end - own.core_start, text);
+        if (*text)
+            offer_runner_up(word, text, first->likely.log_probabilities[i], self->options, arena);
+    }
+}
+
 /* Its probability is that of the tokens of its core, and its map that of the last of them. */
 static caption_word make_word(const draft *self, int index, const caption_grid *grid,
                               arena *arena) {
@@ -163,15 +182,20 @@ static caption_word make_word(const draft *self, int index, const caption_grid *
     copy_lower_case(self->text + start, end - start, text);
     double log_probability = 0;
     const float *last_map = self->tokens[0].map;
+    const draft_token *first = NULL;
     for (const draft_token *token = self->tokens; token < self->tokens + self->token_count; token++)
         if (token->end > start && token->start < end) {
             log_probability += token->log_probability;
             last_map = token->map;
+            first = first ? first : token;
         }
     place_map(grid, last_map, map);
     bool is_keyword = !is_mark && !draft_word_is_among(self, index, self->chat->function_words);
-    return (caption_word){text, (float)exp(log_probability), .attention = map,
-                          .is_keyword = is_keyword, .spelling = spelling};
+    caption_word word = {text, (float)exp(log_probability), .attention = map,
+                         .is_keyword = is_keyword, .spelling = spelling};
+    if (first)
+        add_runners_up(self, first, &word, arena);
+    return word;
 }
 
 bool draft_finish(draft *self, const caption_grid *grid, caption_result *result,

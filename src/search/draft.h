@@ -3,13 +3,14 @@
 #define DRAFT_H
 
 #include "search/chat.h"
-#include "search/options.h"
+#include "search/runners_up.h"
 
 typedef struct {
     int id;
     int start, end; /* in the text */
     float log_probability;
-    const float *map; /* after it was read */
+    const float *map;     /* after it was read */
+    likely_tokens likely; /* in its place */
 } draft_token;
 
 /* What lies between two blanks. Its core is that, less the punctuation at either end. */

@@ -109,6 +109,7 @@ static bool write_text(generation *self, caption_error *error) {
         if (token == NO_TOKEN)
             break;
         draft_token *added = draft_add(draft, token, output.logits[token] - normaliser);
+        find_likely_tokens(output.logits, self->chat->tokenizer.size, normaliser, &added->likely);
         linear_row(&self->chat->llama->embedding, token, self->embedding);
         output = llama_feed(self->llama, self->embedding, 1);
         added->map = map_of(self, output);

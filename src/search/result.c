@@ -88,6 +88,19 @@ static double merge_word(const caption_options *options, const token_path *path,
     return log_probability;
 }
 
+static void add_runners_up(caption_result *result, const caption_options *options,
+                           const token_path *path, int at, caption_word *word) {
+    const language *language = options->language;
+    const likely_tokens *likely = path->likely[at];
+    for (int i = 0; i < likely->count; i++) {
+        int token = likely->tokens[i];
+        bool is_word = !(language->traits[token] & (NOT_A_WORD | PIECE | JOINER | COMMA));
+        if (is_word && token != language->end && token != path->tokens[at])
+            offer_runner_up(word, language->words[token], likely->log_probabilities[i], options,
+                            &result->arena);
+    }
+}
+
 /* A name's words share its map. The first has its probability, since the rest then follow. */
 static int split_name(const language *language, char *text, caption_word *words) {
     int count = 1;
@@ -96,6 +109,7 @@ static int split_name(const language *language, char *text, caption_word *words)
         words[count] = words[0];
         words[count].text = space;
         words[count].probability = 1;
+        words[count].runner_up_count = 0;
     }
     for (int i = 0; count > 1 && i < count; i++)
         words[i].is_keyword =
@@ -132,6 +146,7 @@ bool result_add(caption_result *result, const caption_options *options, const to
             end - first > 1 && options->language->traits[path->tokens[end - 1]] & COMMA;
         log_sum += merge_word(options, path, first, end - has_comma, word_text,
                               maps + first * cells, &words[count]);
+        add_runners_up(result, options, path, first, &words[count]);
         joined_end = stpcpy(joined_end, word_text);
         if (end < path->length)
             joined_end = stpcpy(joined_end, has_comma ? ", " : " ");
@@ -143,7 +158,7 @@ bool result_add(caption_result *result, const caption_options *options, const to
     write_sentence(joined, text);
     caption_sentence public = {text, (float)exp(log_sum / count), count, shape.rows, shape.columns};
     result->sentences[result->count++] = (sentence){public, words};
-    return true;
+    return !result->arena.failed;
 }
 
 bool result_add_aligned(caption_result *result, const caption_sentence *translation,
@@ -166,6 +181,9 @@ bool result_add_aligned(caption_result *result, const caption_sentence *translat
         }
         words[i] = (caption_word){keep_text(result, word->text), word->probability * belief,
                                   .attention = map, .is_keyword = word->is_keyword};
+        for (int other = 0; other < word->runner_up_count; other++)
+            add_runner_up(&words[i], word->runners_up[other].text,
+                          word->runners_up[other].probability * belief, &result->arena);
     }
     if (result->arena.failed)
         return false;

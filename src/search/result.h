@@ -2,6 +2,7 @@
 #ifndef RESULT_H
 #define RESULT_H
 
+#include "search/runners_up.h"
 #include "search/tags.h"
 
 typedef struct {
@@ -9,6 +10,7 @@ typedef struct {
     int tokens[MOST_TOKENS];
     float log_probabilities[MOST_TOKENS];
     const float *maps[MOST_TOKENS];
+    const likely_tokens *likely[MOST_TOKENS];
 } token_path;
 
 caption_result *result_new(void);

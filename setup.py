@@ -1,4 +1,4 @@
-"""Builds the binding's wheel, with libcaption and the models inside it."""
+"""Builds the binding's wheel, with libcaption, the programs and the models inside it."""
 
 import os
 import re
@@ -17,10 +17,13 @@ class BuildWithEngine(build_py):
         super().run()
         package = Path(self.build_lib, "caption")
         with tempfile.TemporaryDirectory() as build:
-            library = f"{build}/libcaption.so"
-            make = ["make", f"-j{os.cpu_count()}", f"BUILD={build}", "CFLAGS=-O3", library]
+            flags = f"CFLAGS=-O3 {os.environ.get('CFLAGS', '')}"
+            make = ["make", f"-j{os.cpu_count()}", f"BUILD={build}", flags, "all"]
             subprocess.run(make, check=True)
-            shutil.copy(library, package)
+            shutil.copy(Path(build, "libcaption.so"), package)
+            (package / "bin").mkdir(exist_ok=True)
+            for program in Path(build).glob("caption*"):
+                shutil.copy(program, package / "bin")
         shutil.copytree("models", package / "models", dirs_exist_ok=True)
 
 

@@ -1,9 +1,14 @@
 """The declarations of caption.h, for ctypes."""
 
 import ctypes
-from ctypes import POINTER, c_bool, c_char, c_char_p, c_float, c_int, c_size_t, c_void_p
+import os
+from ctypes import POINTER, c_bool, c_char, c_char_p, c_float, c_int, c_size_t, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any
+
+FilePath = str | os.PathLike[str]
+BAD_INPUT = 1
+MAX_RUNNERS_UP = 4
 
 
 class CaptionError(Exception):
@@ -18,6 +23,10 @@ class Error(ctypes.Structure):
     _fields_ = (("status", c_int), ("message", c_char * 252))
 
 
+class RunnerUp(ctypes.Structure):
+    _fields_ = (("text", c_char_p), ("probability", c_float))
+
+
 class Word(ctypes.Structure):
     _fields_ = (
         ("text", c_char_p),
@@ -28,6 +37,8 @@ class Word(ctypes.Structure):
         ("is_unknown", c_bool),
         ("is_keyword", c_bool),
         ("spelling", c_char_p),
+        ("runner_up_count", c_int),
+        ("runners_up", RunnerUp * MAX_RUNNERS_UP),
     )
 
 
@@ -45,11 +56,18 @@ class Tag(ctypes.Structure):
     _fields_ = (("text", c_char_p), ("probability", c_float))
 
 
+class PullProgress(ctypes.Structure):
+    _fields_ = (("stage", c_int), ("bytes", c_uint64), ("total_bytes", c_uint64))
+
+
 HANDLE = c_void_p
 ERROR = POINTER(Error)
 LISTENER = ctypes.CFUNCTYPE(c_bool, c_char_p, c_void_p)
+PULL_LISTENER = ctypes.CFUNCTYPE(c_bool, POINTER(PullProgress), c_void_p)
 SIGNATURES: dict[str, list[Any]] = {  # the result, then the arguments
     "version": [c_char_p],
+    "available_cores": [c_int],
+    "pull": [c_int, c_char_p, c_char_p, PULL_LISTENER, c_void_p, ERROR],
     "model_open": [HANDLE, c_char_p, ERROR],
     "model_name": [c_char_p, HANDLE],
     "model_input_side": [c_int, HANDLE],

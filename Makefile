@@ -21,9 +21,11 @@ LIBS = -lcjson -ljpeg -lwebpdemux -lwebp -lutf8proc -lm -ldl -pthread
 SERVER_LIBS = -lmicrohttpd -lcrypto
 
 # Only these files may use more than the base instruction set; dispatch.c picks one at run time.
-KERNELS_x86_64 = src/kernels/x86_avx2.c src/kernels/x86_avx512vnni.c
+KERNELS_x86_64 = $(wildcard src/kernels/x86_*.c)
 KERNELS_aarch64 = src/kernels/arm_neondot.c
 FLAGS_x86_avx2 = -mavx2
+FLAGS_x86_avxvnni = -mavx2
+FLAGS_x86_avx512bw = -mavx512bw -mavx512vl
 FLAGS_x86_avx512vnni = -mavx512vnni -mavx512bw -mavx512vl
 FLAGS_arm_neondot = -march=armv8.2-a+dotprod
 FLAGS_places = -DINSTALLED_MODELS='"$(PREFIX)/share/caption/models"'

@@ -33,7 +33,8 @@ typedef struct {
     linear_workspace workspace;
     float *hidden;       /* [band][width] */
     float *intermediate; /* [band][the widest input or output] */
-    float *weights;      /* [band][tokens] */
+    float *head;         /* one head's keys and values, as attention wants them */
+    float *weights;      /* [band][tokens], for float attention */
 } scratch;
 
 typedef struct {
@@ -44,9 +45,9 @@ typedef struct {
     scratch *scratches;
     const uint8_t *pixels;
     int block;       /* whose attention comes next */
+    int head_parts;  /* a head's queries are shared among this many tasks */
     float *residual; /* [tokens][width] */
-    float *attended; /* [tokens][width]: queries, then attention's output */
-    float *heads;
+    float *qkv;      /* [tokens][query | key | value]; attention's output replaces the query */
     float *grid;
 } vit_encoder;
 
@@ -54,7 +55,7 @@ typedef struct {
     const vit_encoder *vit;
     const scratch *scratch;
     int first, rows;
-    float *residual, *attended;
+    float *residual, *qkv;
 } band;
 
 static band band_at(const vit_encoder *self, int index, int thread) {
@@ -64,12 +65,7 @@ static band band_at(const vit_encoder *self, int index, int thread) {
         index + 1 < spec->bands ? (index + 1) * steps / spec->bands * BAND_STEP : spec->tokens;
     size_t at = (size_t)first * spec->shape.width;
     return (band){self,        &self->scratches[thread], first,
-                  end - first, self->residual + at,      self->attended + at};
-}
-
-static head_kv head_of(const vit_encoder *self, int head) {
-    const vit_spec *spec = self->spec;
-    return head_at(self->heads, head, spec->tokens, spec->shape.width / spec->shape.heads);
+                  end - first, self->residual + at,      self->qkv + 3 * at};
 }
 
 static void apply(band band, const linear *linear, const float *input, float *output) {
@@ -100,27 +96,17 @@ static void embed_patches(band band) {
 }
 
 static void start_block(band band, const vit_block *block) {
-    const stack_shape *shape = &band.vit->spec->shape;
-    const scratch *scratch = band.scratch;
-    size_t width = shape->width;
     band.vit->one_thread.kernels->normalise(&block->attention_norm, band.residual, band.rows,
-                                            scratch->hidden);
-    apply(band, &block->qkv, scratch->hidden, scratch->intermediate);
-    for (size_t row = 0; row < (size_t)band.rows; row++)
-        memcpy(band.attended + row * width, scratch->intermediate + row * 3 * width,
-               width * sizeof(float));
-    for (int index = 0; index < shape->heads; index++) {
-        head_kv head = head_of(band.vit, index);
-        const float *keys = scratch->intermediate + width + (size_t)index * head.width;
-        head_store(head, band.first, band.rows, keys, keys + width, 3 * width);
-    }
+                                            band.scratch->hidden);
+    apply(band, &block->qkv, band.scratch->hidden, band.qkv);
 }
 
 static void finish_block(band band, const vit_block *block) {
     const kernels *kernels = band.vit->one_thread.kernels;
     const stack_shape *shape = &band.vit->spec->shape;
     const scratch *scratch = band.scratch;
-    apply(band, &block->project, band.attended, scratch->hidden);
+    linear_apply(&block->project, &scratch->workspace, band.qkv, linear_stride(&block->qkv),
+                 band.rows, scratch->hidden);
     kernels->add(band.residual, scratch->hidden, band.rows * shape->width);
     kernels->normalise(&block->mlp_norm, band.residual, band.rows, scratch->hidden);
     apply(band, &block->mlp_up, scratch->hidden, scratch->intermediate);
@@ -144,16 +130,34 @@ static void advance_band(void *job, int index, int thread) {
         start_block(band, &spec->blocks[self->block]);
     else
         self->one_thread.kernels->normalise(&spec->last_norm, band.residual, band.rows,
-                                            band.attended);
+                                            band.residual);
 }
 
-static void attend_band(void *job, int task, int thread) {
+static void attend_float(const kernels *kernels, const head_rows *rows, int first, int end,
+                         const scratch *scratch) {
+    head_kv head = head_at(scratch->head, 0, rows->count, rows->width);
+    head_store(head, 0, rows->count, rows->keys, rows->values, rows->stride);
+    for (; first < end; first += MOST_BAND_ROWS) {
+        matrix own = {rows->queries + first * rows->stride, rows->stride};
+        head_attend(kernels, head, own, MIN(MOST_BAND_ROWS, end - first), NULL, scratch->weights,
+                    own);
+    }
+}
+
+static void attend(void *job, int task, int thread) {
     const vit_encoder *self = job;
-    int index = task / self->spec->bands;
-    band band = band_at(self, task % self->spec->bands, thread);
-    head_kv head = head_of(self, index);
-    matrix own = {band.attended + (size_t)index * head.width, self->spec->shape.width};
-    head_attend(self->one_thread.kernels, head, own, band.rows, NULL, band.scratch->weights, own);
+    const vit_spec *spec = self->spec;
+    size_t width = spec->shape.width;
+    int head_width = spec->shape.width / spec->shape.heads, part = task % self->head_parts;
+    float *queries = self->qkv + (size_t)(task / self->head_parts) * head_width;
+    head_rows head = {spec->tokens, head_width,      3 * width,
+                      queries,      queries + width, queries + 2 * width};
+    int first = part * spec->tokens / self->head_parts;
+    int end = (part + 1) * spec->tokens / self->head_parts;
+    if (spec->blocks[self->block].qkv.layer.packed)
+        self->one_thread.kernels->attend_int16(&head, first, end, self->scratches[thread].head);
+    else
+        attend_float(self->one_thread.kernels, &head, first, end, &self->scratches[thread]);
 }
 
 static const float *run(encoder *base, const uint8_t *pixels) {
@@ -162,12 +166,12 @@ static const float *run(encoder *base, const uint8_t *pixels) {
     self->pixels = pixels;
     for (self->block = 0; self->block < spec->shape.blocks; self->block++) {
         pool_run(self->pool, advance_band, self, spec->bands);
-        pool_run(self->pool, attend_band, self, spec->bands * spec->shape.heads);
+        pool_run(self->pool, attend, self, self->head_parts * spec->shape.heads);
     }
     pool_run(self->pool, advance_band, self, spec->bands);
     if (!spec->class_tokens)
-        return self->attended;
-    grid_pack(spec->base.grid, self->attended, self->attended + spec->shape.width, self->grid);
+        return self->residual;
+    grid_pack(spec->base.grid, self->residual, self->residual + spec->shape.width, self->grid);
     return self->grid;
 }
 
@@ -183,16 +187,20 @@ static encoder *new_encoder(const encoder_spec *base, const machine *machine, ar
         .pool = machine->pool,
         .one_thread = {machine->kernels, NULL},
         .scratches = arena_alloc(arena, pool_size(machine->pool), sizeof(scratch)),
+        .head_parts = divide_up(3 * pool_size(machine->pool), shape->heads),
         .residual = new_rows(arena, spec->tokens, shape->width),
-        .attended = new_rows(arena, spec->tokens, shape->width),
-        .heads = new_rows(arena, 1, head_size(spec->tokens, shape->width)),
+        .qkv = new_rows(arena, spec->tokens, 3 * (size_t)shape->width),
         .grid = new_rows(arena, 1, grid_length(base->grid.shape)),
     };
+    int head_width = shape->width / shape->heads;
+    size_t head_bytes = MAX(head_size(spec->tokens, head_width) * sizeof(float),
+                            int16_attention_size(spec->tokens, head_width));
     for (int i = 0; self->scratches && i < pool_size(machine->pool); i++)
         self->scratches[i] = (scratch){
             linear_workspace_new(&self->one_thread, MOST_BAND_ROWS, spec->extent, arena),
             new_rows(arena, MOST_BAND_ROWS, shape->width),
             new_rows(arena, MOST_BAND_ROWS, MAX(spec->extent.depth, spec->extent.outputs)),
+            arena_alloc(arena, head_bytes, 1),
             new_rows(arena, MOST_BAND_ROWS, head_stride(spec->tokens)),
         };
     return arena->failed ? NULL : &self->base;

@@ -1,6 +1,5 @@
-/* NEON with the dot product extension. SDOT wants signed bytes on both sides, so inputs are lowered
- * by 128, and 128 times each channel's weights is summed beside them and added back. */
-#include "kernels/pixel_body.h"
+/* NEON with the dot product extension. UDOT wants unsigned bytes on both sides, so weights are
+ * raised by 128, and 128 times each row's inputs is taken back: one sum for sixteen channels. */
 #include "kernels/tile.h"
 
 #include <arm_neon.h>
@@ -32,32 +31,39 @@ INLINE void finish_row(const tile *tile, int row, size_t channel, const int32x4_
                                                vqmovn_u16(vcombine_u16(levels[2], levels[3]))));
 }
 
+/* Lane r of `bytes` is four inputs of row r. */
+#define ADD_ROW(r)                                                                                 \
+    if (tile->rows > (r))                                                                          \
+    sums[r][q] = vdotq_laneq_u32(sums[r][q], raised, bytes, r)
+
 INLINE void u8s8_4x16_neondot(const tile *tile, const int8_t *weights, size_t channel) {
-    const int8x16_t sign = vdupq_n_s8(-128);
-    int32x4_t sums[TILE_ROWS][QUARTERS] = {0}, lowered[QUARTERS] = {0};
+    const uint8x16_t sign = vdupq_n_u8(128);
+    uint32x4_t sums[TILE_ROWS][QUARTERS] = {0}, excess = {0};
     for (size_t segment = 0; segment < tile->segments; segment++) {
         size_t start = segment * tile->segment_stride;
         for (size_t at = start; at < start + tile->segment_length;
              at += GROUP, weights += GROUP_BYTES) {
-            int8x16_t group[QUARTERS];
-            UNROLLED for (size_t q = 0; q < QUARTERS; q++) {
-                group[q] = vld1q_s8(weights + q * 16);
-                lowered[q] = vdotq_s32(lowered[q], group[q], sign);
-            }
+            int32x4_t groups = {0};
             UNROLLED for (int r = 0; r < tile->rows; r++) {
-                int8x16_t bytes =
-                    vreinterpretq_s8_s32(vdupq_n_s32(load_group(tile->inputs[r] + at)));
-                UNROLLED for (int q = 0; q < QUARTERS; q++) {
-                    sums[r][q] = vdotq_s32(sums[r][q], group[q], veorq_s8(bytes, sign));
-                }
+                groups[r] = load_group(tile->inputs[r] + at);
+            }
+            uint8x16_t bytes = vreinterpretq_u8_s32(groups);
+            excess = vdotq_u32(excess, bytes, sign);
+            UNROLLED for (size_t q = 0; q < QUARTERS; q++) {
+                uint8x16_t raised = vld1q_u8((const uint8_t *)weights + q * 16) ^ sign;
+                ADD_ROW(0);
+                ADD_ROW(1);
+                ADD_ROW(2);
+                ADD_ROW(3);
             }
         }
     }
     UNROLLED for (int r = 0; r < tile->rows; r++) {
+        int32x4_t row[QUARTERS];
         UNROLLED for (int q = 0; q < QUARTERS; q++) {
-            sums[r][q] = vsubq_s32(sums[r][q], lowered[q]);
+            row[q] = vreinterpretq_s32_u32(sums[r][q] - excess[r]);
         }
-        finish_row(tile, r, channel, sums[r]);
+        finish_row(tile, r, channel, row);
     }
 }
 
@@ -99,10 +105,20 @@ INLINE void s8s8_3x16_neondot(const grouped_tile *tile) {
 #define MULTIPLY_GROUPED_TILE s8s8_3x16_neondot
 #include "kernels/grouped_loop.h"
 
-const kernels kernels_neondot = {.name = "neondot",
-                                 .multiply_int8 = multiply,
-                                 .multiply_grouped = multiply_groups,
-                                 .tile_panels = TILE_PANELS,
-                                 VECTOR_KERNELS,
-                                 TRANSFORMER_KERNELS(mix_rows),
-                                 PIXEL_KERNELS};
+INLINE ints add_pair_products(ints sums, ints a, ints b) {
+    union {
+        ints whole;
+        int16x8_t pairs[2];
+        int32x4_t sums[2];
+    } left = {a}, right = {b}, added;
+    UNROLLED for (int half = 0; half < 2; half++) {
+        int16x8_t x = left.pairs[half], y = right.pairs[half];
+        added.sums[half] =
+            vpaddq_s32(vmull_s16(vget_low_s16(x), vget_low_s16(y)), vmull_high_s16(x, y));
+    }
+    return sums + added.whole;
+}
+
+#include "kernels/kernel_set.h"
+
+const kernels kernels_neondot = KERNEL_SET("neondot");

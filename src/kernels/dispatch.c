@@ -4,17 +4,36 @@
 #include <stdlib.h>
 #include <string.h>
 
-extern const kernels kernels_portable, kernels_avx2, kernels_avx512vnni, kernels_neondot;
+extern const kernels kernels_portable, kernels_neondot;
+extern const kernels kernels_avx2, kernels_avxvnni, kernels_avx512bw, kernels_avx512vnni;
+
+#if defined(__x86_64__)
+#include <cpuid.h>
+
+/* Older compilers have no name for it. It is asked once, as CPUID is slow in a virtual machine. */
+static bool has_avx_vnni(void) {
+    static _Atomic int known = -1;
+    unsigned a, b, c, d;
+    if (known < 0)
+        known = __get_cpuid_count(7, 1, &a, &b, &c, &d) && (a >> 4 & 1);
+    return known;
+}
+#endif
 
 const kernels *kernels_supported(int index) {
-    const kernels *sets[4] = {0};
+    const kernels *sets[5] = {0};
     int count = 0;
 #if defined(__x86_64__)
     /* These also check that the system saves the wider registers. */
-    if (__builtin_cpu_supports("avx512vnni") && __builtin_cpu_supports("avx512bw") &&
-        __builtin_cpu_supports("avx512vl"))
+    bool has_avx2 = __builtin_cpu_supports("avx2");
+    bool has_avx512 = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
+    if (has_avx512 && __builtin_cpu_supports("avx512vnni"))
         sets[count++] = &kernels_avx512vnni;
-    if (__builtin_cpu_supports("avx2"))
+    if (has_avx512)
+        sets[count++] = &kernels_avx512bw;
+    if (has_avx2 && has_avx_vnni())
+        sets[count++] = &kernels_avxvnni;
+    if (has_avx2)
         sets[count++] = &kernels_avx2;
 #elif defined(__aarch64__)
     if (has_arm_dot_product())

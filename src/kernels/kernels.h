@@ -77,6 +77,17 @@ typedef struct {
     matrix output;
 } grouped_product;
 
+/* One head of self-attention, in rows of `width` floats that lie `stride` apart. */
+typedef struct {
+    int count, width;
+    size_t stride;
+    float *queries; /* each is replaced by its output */
+    const float *keys, *values;
+} head_rows;
+
+/* The bytes of workspace that attend_int16 needs. */
+size_t int16_attention_size(int count, int width);
+
 typedef struct {
     const char *name;
     void (*multiply_int8)(const int8_product *product, product_block block);
@@ -112,6 +123,9 @@ typedef struct {
      * apart. A sum's bits do not depend on how many are asked for. */
     void (*mix_rows)(matrix weights, int outputs, const float *rows, size_t stride, int count,
                      int width, matrix sums);
+    /* Answers queries `first` to `end` in 16-bit whole numbers, which round far less than an int8
+     * layer does. An output's bits do not depend on how many are asked for. */
+    void (*attend_int16)(const head_rows *head, int first, int end, void *workspace);
 
     /* One row of RGB pixels: pixel x mixes `taps` pixels from first[x], and reads a byte more. */
     void (*resample_across)(const uint8_t *source, const int32_t *first, const int32_t *weights,

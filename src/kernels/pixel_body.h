@@ -6,10 +6,6 @@
 
 #include "kernels/vector_body.h"
 
-#if defined(__AVX2__)
-#include <immintrin.h>
-#endif
-
 enum { RESAMPLE_HALF = 1 << (RESAMPLE_BITS - 1), RESAMPLE_CHUNK = 256 };
 
 INLINE uint8_t resampled_byte(int32_t sum) {

@@ -1,6 +1,9 @@
 /* Plain C for any CPU. */
-#include "kernels/pixel_body.h"
 #include "kernels/tile.h"
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 enum { TILE_ROWS = 16, TILE_PANELS = 1, CHUNK = 256 };
 
@@ -90,10 +93,23 @@ INLINE void s8s8_8x16_portable(const grouped_tile *tile) {
 #define MULTIPLY_GROUPED_TILE s8s8_8x16_portable
 #include "kernels/grouped_loop.h"
 
-const kernels kernels_portable = {.name = "portable",
-                                  .multiply_int8 = multiply,
-                                  .multiply_grouped = multiply_groups,
-                                  .tile_panels = TILE_PANELS,
-                                  VECTOR_KERNELS,
-                                  TRANSFORMER_KERNELS(mix_rows),
-                                  PIXEL_KERNELS};
+/* Every x86-64 has an instruction for this, which compilers do not find. */
+INLINE ints add_pair_products(ints sums, ints a, ints b) {
+#ifdef __SSE2__
+    union {
+        ints whole;
+        __m128i halves[2];
+    } left = {a}, right = {b};
+    for (int half = 0; half < 2; half++)
+        left.halves[half] = _mm_madd_epi16(left.halves[half], right.halves[half]);
+    return sums + left.whole;
+#else
+    for (int i = 0; i < LANES; i++)
+        sums[i] += (int16_t)a[i] * (int16_t)b[i] + (a[i] >> 16) * (b[i] >> 16);
+    return sums;
+#endif
+}
+
+#include "kernels/kernel_set.h"
+
+const kernels kernels_portable = KERNEL_SET("portable");

@@ -4,7 +4,8 @@
 
 #include "kernels/vector_body.h"
 
-enum { MOST_SUMS = 12 };
+/* AVX-512 has twice the registers. */
+enum { MIX_ROWS = 6, MIX_VECTORS = LANES == 16 ? 4 : 2, MOST_SUMS = MIX_ROWS * MIX_VECTORS };
 
 static void add(float *values, const float *others, int count) {
     for (int i = 0; i < count; i++)
@@ -12,22 +13,22 @@ static void add(float *values, const float *others, int count) {
 }
 
 static float dot(const float *a, const float *b, int count) {
-    floats sum = splat(0);
+    sum_parts sum = {0};
     for (int i = 0; i < count; i += LANES)
-        sum += load(a + i, count - i, 0) * load(b + i, count - i, 0);
+        sum = accumulate(sum, load(a + i, count - i, 0) * load(b + i, count - i, 0));
     return total(sum);
 }
 
 static void normalise(const layer_norm *norm, const float *input, int rows, float *output) {
     const int width = norm->width;
     for (int row = 0; row < rows; row++, input += width, output += width) {
-        floats sum = splat(0), squares = splat(0);
+        sum_parts sum = {0}, squares = {0};
         for (int i = 0; i < width; i += LANES)
-            sum += load(input + i, LANES, 0);
+            sum = accumulate(sum, load(input + i, LANES, 0));
         float mean = total(sum) / (float)width;
         for (int i = 0; i < width; i += LANES) {
             floats centred = load(input + i, LANES, 0) - mean;
-            squares += centred * centred;
+            squares = accumulate(squares, centred * centred);
         }
         float gain = 1 / sqrtf(total(squares) / (float)width + norm->epsilon);
         for (int i = 0; i < width; i += LANES) {
@@ -109,13 +110,14 @@ INLINE int mix_bands(matrix weights, int row, int outputs, const float *rows, si
 
 static void mix_rows(matrix weights, int outputs, const float *rows, size_t stride, int count,
                      int width, matrix sums) {
-    int row = mix_bands(weights, 0, outputs, rows, stride, count, width, sums, 6, 2);
-    row = mix_bands(weights, row, outputs, rows, stride, count, width, sums, 3, 2);
-    mix_bands(weights, row, outputs, rows, stride, count, width, sums, 1, 8);
+    int row =
+        mix_bands(weights, 0, outputs, rows, stride, count, width, sums, MIX_ROWS, MIX_VECTORS);
+    row = mix_bands(weights, row, outputs, rows, stride, count, width, sums, 3, MIX_VECTORS);
+    mix_bands(weights, row, outputs, rows, stride, count, width, sums, 1, 64 / LANES);
 }
 
-#define TRANSFORMER_KERNELS(mixer)                                                                 \
+#define TRANSFORMER_KERNELS                                                                        \
     .add = add, .dot = dot, .normalise = normalise, .rms_normalise = rms_normalise, .gelu = gelu,  \
-    .tanh_gelu = tanh_gelu, .mix_rows = (mixer)
+    .tanh_gelu = tanh_gelu, .mix_rows = mix_rows
 
 #endif

@@ -1,5 +1,6 @@
-/* The float kernels, compiled once for each instruction set. All work on eight lanes, add in one
- * order and never fuse a multiply with an add, so that every CPU gives the same bits. */
+/* The float kernels, compiled once for each instruction set. They never fuse a multiply with an
+ * add, and keep a long sum as eight parts however wide a vector is, so that every CPU gives the
+ * same bits. The including file may set VECTOR_LANES to 16. */
 #ifndef VECTOR_BODY_H
 #define VECTOR_BODY_H
 
@@ -8,10 +9,19 @@
 #include <math.h>
 #include <string.h>
 
+#ifdef __AVX__
+#include <immintrin.h>
+#endif
+
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")
 
-enum { LANES = 8, QUANTISE_CHUNK = 256 };
+#ifndef VECTOR_LANES
+#define VECTOR_LANES 8
+#endif
+
+enum { LANES = VECTOR_LANES, SUM_PARTS = 8, QUANTISE_CHUNK = 256 };
+typedef float sum_parts __attribute__((vector_size(SUM_PARTS * sizeof(float))));
 typedef float floats __attribute__((vector_size(LANES * sizeof(float))));
 typedef int32_t ints __attribute__((vector_size(LANES * sizeof(int32_t))));
 
@@ -19,10 +29,10 @@ typedef int32_t ints __attribute__((vector_size(LANES * sizeof(int32_t))));
 static const float ROUNDER = 0x1.8p23f;
 
 INLINE floats splat(float value) {
-    return (floats){value, value, value, value, value, value, value, value};
+    return value - (floats){0};
 }
 
-/* Loads up to eight values, with `filler` in the lanes past `left`. */
+/* Loads up to a vector of values, with `filler` in the lanes past `left`. */
 INLINE floats load(const float *values, int left, float filler) {
     floats lanes;
     if (__builtin_expect(left >= LANES, 1)) {
@@ -47,13 +57,21 @@ INLINE void store(float *values, int left, floats lanes) {
 }
 
 /* Both give `b` where `a` is not a number, as x86's instructions do. */
-#ifdef __AVX__
+#if VECTOR_LANES == 16 && defined(__AVX512F__)
 INLINE floats larger(floats a, floats b) {
-    return __builtin_ia32_maxps256(a, b);
+    return _mm512_max_ps(a, b);
 }
 
 INLINE floats smaller(floats a, floats b) {
-    return __builtin_ia32_minps256(a, b);
+    return _mm512_min_ps(a, b);
+}
+#elif VECTOR_LANES == 8 && defined(__AVX__)
+INLINE floats larger(floats a, floats b) {
+    return _mm256_max_ps(a, b);
+}
+
+INLINE floats smaller(floats a, floats b) {
+    return _mm256_min_ps(a, b);
 }
 #else
 INLINE floats larger(floats a, floats b) {
@@ -71,7 +89,20 @@ INLINE floats clamp(floats x, float low, float high) {
     return smaller(larger(x, splat(low)), splat(high));
 }
 
-INLINE float total(floats x) {
+typedef union {
+    floats whole;
+    sum_parts eights[LANES / SUM_PARTS];
+} split_floats;
+
+INLINE sum_parts accumulate(sum_parts sum, floats terms) {
+    split_floats split = {terms};
+    UNROLLED for (int i = 0; i < LANES / SUM_PARTS; i++) {
+        sum += split.eights[i];
+    }
+    return sum;
+}
+
+INLINE float total(sum_parts x) {
     return ((x[0] + x[4]) + (x[2] + x[6])) + ((x[1] + x[5]) + (x[3] + x[7]));
 }
 
@@ -132,20 +163,24 @@ static void exp_doubled(float *values, int count) {
 static void additive_scores(const float *exp_keys, const float *exp_query, const float *weights,
                             int cells, int width, float *scores) {
     for (int cell = 0; cell < cells; cell++, exp_keys += width) {
-        floats sum = splat(0);
+        sum_parts sum = {0};
         for (int i = 0, left = width; left > 0; i += LANES, left -= LANES) {
             floats product = load(exp_keys + i, left, 0) * load(exp_query + i, left, 0);
-            sum += load(weights + i, left, 0) * (1 - 2 / (1 + product));
+            sum = accumulate(sum, load(weights + i, left, 0) * (1 - 2 / (1 + product)));
         }
         scores[cell] = total(sum);
     }
 }
 
 INLINE float largest_lane(floats x) {
-    float best = x[0];
-    for (int i = 1; i < LANES; i++)
-        best = MAX(best, x[i]);
-    return best;
+    UNROLLED for (int apart = LANES / 2; apart > 0; apart /= 2) {
+        floats others;
+        UNROLLED for (int i = 0; i < LANES; i++) {
+            others[i] = x[i ^ apart];
+        }
+        x = larger(others, x);
+    }
+    return x[0];
 }
 
 static float largest(const float *values, int count) {
@@ -157,20 +192,20 @@ static float largest(const float *values, int count) {
 
 static float log_sum_exp(const float *values, int count) {
     float peak = largest(values, count);
-    floats sum = splat(0);
+    sum_parts sum = {0};
     for (int i = 0; i < count; i += LANES)
-        sum += exp_lanes(load(values + i, count - i, -INFINITY) - peak);
+        sum = accumulate(sum, exp_lanes(load(values + i, count - i, -INFINITY) - peak));
     /* In double, so that libm's last bit, which varies with the CPU, is rounded away. */
     return (float)(peak + log((double)total(sum)));
 }
 
 static void softmax(float *values, int count) {
     float peak = largest(values, count);
-    floats sum = splat(0);
+    sum_parts sum = {0};
     for (int i = 0; i < count; i += LANES) {
         floats share = exp_lanes(load(values + i, count - i, -INFINITY) - peak);
         store(values + i, count - i, share);
-        sum += share;
+        sum = accumulate(sum, share);
     }
     float whole = MAX(total(sum), 1);
     for (int i = 0; i < count; i += LANES)
@@ -211,11 +246,11 @@ static void quantise_groups(const float *values, int count, int8_t *bytes, group
         codings->step = largest_lane(sizes) / 127 + 1e-30f;
         float gain = 1 / codings->step;
         int32_t whole[SCALE_GROUP];
-        floats sum = splat(0);
+        sum_parts sum = {0};
         UNROLLED for (int i = 0; i < SCALE_GROUP; i += LANES) {
             floats levels = clamp(load(values + i, LANES, 0) * gain, -127, 127) + ROUNDER;
             memcpy(whole + i, &levels, sizeof levels); /* the number is now the lowest byte */
-            sum += levels - ROUNDER;
+            sum = accumulate(sum, levels - ROUNDER);
         }
         for (int i = 0; i < SCALE_GROUP; i++)
             bytes[start + i] = (int8_t)whole[i];

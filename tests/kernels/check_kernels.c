@@ -249,6 +249,44 @@ static void check_mixing(const kernels *set, arena *arena) {
     }
 }
 
+static void expect_attended(const head_rows *head, const float *query, const float *output) {
+    double shares[1100], total = 0, peak = -INFINITY;
+    for (int token = 0; token < head->count; token++) {
+        shares[token] = 0;
+        for (int i = 0; i < head->width; i++)
+            shares[token] += (double)query[i] * head->keys[token * head->stride + i];
+        peak = fmax(peak, shares[token]);
+    }
+    for (int token = 0; token < head->count; token++)
+        total += shares[token] = exp(shares[token] - peak);
+    for (int i = 0; i < head->width; i++) {
+        double mix = 0;
+        for (int token = 0; token < head->count; token++)
+            mix += shares[token] / total * head->values[token * head->stride + i];
+        CHECK(fabs(output[i] - mix) < 0.004);
+    }
+    remember(output, head->width * sizeof *output);
+}
+
+/* A flat picture, whose tokens are all alike and at their limits, is the worst case for sums. */
+static void check_int16_attention(const kernels *set, arena *arena) {
+    int count = 1 + below(below(8) ? 70 : 1100), width = 1 + below(80), stride = 3 * width + 1;
+    float *rows = random_floats(arena, count * stride, 1);
+    for (int i = 0, is_flat = below(4) == 0; is_flat && i < count * stride; i++)
+        rows[i] = -1;
+    const float *before = copy_of(arena, rows, count * stride);
+    head_rows head = {count, width, stride, rows, rows + width, rows + width + width};
+    int first = below(count), end = first + 1 + below(8);
+    end = MIN(end, count);
+    set->attend_int16(&head, first, end, arena_alloc(arena, int16_attention_size(count, width), 1));
+    for (size_t at = (size_t)first * stride; at < (size_t)end * stride; at += stride) {
+        expect_attended(&head, before + at, rows + at);
+        memcpy(rows + at, before + at, width * sizeof *rows);
+    }
+    for (int i = 0; i < count * stride; i++)
+        CHECK(rows[i] == before[i]);
+}
+
 static void check_block_parts(const kernels *set, arena *arena) {
     int n = PANEL * (1 + below(5)), odd = 1 + below(n);
     const float *x = random_floats(arena, n, below(2) ? 3 : 200),
@@ -287,6 +325,7 @@ static void check_set(const kernels *set, pool *pool) {
         check_activations(set, &arena);
         check_attention(set, &arena);
         check_mixing(set, &arena);
+        check_int16_attention(set, &arena);
         check_block_parts(set, &arena);
         arena_free(&arena);
     }

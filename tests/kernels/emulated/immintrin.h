@@ -23,16 +23,8 @@ typedef uint8_t __m128i __attribute__((vector_size(16), aligned(1)));
         loaded;                                                                                    \
     })
 
-#define _mm512_setzero_si512() ((__m512i){0})
-#define _mm512_set1_epi32(value) ((__m512i){0} + (value))
-#define _mm512_loadu_ps(address) LOADED(__m512, address)
-#define _mm512_loadu_si512(address) LOADED(__m512i, address)
 #define _mm_loadu_si128(address) LOADED(__m128i, address)
-#define _mm512_storeu_ps(address, value) memcpy(address, (__m512[]){value}, 64)
 #define _mm_storeu_si128(address, value) (*(address) = (value))
-#define _mm512_add_ps(a, b) ((a) + (b))
-#define _mm512_mul_ps(a, b) ((a) * (b))
-#define _mm512_cvtepi32_ps(a) __builtin_convertvector(a, __m512)
 #define _mm512_cvtepu8_epi32(a) __builtin_convertvector(a, __m512i)
 
 static inline __m512i _mm512_cvtps_epi32(__m512 a) {
@@ -51,6 +43,13 @@ static inline __m512i _mm512_dpbusd_epi32(__m512i sums, __m512i bytes, __m512i w
     for (int lane = 0; lane < 16; lane++)
         for (int shift = 0; shift < 32; shift += 8)
             sums[lane] += (uint8_t)(bytes[lane] >> shift) * (int8_t)(weights[lane] >> shift);
+    return sums;
+}
+
+static inline __m512i _mm512_dpwssd_epi32(__m512i sums, __m512i a, __m512i b) {
+    for (int lane = 0; lane < 16; lane++)
+        for (int shift = 0; shift < 32; shift += 16)
+            sums[lane] += (int16_t)(a[lane] >> shift) * (int16_t)(b[lane] >> shift);
     return sums;
 }
 // NOLINTEND(bugprone-reserved-identifier)

@@ -1,0 +1,177 @@
+/* Self-attention in 16-bit whole numbers. Their sums are exact in any order, so each instruction
+ * set may pair and tile them its own way and still give the same bits. The including file defines
+ * add_pair_products, which adds to each lane the two products of its pairs. */
+#include "kernels/int16_layout.h"
+
+enum {
+    PAIRED = 2 * LANES, /* numbers in a vector of pairs: lane i holds i and i + LANES */
+    PAIR_VECTORS = LANES == 16 ? 4 : 2,
+    /* Together these keep a mix of values within 32 bits. */
+    LARGEST_VALUE = 2047,
+    MOST_WEIGHT = 1000000,
+};
+typedef uint32_t unsigned_ints __attribute__((vector_size(sizeof(ints))));
+
+INLINE floats magnitudes(floats x) {
+    return (floats)((ints)x & INT32_MAX);
+}
+
+/* Rounding leaves each number in its float's lowest bits. */
+INLINE ints pair_up(floats low, floats high) {
+    return (ints)(((unsigned_ints)(low + ROUNDER) & 0xffff) | (unsigned_ints)(high + ROUNDER)
+                                                                  << 16);
+}
+
+INLINE size_t pair_count(int count) {
+    return count / PAIRED * LANES + MIN(count % PAIRED, LANES);
+}
+
+/* Returns the step. Pairs are written `apart` lanes from each other. */
+INLINE float code_row(const float *row, int width, float limit, int32_t *pairs, size_t apart) {
+    floats sizes = splat(0);
+    for (int i = 0; i < width; i += LANES)
+        sizes = larger(magnitudes(load(row + i, width - i, 0)), sizes);
+    float step = largest_lane(sizes) / limit + 1e-30f, gain = 1 / step;
+    for (int i = 0; i < width; i += PAIRED) {
+        floats low = load(row + i, width - i, 0) * gain;
+        floats high = i + LANES < width ? load(row + i + LANES, width - i - LANES, 0) : splat(0);
+        ints coded = pair_up(clamp(low, -limit, limit), clamp(high * gain, -limit, limit));
+        UNROLLED for (int lane = 0; lane < LANES; lane++) {
+            pairs[(i / 2 + lane) * apart] = coded[lane];
+        }
+    }
+    return step;
+}
+
+/* A mix runs over tokens, so here it is each channel that has a step. */
+static void code_values(const head_rows *head, const int16_layout *at) {
+    for (int i = 0; i < head->width; i += LANES) {
+        const float *column = head->values + i;
+        int left = head->width - i;
+        floats sizes = splat(0);
+        for (int token = 0; token < head->count; token++)
+            sizes = larger(magnitudes(load(column + token * head->stride, left, 0)), sizes);
+        floats steps = sizes / (float)LARGEST_VALUE + 1e-30f, gains = 1 / steps;
+        store(at->value_steps + i, LANES, steps);
+        for (size_t pair = 0; pair < pair_count(head->count); pair++) {
+            size_t token = pair / LANES * PAIRED + pair % LANES;
+            floats low = load(column + token * head->stride, left, 0), high = splat(0);
+            if (token + LANES < (size_t)head->count)
+                high = load(column + (token + LANES) * head->stride, left, 0);
+            ints coded = pair_up(clamp(low * gains, -LARGEST_VALUE, LARGEST_VALUE),
+                                 clamp(high * gains, -LARGEST_VALUE, LARGEST_VALUE));
+            memcpy(at->values + pair * at->width + i, &coded, sizeof coded);
+        }
+    }
+}
+
+/* output[QUERY_ROWS][columns] = rows[QUERY_ROWS][depth] . table[depth][columns] * steps[columns] */
+typedef struct {
+    const int32_t *rows, *table;
+    size_t row_stride, table_stride, depth, columns;
+    const float *steps;
+    matrix output;
+} pair_product;
+
+INLINE void multiply_pair_tile(const pair_product *product, size_t column, size_t vectors) {
+    ints sums[QUERY_ROWS][PAIR_VECTORS] = {0};
+    const int32_t *table = product->table + column;
+    for (size_t k = 0; k < product->depth; k++, table += product->table_stride) {
+        ints entries[PAIR_VECTORS];
+        UNROLLED for (size_t v = 0; v < vectors; v++) {
+            memcpy(&entries[v], table + v * LANES, sizeof(ints));
+        }
+        UNROLLED for (size_t r = 0; r < QUERY_ROWS; r++) {
+            ints pair = (ints){0} + product->rows[r * product->row_stride + k];
+            UNROLLED for (size_t v = 0; v < vectors; v++) {
+                sums[r][v] = add_pair_products(sums[r][v], pair, entries[v]);
+            }
+        }
+    }
+    UNROLLED for (size_t v = 0; v < vectors; v++) {
+        size_t at = column + v * LANES;
+        floats steps = load(product->steps + at, LANES, 0);
+        UNROLLED for (size_t r = 0; r < QUERY_ROWS; r++) {
+            store(product->output.values + r * product->output.stride + at, LANES,
+                  __builtin_convertvector(sums[r][v], floats) * steps);
+        }
+    }
+}
+
+static void multiply_pairs(pair_product product) {
+    size_t column = 0, tile_columns = (size_t)PAIR_VECTORS * LANES;
+    for (; column + tile_columns <= product.columns; column += tile_columns)
+        multiply_pair_tile(&product, column, PAIR_VECTORS);
+    for (; column < product.columns; column += LANES)
+        multiply_pair_tile(&product, column, 1);
+}
+
+/* 32760 * 2^x for x <= 0, as whole numbers. The cubic is within one part in 9,000. */
+INLINE ints power_of_two(floats x) {
+    x = smaller(larger(x, splat(-17)), splat(0));
+    floats whole = x + ROUNDER, r = x - (whole - ROUNDER);
+    floats series = ((r * 1802.093f + 7934.829f) * r + 22711.95f) * r + 32760;
+    floats power = (floats)((unsigned_ints)series + ((unsigned_ints)whole << 23));
+    return (ints)(power + ROUNDER) & 0x7fff;
+}
+
+/* A softmax's numerators, as pairs. Returns their sum. */
+static float weigh_scores(float *scores, int count, float step, int32_t *weights) {
+    int padded = round_up(count, PAIRED);
+    for (int i = count; i < padded; i++)
+        scores[i] = -INFINITY;
+    floats peaks[2] = {splat(-INFINITY), splat(-INFINITY)};
+    for (int i = 0; i < padded; i += PAIRED) {
+        peaks[0] = larger(load(scores + i, LANES, 0), peaks[0]);
+        peaks[1] = larger(load(scores + i + LANES, LANES, 0), peaks[1]);
+    }
+    float peak = largest_lane(larger(peaks[0], peaks[1])), gain = step * 1.44269504f;
+    ints sums = {0};
+    for (int i = 0; i < padded; i += PAIRED) {
+        ints low = power_of_two((load(scores + i, LANES, 0) - peak) * gain);
+        ints high = power_of_two((load(scores + i + LANES, LANES, 0) - peak) * gain);
+        ints pairs = low | high << 16;
+        memcpy(weights + i / 2, &pairs, sizeof pairs);
+        sums += low + high;
+    }
+    int sum = 0, shift = 0;
+    for (int lane = 0; lane < LANES; lane++)
+        sum += sums[lane];
+    while (sum >> shift > MOST_WEIGHT)
+        shift++;
+    uint32_t *pairs = (uint32_t *)weights, both = 0x10001;
+    uint32_t half = (1U << shift) / 2 * both, kept = (0xffffU >> shift) * both;
+    for (int i = 0; shift > 0 && i < padded / 2; i++)
+        pairs[i] = (pairs[i] + half) >> shift & kept;
+    return (float)MAX(sum, 1) / (float)(1 << shift);
+}
+
+static void attend_int16(const head_rows *head, int first, int end, void *workspace) {
+    const int count = head->count, width = head->width;
+    const int16_layout at = lay_out_int16(count, width, workspace);
+    const float limit = floorf(sqrtf(1e9f / (float)width)); /* keeps a score within 32 bits */
+    const matrix products = {at.products, MAX(at.tokens, at.width)};
+    for (int token = 0; token < count; token++)
+        at.key_steps[token] = code_row(head->keys + token * head->stride, width, limit,
+                                       at.keys + token, at.key_stride);
+    code_values(head, &at);
+
+    for (; first < end; first += QUERY_ROWS) {
+        size_t rows = MIN(QUERY_ROWS, end - first);
+        float *queries = head->queries + first * head->stride, steps[QUERY_ROWS], sums[QUERY_ROWS];
+        for (size_t r = 0; r < rows; r++)
+            steps[r] = code_row(queries + r * head->stride, width, limit,
+                                at.queries + r * at.width / 2, 1);
+        multiply_pairs((pair_product){at.queries, at.keys, at.width / 2, at.key_stride,
+                                      pair_count(width), count, at.key_steps, products});
+        for (size_t r = 0; r < rows; r++)
+            sums[r] = weigh_scores(products.values + r * products.stride, count, steps[r],
+                                   at.weights + r * at.tokens / 2);
+        multiply_pairs((pair_product){at.weights, at.values, at.tokens / 2, at.width,
+                                      pair_count(count), width, at.value_steps, products});
+        for (size_t r = 0; r < rows; r++)
+            for (int i = 0; i < width; i += LANES)
+                store(queries + r * head->stride + i, width - i,
+                      load(products.values + r * products.stride + i, LANES, 0) * (1 / sums[r]));
+    }
+}

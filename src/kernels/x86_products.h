@@ -1,0 +1,172 @@
+/* The int8 products of every x86 set. The including file gives the shapes of their tiles. */
+#include "kernels/x86_vectors.h"
+
+enum {
+    PANEL_VECTORS = PANEL / LANES,
+    TILE_VECTORS = TILE_PANELS * PANEL_VECTORS,
+    VECTOR_BYTES = LANES * GROUP,
+};
+
+INLINE ints load_weights(const int8_t *first, size_t panel_bytes, size_t vector) {
+    return load_ints(first + vector / PANEL_VECTORS * panel_bytes +
+                     vector % PANEL_VECTORS * VECTOR_BYTES);
+}
+
+/* ---- One scale for each output ---- */
+
+INLINE floats scaled(const tile *tile, int row, size_t at, ints sums) {
+    floats values = to_floats(sums);
+    if (tile->ending == TO_FLOATS_BY_ROW) {
+        byte_coding coding = tile->codings[row];
+        values = (values - coding.zero * load(tile->weight_sums + at, LANES, 0)) * coding.step;
+    }
+    values = values * load(tile->scale + at, LANES, 0) + load(tile->bias + at, LANES, 0);
+    if (tile->ending != TO_BYTES_WITH_RESIDUAL)
+        return values;
+    floats residual = load_levels(tile->residuals[row] + at);
+    return values + residual * load(tile->residual_scale + at, LANES, 0);
+}
+
+INLINE void finish_panel(const tile *tile, int row, size_t channel, const ints *sums) {
+    floats values[PANEL_VECTORS];
+    UNROLLED for (size_t v = 0; v < PANEL_VECTORS; v++) {
+        values[v] = scaled(tile, row, channel + v * LANES, sums[v]);
+        if (ends_in_floats(tile->ending))
+            store((float *)tile->outputs[row] + channel + v * LANES, LANES, values[v]);
+    }
+    if (!ends_in_floats(tile->ending))
+        store_levels(tile->outputs[row] + channel, values);
+}
+
+/* Adds `span` groups of four input bytes to each row's sums. Without VNNI, widening a sum to 32
+ * bits costs as much as a product, so weights are kept small enough to add up in 16 bits first. */
+INLINE void add_span(const tile *tile, size_t span, size_t at, const int8_t *weights,
+                     ints sums[][TILE_VECTORS]) {
+    size_t panel_bytes = tile->segments * tile->segment_length * PANEL;
+    int vectors = tile->panels * PANEL_VECTORS;
+#if !HAS_VNNI
+    ints narrow[TILE_ROWS][TILE_VECTORS];
+#endif
+    UNROLLED for (size_t group = 0; group < span; group++) {
+        ints loaded[TILE_VECTORS];
+        UNROLLED for (int v = 0; v < vectors; v++) {
+            loaded[v] = load_weights(weights + group * GROUP_BYTES, panel_bytes, v);
+        }
+        UNROLLED for (int r = 0; r < tile->rows; r++) {
+            ints bytes = splat_group(tile->inputs[r] + at + group * GROUP);
+            UNROLLED for (int v = 0; v < vectors; v++) {
+#if HAS_VNNI
+                sums[r][v] = add_byte_products(sums[r][v], bytes, loaded[v]);
+#else
+                ints part = multiply_bytes(bytes, loaded[v]);
+                if (group > 0)
+                    part = add_pairs(part, narrow[r][v]);
+                if (group + 1 < span)
+                    narrow[r][v] = pinned(part);
+                else
+                    sums[r][v] = add_widened(sums[r][v], part);
+#endif
+            }
+        }
+    }
+}
+
+INLINE void add_segments(const tile *tile, size_t span, const int8_t *weights,
+                         ints sums[][TILE_VECTORS]) {
+    size_t segment = 0, start = 0;
+    do {
+        size_t at = start;
+        do {
+            add_span(tile, span, at, weights, sums);
+            weights += span * GROUP_BYTES;
+        } while ((at += span * GROUP) < start + tile->segment_length);
+        start += tile->segment_stride;
+    } while (++segment < tile->segments);
+}
+
+INLINE void u8s8_tile(const tile *tile, const int8_t *weights, size_t channel) {
+    ints sums[TILE_ROWS][TILE_VECTORS];
+    UNROLLED for (int r = 0; r < tile->rows; r++) {
+        UNROLLED for (int v = 0; v < tile->panels * PANEL_VECTORS; v++) {
+            sums[r][v] = (ints){0};
+        }
+    }
+    if (!HAS_VNNI && tile->span == 4)
+        add_segments(tile, 4, weights, sums);
+    else
+        add_segments(tile, 1, weights, sums);
+    UNROLLED for (int r = 0; r < tile->rows; r++) {
+        UNROLLED for (size_t p = 0; p < (size_t)tile->panels; p++) {
+            finish_panel(tile, r, channel + p * PANEL, sums[r] + p * PANEL_VECTORS);
+        }
+    }
+}
+
+#define MULTIPLY_TILE u8s8_tile
+#include "kernels/tile_loop.h"
+
+/* ---- One scale for each group ---- */
+
+/* The instructions want one side unsigned. With VNNI, weights are raised by 128, which `offset`
+ * undoes. Without, a weight's sign moves to the input, so that no pair overflows 16 bits. */
+INLINE ints add_signed_products(ints sums, ints bytes, ints weights) {
+#if HAS_VNNI
+    return add_byte_products(sums, weights ^ (int32_t)0x80808080, bytes);
+#else
+    return add_widened(sums, multiply_bytes(byte_magnitudes(weights), times_signs(bytes, weights)));
+#endif
+}
+
+INLINE void sum_group(const grouped_tile *tile, size_t group, size_t first, size_t vectors,
+                      ints sums[][GROUPED_VECTORS]) {
+    UNROLLED for (int r = 0; r < tile->rows; r++) {
+        UNROLLED for (size_t v = 0; v < vectors; v++) {
+            sums[r][v] =
+                (ints){0} + (HAS_VNNI ? tile->codings[r * tile->groups + group].offset : 0);
+        }
+    }
+    UNROLLED for (size_t k = 0; k < SCALE_GROUP; k += GROUP) {
+        size_t at = group * SCALE_GROUP + k;
+        UNROLLED for (size_t v = 0; v < vectors; v++) {
+            ints weights = load_weights(tile->weights + at * PANEL, tile->depth * PANEL, first + v);
+            UNROLLED for (int r = 0; r < tile->rows; r++) {
+                ints bytes = splat_group(tile->input + r * tile->depth + at);
+                sums[r][v] = add_signed_products(sums[r][v], bytes, weights);
+            }
+        }
+    }
+}
+
+INLINE void multiply_grouped_vectors(const grouped_tile *tile, size_t first, size_t vectors) {
+    floats totals[GROUPED_ROWS][GROUPED_VECTORS] = {0};
+    for (size_t group = 0; group < tile->groups; group++) {
+        ints sums[GROUPED_ROWS][GROUPED_VECTORS];
+        sum_group(tile, group, first, vectors, sums);
+        UNROLLED for (size_t v = 0; v < vectors; v++) {
+            size_t panel = (first + v) / PANEL_VECTORS, lane = (first + v) % PANEL_VECTORS * LANES;
+            floats scales =
+                load(tile->scales + (panel * tile->groups + group) * PANEL + lane, LANES, 0);
+            UNROLLED for (int r = 0; r < tile->rows; r++) {
+                float step = tile->codings[r * tile->groups + group].step;
+                totals[r][v] += to_floats(sums[r][v]) * scales * step;
+            }
+        }
+    }
+    UNROLLED for (int r = 0; r < tile->rows; r++) {
+        UNROLLED for (size_t v = 0; v < vectors; v++) {
+            size_t at = (first + v) * LANES;
+            store(tile->output + r * tile->output_stride + at, LANES,
+                  totals[r][v] + load(tile->bias + at, LANES, 0));
+        }
+    }
+}
+
+INLINE void s8s8_tile(const grouped_tile *tile) {
+    size_t all = (size_t)tile->panels * PANEL_VECTORS, at_once = MIN(all, GROUPED_VECTORS);
+    for (size_t first = 0; first < all; first += at_once)
+        multiply_grouped_vectors(tile, first, at_once);
+}
+
+#define MULTIPLY_GROUPED_TILE s8s8_tile
+#include "kernels/grouped_loop.h"
+#include "kernels/kernel_set.h"

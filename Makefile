@@ -18,6 +18,7 @@ OWN_FLAGS = -std=c11 -D_GNU_SOURCE -Isrc -Wall -Wextra -Wno-psabi -ffp-contract=
 COMPILE = $(CC) $(OWN_FLAGS) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS)
 LIBS = -lcjson -ljpeg -lwebpdemux -lwebp -lutf8proc -lm -ldl -pthread
+PROGRAM_LIBS = -ldeflate $(LIBS)
 SERVER_LIBS = -lmicrohttpd -lcrypto
 
 # Only these files may use more than the base instruction set; dispatch.c picks one at run time.
@@ -92,7 +93,7 @@ $(BUILD)/caption-translate: $(call objects,$(call sources,cli/translate)) $(COMM
 $(BUILD)/caption-serve: $(call objects,$(call sources,serve cli/serve)) $(COMMON_OBJECTS)
 $(BUILD)/caption-serve: LIBS += $(SERVER_LIBS)
 $(PROGRAMS:%=$(BUILD)/%):
-	@$(LINK) $^ $(LIBS) -o $@
+	@$(LINK) $^ $(PROGRAM_LIBS) -o $@
 
 # Python for training and benchmarks, with this checkout's binding on its path. The same folder
 # serves the tests, and grows only by what each target needs.

@@ -3,11 +3,11 @@
 
 SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_SECONDS ?= 60
-READERS = model grid exif resume score safetensors image xmp tokenizer
+READERS = model grid exif resume score safetensors image xmp tokenizer request
 C_FILES = $(shell find src tests tools docs -name '*.[ch]')
 TEST_PROGRAMS = kernels/check_kernels kernels/print_core_limit image/check_budget decoder/trace \
                 search/check_api text/encode $(READERS:%=fuzz/replay_%)
-ENGINE_OBJECTS = $(filter-out %/main.o,$(PROGRAM_OBJECTS) $(call objects,$(call sources,score cli/score))) \
+ENGINE_OBJECTS = $(filter-out %/main.o,$(PROGRAM_OBJECTS) $(call objects,$(call sources,score cli/score serve))) \
                  $(LIBRARY_OBJECTS)
 
 test-programs: $(PROGRAMS:%=$(BUILD)/%) $(TEST_PROGRAMS:%=$(BUILD)/tests/%)
@@ -19,11 +19,11 @@ $(BUILD)/tests/kernels/%: $(call objects,tests/kernels/%.c tests/kernels/emulate
                                          $(filter-out %/blas.c %/linear.c,$(KERNEL_SOURCES)))
 	@mkdir -p $(@D) && $(LINK) $^ -lm -ldl -pthread -o $@
 $(BUILD)/tests/fuzz/replay_%: $(call objects,tests/fuzz/%.c tests/fuzz/replay.c) $(ENGINE_OBJECTS)
-	@mkdir -p $(@D) && $(LINK) $^ $(LIBS) -o $@
+	@mkdir -p $(@D) && $(LINK) $^ $(PROGRAM_LIBS) $(SERVER_LIBS) -o $@
 $(BUILD)/tests/%: $(call objects,tests/%.c) $(LIBRARY_OBJECTS)
 	@mkdir -p $(@D) && $(LINK) $^ $(LIBS) -o $@
 $(BUILD)/fuzz_%: $(call objects,tests/fuzz/%.c) $(ENGINE_OBJECTS)
-	@$(LINK) -fsanitize=fuzzer $^ $(LIBS) -o $@
+	@$(LINK) -fsanitize=fuzzer $^ $(PROGRAM_LIBS) $(SERVER_LIBS) -o $@
 $(BUILD)/caption-bench: $(call objects,$(wildcard tools/bench/*.c)) $(LIBRARY_OBJECTS)
 	@$(LINK) $^ $(LIBS) -o $@
 

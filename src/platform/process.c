@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stddef.h>
+#include <time.h>
 #include <unistd.h>
 
 static atomic_int caught_signal;
@@ -31,6 +32,12 @@ void catch_interruptions(void) {
 
 int caught_interruption(void) {
     return caught_signal;
+}
+
+double seconds_now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
 }
 
 static sigset_t interruptions(void) {

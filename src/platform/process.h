@@ -10,6 +10,9 @@ void catch_interruptions(void);
 /* The signal that was caught, or 0. */
 int caught_interruption(void);
 
+/* On a clock that never goes back. */
+double seconds_now(void);
+
 /* For a server: call the first before any thread starts. After the second, another signal kills. */
 void hold_interruptions(void);
 void wait_for_interruption(void);

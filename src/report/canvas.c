@@ -9,11 +9,8 @@
 #include <utf8proc.h>
 
 #ifndef __clang_analyzer__
-#define STB_IMAGE_WRITE_IMPLEMENTATION
 #define STB_TRUETYPE_IMPLEMENTATION
 #endif
-#define STBI_WRITE_NO_STDIO
-#include <stb/stb_image_write.h>
 #include <stb/stb_truetype.h>
 
 enum { INK = 24, JPEG_QUALITY = 80 };
@@ -79,27 +76,6 @@ void canvas_label(canvas *canvas, const char *text, int centre, int baseline, fl
     float length = set_text(NULL, &font, text, 1, 0, 0);
     float scale = fminf(stbtt_ScaleForPixelHeight(&font, size), (float)room / fmaxf(length, 1));
     set_text(canvas, &font, text, scale, (float)centre - length * scale / 2, baseline);
-}
-
-typedef struct {
-    sink *sink;
-    const char *name;
-    caption_error *error;
-    bool is_written;
-} png_delivery;
-
-/* stb hands over the whole file at once. */
-static void deliver_png(void *argument, void *bytes, int size) {
-    png_delivery *to = argument;
-    to->is_written = to->sink->write(to->sink, to->name, bytes, size, to->error);
-}
-
-bool write_png(sink *sink, const char *name, const canvas *canvas, caption_error *error) {
-    png_delivery delivery = {sink, name, error, false};
-    if (!stbi_write_png_to_func(deliver_png, &delivery, canvas->width, canvas->height, 3,
-                                canvas->pixels, 0))
-        return OUT_OF_MEMORY(error);
-    return delivery.is_written;
 }
 
 /* libjpeg's own handler would exit. */

@@ -37,6 +37,14 @@ static caption_image *enlarge_levels(const caption_sentence *sentence, const cap
     return large;
 }
 
+static void blend(const uint8_t *under, const uint8_t *over, size_t count,
+                  uint8_t *restrict mixed) {
+    for (size_t i = 0; i < count; i++) {
+        int16_t change = (int16_t)((over[i] - under[i]) * SCALE_OPACITY_PERCENT);
+        mixed[i] = (uint8_t)(under[i] + change / 100);
+    }
+}
+
 /* Draws the photo under a word's map, with its top left corner at `left` and `top`. */
 static bool draw_overlay(canvas *target, int left, int top, const caption_image *photo,
                          const caption_sentence *sentence, int word, caption_error *error) {
@@ -46,14 +54,15 @@ static bool draw_overlay(canvas *target, int left, int top, const caption_image 
     if (!levels)
         return false;
     const uint8_t *under = caption_image_pixels(photo), *level = caption_image_pixels(levels);
-    uint8_t colours[256][3];
+    uint8_t colours[256][4] = {0};
     for (int i = 0; i < 256; i++)
         level_colour(i, colours[i]);
-    for (size_t y = top; y < (size_t)top + height; y++) {
-        uint8_t *row = target->pixels + (y * target->width + left) * 3;
-        for (int i = 0; i < width * 3; i++, under++, level++)
-            row[i] =
-                (uint8_t)(*under + (colours[*level][i % 3] - *under) * SCALE_OPACITY_PERCENT / 100);
+    size_t pitch = (size_t)width * 3;
+    SCOPED uint8_t *heat = must(malloc(pitch + 1));
+    for (size_t y = top; y < (size_t)top + height; y++, under += pitch, level += pitch) {
+        for (size_t i = 0; i < pitch; i += 3)
+            memcpy(heat + i, colours[level[i]], 4); /* one store is quicker than two */
+        blend(under, heat, pitch, target->pixels + (y * target->width + left) * 3);
     }
     caption_image_free(levels);
     return true;
@@ -125,6 +134,15 @@ static int draw_title(canvas *sheet, const char *text, int width) {
     return MAX(lines, 1);
 }
 
+static char *label_of(const caption_word *word) {
+    double percent = 100.0 * word->probability;
+    if (word->is_unknown)
+        return format("%s  (unknown)", word->text);
+    if (percent < 0.1)
+        return format("%s  <0.1%%", word->text);
+    return format("%s  %.*f%%", word->text, percent < 0.95, percent);
+}
+
 /* The photo, and then each word with its probability. */
 static bool draw_sheet(canvas *sheet, const caption_image *tile, const caption_sentence *sentence,
                        caption_error *error) {
@@ -147,9 +165,7 @@ static bool draw_sheet(canvas *sheet, const caption_image *tile, const caption_s
         if (!draw_overlay(sheet, centre - width / 2, top, tile, sentence, shown[i - 1], error))
             return false;
         const caption_word *word = caption_sentence_word(sentence, shown[i - 1]);
-        SCOPED char *label = word->is_unknown
-                                 ? format("%s  (unknown)", word->text)
-                                 : format("%s  %.0f%%", word->text, 100 * word->probability);
+        SCOPED char *label = label_of(word);
         canvas_label(sheet, label, centre, top + height + 26, 24, cell_width - GAP);
     }
     draw_legend(sheet, legend_top);

@@ -6,14 +6,17 @@
 #include "report/scale.h"
 #include "report/tags.h"
 
+#include <ctype.h>
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 enum { THUMBNAIL_LENGTH = 512 };
 
 EMBED(viewer_page, "report/assets/index.html");
 EMBED(viewer_style, "report/assets/viewer.css");
-EMBED(viewer_script, "report/assets/viewer.js");
+EMBED(attention_script, "report/assets/attention.js");
+EMBED(gallery_script, "report/assets/gallery.js");
 
 /* Files are named by a hash, so no photo's name ever has to be a valid URL. */
 static char *photo_id(const char *photo_path) {
@@ -25,6 +28,21 @@ char *viewer_photo_file(const char *photo_path, const char *extension) {
     return format("thumbnails/%s%s", id, extension);
 }
 
+static void add_pair(cJSON *list, const char *text, double probability) {
+    cJSON *pair = cJSON_CreateArray();
+    cJSON_AddItemToArray(pair, cJSON_CreateString(text));
+    cJSON_AddItemToArray(pair, cJSON_CreateNumber(probability));
+    cJSON_AddItemToArray(list, pair);
+}
+
+static void add_runners_up(cJSON *entry, const caption_word *word) {
+    cJSON *others = cJSON_AddArrayToObject(entry, "runners_up");
+    for (int i = 0; i < word->runner_up_count; i++) {
+        SCOPED char *text = as_utf8(word->runners_up[i].text);
+        add_pair(others, text, round(word->runners_up[i].probability * 1e4) / 1e4);
+    }
+}
+
 static cJSON *candidate_json(const caption_sentence *sentence, const record_style *style) {
     cJSON *candidate = sentence_json(sentence, &(record_style){.raw = style->raw}), *entry;
     cJSON_AddNumberToObject(candidate, "rows", sentence->rows);
@@ -32,10 +50,12 @@ static cJSON *candidate_json(const caption_sentence *sentence, const record_styl
     int cells = sentence->rows * sentence->columns, index = 0;
     SCOPED char *levels = must(malloc(2 * (size_t)cells + 1));
     cJSON_ArrayForEach(entry, json_member(candidate, "words")) {
-        const float *attention = caption_sentence_word(sentence, index++)->attention;
+        const caption_word *word = caption_sentence_word(sentence, index++);
         for (size_t cell = 0; cell < (size_t)cells; cell++)
-            snprintf(levels + 2 * cell, 3, "%02x", attention_level(attention[cell], cells));
+            snprintf(levels + 2 * cell, 3, "%02x", attention_level(word->attention[cell], cells));
         cJSON_AddStringToObject(entry, "levels", levels);
+        cJSON_AddBoolToObject(entry, "keyword", word->is_keyword);
+        add_runners_up(entry, word);
     }
     return candidate;
 }
@@ -68,7 +88,7 @@ bool viewer_write_photo(sink *sink, const char *photo_path, const caption_image 
     return sink->write(sink, detail_name, detail, strlen(detail), error);
 }
 
-void viewer_begin(FILE *list) {
+static void print_scale(FILE *list) {
     fprintf(list, "const SCALE = {lowest: %g, doublings: %d, opacity: %g, colours: [", SCALE_LOWEST,
             SCALE_DOUBLINGS, SCALE_OPACITY_PERCENT / 100.0);
     for (int level = 0; level < 256; level++) {
@@ -76,10 +96,30 @@ void viewer_begin(FILE *list) {
         level_colour(level, colour);
         fprintf(list, "[%d,%d,%d],", colour[0], colour[1], colour[2]);
     }
-    fputs("]};\nconst PHOTOS = [\n", list);
+    fputs("]};\n", list);
 }
 
-void viewer_add(FILE *list, const cJSON *record) {
+void viewer_print_shared_script(FILE *script) {
+    print_scale(script);
+    fputs(attention_script, script);
+}
+
+void viewer_begin(FILE *list) {
+    print_scale(list);
+    fputs("const PHOTOS = [\n", list);
+}
+
+/* Escaped byte by byte, so that no name can become a scheme, a query or a fragment. */
+static char *relative_url(const char *path, const char *folder) {
+    SCOPED char *relative = path_relative(path, folder);
+    char *url = must(malloc(3 * strlen(relative) + 1)), *end = url;
+    for (const uint8_t *byte = (const uint8_t *)relative; *byte; byte++)
+        end += sprintf(end, isalnum(*byte) || strchr("/.-_", *byte) ? "%c" : "%%%02X", *byte);
+    *end = '\0';
+    return url;
+}
+
+void viewer_add(FILE *list, const cJSON *record, const char *folder) {
     static const char *const SHOWN[] = {"file", "caption", "confidence", "doubt", "error"};
     SCOPED char *path = record_path(record);
     const char *viewed_as = json_text(json_member(record, RECORD_NOTES), VIEWED_AS);
@@ -89,13 +129,13 @@ void viewer_add(FILE *list, const cJSON *record) {
     for (int i = 0; i < COUNT_OF(SHOWN); i++)
         cJSON_AddItemToObject(entry, SHOWN[i],
                               cJSON_Duplicate(json_member(record, SHOWN[i]), false));
+    SCOPED char *original = strcmp(path, "-") != 0 ? relative_url(path, folder) : NULL;
+    if (original)
+        cJSON_AddStringToObject(entry, "original", original);
     cJSON *tags = cJSON_AddArrayToObject(entry, "tags");
     const cJSON *tag;
     cJSON_ArrayForEach(tag, tags_noted(record)) {
-        cJSON *pair = cJSON_CreateArray();
-        cJSON_AddItemToArray(pair, cJSON_CreateString(json_text(tag, "tag")));
-        cJSON_AddItemToArray(pair, cJSON_CreateNumber(json_number(tag, "probability")));
-        cJSON_AddItemToArray(tags, pair);
+        add_pair(tags, json_text(tag, "tag"), json_number(tag, "probability"));
     }
     json_print(list, entry);
     fputs(",\n", list);
@@ -107,8 +147,9 @@ void viewer_end(FILE *list) {
 }
 
 bool viewer_write_page(sink *sink, caption_error *error) {
+    SCOPED char *script = format("%s\n%s", attention_script, gallery_script);
     const char *const assets[][2] = {
-        {"viewer.css", viewer_style}, {"viewer.js", viewer_script}, {"index.html", viewer_page}};
+        {"viewer.css", viewer_style}, {"viewer.js", script}, {"index.html", viewer_page}};
     for (int i = 0; i < COUNT_OF(assets); i++)
         if (!sink->write(sink, assets[i][0], assets[i][1], strlen(assets[i][1]), error))
             return false;

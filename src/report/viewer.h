@@ -12,6 +12,9 @@
 /* The result's sentences, with each word's map as the page draws it. */
 cJSON *viewer_candidates(const caption_result *result, const record_style *style);
 
+/* The colour scale, and the code that shows one photo's words and maps. */
+void viewer_print_shared_script(FILE *script);
+
 /* A photo has a ".jpg" and a ".js". The caller frees the name. */
 char *viewer_photo_file(const char *photo_path, const char *extension);
 bool viewer_write_photo(sink *sink, const char *photo_path, const caption_image *photo,
@@ -20,7 +23,7 @@ bool viewer_write_photo(sink *sink, const char *photo_path, const caption_image 
 
 /* The list of photos, a record at a time. */
 void viewer_begin(FILE *list);
-void viewer_add(FILE *list, const cJSON *record);
+void viewer_add(FILE *list, const cJSON *record, const char *folder);
 void viewer_end(FILE *list);
 
 bool viewer_write_page(sink *sink, caption_error *error);

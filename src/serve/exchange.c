@@ -1,13 +1,8 @@
 #include "serve/exchange.h"
 
+#include "platform/process.h"
 #include "platform/sockets.h"
 #include "serve/structured.h"
-
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
 
 static void cancel(exchange *exchange) {
     exchange->job.is_cancelled = true;
@@ -23,7 +18,7 @@ static void complete_reply(exchange *exchange) {
         reply->text = exchange->filled = schema_fill(request->schema, reply->record);
     reply->word_count = cJSON_GetArraySize(json_member(reply->record, "words"));
     reply->is_cut = request->steering.max_words && reply->word_count >= request->steering.max_words;
-    reply->seconds = now() - exchange->start;
+    reply->seconds = seconds_now() - exchange->start;
 }
 
 static void wait_for_news(exchange *exchange) {
@@ -34,7 +29,7 @@ static void wait_for_news(exchange *exchange) {
                 complete_reply(exchange);
         } else if (peer_has_left(exchange->socket)) {
             cancel(exchange);
-        } else if (now() - exchange->start > exchange->most_wait) {
+        } else if (seconds_now() - exchange->start > exchange->most_wait) {
             queue_withdraw(exchange->queue, &exchange->job,
                            &(refusal){503, "the request waited too long for its turn"});
         }
@@ -59,7 +54,7 @@ static void begin_reply(exchange *exchange, const served_model *model) {
 bool exchange_start(exchange *exchange, catalogue *catalogue, const incoming *incoming,
                     refusal *refusal) {
     request *request = &exchange->request;
-    exchange->start = now();
+    exchange->start = seconds_now();
     if (!exchange->protocol->read(request, incoming, refusal))
         return false;
     served_model *model = catalogue_find(catalogue, request->model, refusal);

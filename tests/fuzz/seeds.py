@@ -86,6 +86,26 @@ def scored_lists():
         yield "\n".join(json.dumps(value, ensure_ascii=False) for value in documents).encode()
 
 
+def requests():
+    url = "data:image/png;base64,AAAA"
+    label = {"properties": {"name": {"type": "string"}, "score": {"type": ["number", "null"]}}}
+    tags = {"anyOf": [{"type": "array", "maxItems": 3, "items": {"$ref": "#/$defs/Label"}}]}
+    schema = {
+        "properties": {"caption": {"type": "string"}, "tags": tags},
+        "$defs": {"Label": label},
+    }
+    form = {"type": "json_schema", "schema": schema}
+    parts = [{"text": 'JSON with "Keywords" and confidence'}, {"image_url": {"url": url}}]
+    turns = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": parts}]
+    for body in (
+        {"model": "m", "messages": turns, "max_tokens": 9, "n": 1, "stream": True},
+        {"messages": turns, "response_format": form},
+        {"input": turns, "instructions": "Look.", "text": {"format": form}},
+        {"prompt": "label objects", "images": ["AAAA"], "format": "json"},
+    ):
+        yield json.dumps(body).encode()
+
+
 SEEDS = {
     "model": models,
     "grid": grids,
@@ -96,6 +116,7 @@ SEEDS = {
     "image": pictures,
     "xmp": packets,
     "tokenizer": tokenizers,
+    "request": requests,
 }
 
 if __name__ == "__main__":

@@ -1,13 +1,16 @@
 """Everything is installed from a copy of the source, which is then deleted."""
 
+import json
 import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
 from tests.helpers import CAT, PROGRAM, ROOT, run
+from tests.serve.serving import Server
 
 pytestmark = pytest.mark.plain_build
 CLIENT = ROOT / "docs/examples/client.c"
@@ -37,7 +40,7 @@ def home(tmp_path_factory):
     run("tar", "xf", *checkout.glob("build/*.tar.gz"), cwd=home)
     (source,) = home.glob("caption-*")
 
-    make = ["make", "-j2", "-C", source, "CFLAGS=-O1"]
+    make = ["make", "-j2", "-C", source, "CFLAGS=-O0"]
     staged = ["PREFIX=/usr", f"DESTDIR={home}/staged root"]
     run(*make, "install", f"PREFIX={home}/prefix")
     run(*make, "install", *staged)
@@ -45,9 +48,10 @@ def home(tmp_path_factory):
     run(*make, "uninstall", *staged)
 
     pip = [sys.executable, "-m", "pip"]
-    run(*pip, "wheel", source, "-w", home)
+    quick = os.environ | {"CFLAGS": "-O0"}
+    run(*pip, "wheel", source, "-w", home, env=quick)
     run(*pip, "install", *home.glob("*.whl"), "--target", home / "from-wheel")
-    run(*pip, "install", f"git+{checkout.as_uri()}", "--target", home / "from-git")
+    run(*pip, "install", f"git+{checkout.as_uri()}", "--target", home / "from-git", env=quick)
     shutil.rmtree(checkout)
     shutil.rmtree(source)
     return home
@@ -95,3 +99,17 @@ def test_the_binding_captions_with_nothing_else_installed(home, expected, folder
         == expected
     )
     assert (home / folder / "caption/py.typed").exists()
+
+
+@pytest.mark.parametrize("folder", ["prefix", "from-git"])
+def test_an_installed_copy_pulls_captions_and_serves(home, folder, users_cache, tmp_path):
+    env = users_cache | {"XDG_CACHE_HOME": str(tmp_path), "PYTHONPATH": str(home / folder)}
+    command = home / folder / "bin/caption"
+    pull = subprocess.run([command, "--pull", "siglip-transformer"], env=env, capture_output=True)
+    if pull.returncode != 0 and not os.environ.get("CI"):
+        pytest.skip(f"the model cannot be pulled: {pull.stderr.decode()}")
+    assert pull.returncode == 0, pull.stderr
+    (record,) = json.loads(run(command, CAT, "--json", env=env).stdout)
+    assert record["model"] == "siglip-transformer" and "cat" in record["caption"]
+    with Server(program=command.with_name("caption-serve"), env=env) as server:
+        assert server.json("/caption", CAT.read_bytes())["caption"] == record["caption"]

@@ -3,17 +3,13 @@ import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from caption._notebook import percent
+from PIL import Image
+from playwright.sync_api import expect
 
-from tests.helpers import add_photos, words_of
+from tests.helpers import CAT, DEFAULT, Command, add_photos, words_of
 
 MARKUP = "<img src=x onerror=alert(1)><!--#?%\"'.jpg"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 @pytest.fixture
@@ -87,7 +83,7 @@ def test_search_finds_tags_and_their_plurals_the_likeliest_first(page):
 def test_hover_tap_and_candidates(page, records):
     page.locator(".card").nth(1).click()
     words, record = page.locator("#words button"), records[1]
-    expect(words).to_have_text([f"{w['word']}{w['probability']:.0%}" for w in record["words"]])
+    expect(words).to_have_text([f"{w['word']}{percent(w['probability'])}" for w in record["words"]])
     maps = []
     for index, act in enumerate(["hover", "tap", "hover"]):
         getattr(words.nth(index), act)()
@@ -118,7 +114,9 @@ def test_everything_works_by_keyboard(page, records):
     for key in ("/", "Tab", "Tab", "ArrowRight", "Enter"):
         page.keyboard.press(key)
     expect(page.locator("#file")).to_have_text("p/a.jpg")
-    expect(page.locator("#words button").first).to_be_focused()
+    expect(page.locator("#words [aria-pressed=true]")).to_be_focused()
+    for _ in records[1]["words"]:
+        page.keyboard.press("ArrowLeft")
     for key in ("Shift+Tab", "ArrowLeft"):
         page.keyboard.press(key)
     expect(page.locator("#marker")).to_be_visible()
@@ -130,6 +128,22 @@ def test_everything_works_by_keyboard(page, records):
     expect(page.locator("#file")).to_have_text("p/c\ufffd.jpg")
     page.keyboard.press("Escape")
     expect(page.locator(".card").nth(4)).to_be_focused()
+
+
+def test_it_opens_on_a_telling_word_with_runners_up_and_links_to_the_original(page):
+    photo = Path("my photos", "javascript:" + MARKUP)
+    photo.parent.mkdir()
+    shutil.copy(CAT, photo)
+    Command(DEFAULT)(photo, "--html", "own", "--prompt", "a giraffe", "-q")
+    page.goto(Path("own/index.html").absolute().as_uri())
+    page.click(".card")
+    expect(page.locator("#words [aria-pressed=true]")).to_have_text("giraffe<0.1%")
+    expect(page.locator("#runners-up")).to_contain_text("cat ")
+    page.keyboard.press("m")
+    expect(page.locator("#heat")).to_have_css("opacity", "0")
+    with page.expect_popup() as opened:
+        page.click("#original")
+    expect(opened.value.locator("img")).to_have_js_property("naturalWidth", Image.open(CAT).width)
 
 
 def test_ten_thousand_photos_are_drawn_only_as_needed(page):

@@ -1,15 +1,10 @@
 #include "peak.h"
 
+#include "platform/process.h"
+
 #include <string.h>
-#include <time.h>
 
 enum { REPEATS = 1000000 };
-
-double seconds_now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
 
 #if defined(__x86_64__)
 #define FIRST(sum) "vpmaddubsw %%ymm14, %%ymm15, %%ymm" #sum "\n"

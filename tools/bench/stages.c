@@ -2,6 +2,7 @@
  * Stages come with the core's peak rate at that moment. */
 #include "caption.h"
 #include "peak.h"
+#include "platform/process.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -27,7 +27,9 @@ class Reference:
 
     def pixels(self, *views: Image.Image) -> Tensor:
         """[views, 3, side, side]"""
-        levels = torch.from_numpy(np.stack([np.asarray(view) for view in views])).permute(0, 3, 1, 2)
+        levels = torch.from_numpy(np.stack([np.asarray(view) for view in views])).permute(
+            0, 3, 1, 2
+        )
         return (levels / 127.5 - 1).to(self.model.dtype)
 
     def prompt(self, request: str) -> list[int]:

@@ -77,9 +77,13 @@ static void drop_stray_blanks(char *path) {
         *--end = '\0';
 }
 
-static bool add_listed(collector *collector, const char *source, bool nul_separated) {
+static bool add_listed(collector *collector, const arguments *a) {
+    inputs *inputs = collector->inputs;
+    const char *source = a->files_from;
+    bool nul_separated = a->nul_separated, is_start = !inputs->feed.has_begun;
     size_t size = 0;
-    SCOPED char *list = read_input(source, &size);
+    SCOPED char *list = can_answer_as_fed(a) ? feed_take(&inputs->feed, nul_separated, &size)
+                                             : read_input(source, &size);
     if (!list)
         return false;
     if (!nul_separated && strlen(list) < size)
@@ -94,7 +98,7 @@ static bool add_listed(collector *collector, const char *source, bool nul_separa
         if (*path)
             add_argument(collector, strcmp(path, "-") == 0 ? "./-" : path);
     }
-    if (collector->inputs->count == 0 && !collector->inputs->has_empty_folder)
+    if (is_start && !inputs->feed.is_open && inputs->count == 0 && !inputs->has_empty_folder)
         complain(source, "the list names no files");
     return true;
 }
@@ -172,11 +176,11 @@ bool inputs_collect(inputs *inputs, const arguments *arguments) {
         inputs, {arguments->features, excluded, COUNT_OF(excluded), add_walked, inputs, 0}, NULL};
     for (int i = 0; i < arguments->path_count; i++)
         add_argument(&collector, arguments->paths[i]);
-    bool listed = !arguments->files_from ||
-                  add_listed(&collector, arguments->files_from, arguments->nul_separated);
+    bool listed = !arguments->files_from || add_listed(&collector, arguments);
     SCOPED char *common_folder = collector.common_folder;
 
-    drop_repeats(inputs);
+    if (!inputs->feed.is_open)
+        drop_repeats(inputs);
     for (input *input = inputs->all; input && input < inputs->all + inputs->count; input++) {
         size_t shared = common_folder ? shared_folder_length(input->absolute, common_folder) : 1;
         input->name = is_stdin(input) ? "-" : input->absolute + shared;
@@ -191,10 +195,26 @@ bool inputs_collect(inputs *inputs, const arguments *arguments) {
     return listed;
 }
 
-void inputs_free(inputs *inputs) {
+static void clear(inputs *inputs) {
     for (size_t i = 0; i < inputs->count; i++) {
         free(inputs->all[i].path);
         free(inputs->all[i].absolute);
     }
+    inputs->count = 0;
+}
+
+bool inputs_refill(inputs *inputs, const arguments *arguments) {
+    clear(inputs);
+    collector collector = {inputs, {arguments->features, NULL, 0, add_walked, inputs, 0}, NULL};
+    bool listed = add_listed(&collector, arguments);
+    free(collector.common_folder);
+    inputs->skipped += collector.walk.skipped;
+    inputs->end = inputs->count;
+    return listed;
+}
+
+void inputs_free(inputs *inputs) {
+    clear(inputs);
     free(inputs->all);
+    free(inputs->feed.bytes);
 }

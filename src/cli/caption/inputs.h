@@ -2,7 +2,7 @@
 #ifndef INPUTS_H
 #define INPUTS_H
 
-#include "cli/caption/arguments.h"
+#include "cli/caption/feed.h"
 
 typedef struct {
     char *path;       /* as walked from the argument */
@@ -20,10 +20,13 @@ typedef struct inputs {
     size_t first, end; /* this shard's share */
     size_t skipped;
     bool is_one_photo, any_exists, has_empty_folder;
+    feed feed; /* while it is open, more inputs may follow these */
 } inputs;
 
 /* False, with a complaint, if the list of files cannot be read. */
 bool inputs_collect(inputs *inputs, const arguments *arguments);
+/* Replaces the inputs with those that the feed names next. */
+bool inputs_refill(inputs *inputs, const arguments *arguments);
 void inputs_free(inputs *inputs);
 bool is_stdin(const input *input);
 

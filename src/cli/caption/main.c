@@ -26,7 +26,7 @@ static caption_model *open_translator(const char *language) {
     return NULL;
 }
 
-static int caption_with(const arguments *a, const inputs *inputs, const caption_model *model,
+static int caption_with(const arguments *a, inputs *inputs, const caption_model *model,
                         const caption_model *translator) {
     caption_error error;
     caption_options *options = caption_options_new(model, &error);
@@ -42,7 +42,7 @@ static int caption_with(const arguments *a, const inputs *inputs, const caption_
     return status;
 }
 
-static int caption_inputs(const arguments *a, const inputs *inputs) {
+static int caption_inputs(const arguments *a, inputs *inputs) {
     caption_error error;
     caption_model *model = caption_model_open(a->model, &error);
     if (!model) {

@@ -106,7 +106,7 @@ bool outputs_add(outputs *outputs, cJSON *record, const input *input) {
     if ((!outputs->table_file.stream && fflush(stream) != 0) || ferror(stream))
         return write_failed(table_name(outputs));
     if (outputs->gallery.list.stream && !is_out)
-        viewer_add(outputs->gallery.list.stream, record);
+        viewer_add(outputs->gallery.list.stream, record, a->html);
     if (input)
         note_doubt(record, input->path, a, outputs->progress);
     if (input && has_caption && !is_held)

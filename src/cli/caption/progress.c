@@ -1,25 +1,21 @@
 #include "cli/caption/progress.h"
 
-#include <time.h>
+#include "platform/process.h"
+
 #include <unistd.h>
 
 static const double REDRAW_SECONDS = 0.2;
 
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
-
 void progress_start(progress *progress, bool wanted) {
     progress->is_live = wanted && isatty(STDERR_FILENO);
-    progress->started = now();
+    progress->started = seconds_now();
 }
 
 void progress_draw(progress *progress) {
-    if (!progress->is_live || progress->captioned == 0 || now() - progress->drawn < REDRAW_SECONDS)
+    if (!progress->is_live || progress->captioned == 0 ||
+        seconds_now() - progress->drawn < REDRAW_SECONDS)
         return;
-    progress->drawn = now();
+    progress->drawn = seconds_now();
     size_t done = progress->captioned + progress->reused + progress->failed + progress->unreadable;
     double rate = (double)progress->captioned / (progress->drawn - progress->started);
     long left = (long)((double)(progress->total - done) / rate);
@@ -53,7 +49,7 @@ void progress_summarise(const progress *progress) {
         {progress->held_back, "held back as doubtful"},
     };
     fprintf(stderr, "caption: %zu captioned in %.1f s", progress->captioned,
-            now() - progress->started);
+            seconds_now() - progress->started);
     for (int i = 0; i < COUNT_OF(parts); i++)
         if (parts[i].count > 0)
             fprintf(stderr, ", %zu %s", parts[i].count, parts[i].what);

@@ -11,9 +11,12 @@
 /* Records that may wait behind one slow photo. This is what keeps memory flat. */
 enum { WAITING_A_WORKER = 16 * BATCH_PHOTOS };
 
+typedef struct worker worker;
+
 typedef struct {
     batch_setup setup;
-    inputs inputs;
+    inputs *inputs;
+    worker *workers;
     int worker_count;
 
     pthread_mutex_t lock; /* of everything below */
@@ -26,18 +29,18 @@ typedef struct {
     bool stopped;
 } schedule;
 
-typedef struct {
+struct worker {
     schedule *schedule;
     caption_context *context, *translating;
     pthread_t thread;
     bool has_thread;
-} worker;
+};
 
 /* Batches shrink towards the end, so that the threads finish together. */
 static int claim(schedule *s, size_t *first) {
     while (!s->stopped && s->next_to_claim + BATCH_PHOTOS > s->next_to_write + s->window)
         pthread_cond_wait(&s->room_made, &s->lock);
-    size_t left = s->inputs.end - s->next_to_claim;
+    size_t left = s->inputs->end - s->next_to_claim;
     if (s->stopped || caught_interruption() || left == 0)
         return 0;
     size_t count = MAX(1, MIN(BATCH_PHOTOS, left / s->worker_count / 2));
@@ -53,7 +56,7 @@ static bool is_passed_over(const input *input, const cJSON *record) {
 static void accept_outcome(schedule *s, size_t index, outcome outcome) {
     bool failed = json_text(outcome.record, "caption") == NULL;
     s->progress.reused += outcome.is_reused;
-    if (is_passed_over(&s->inputs.all[index], outcome.record))
+    if (is_passed_over(&s->inputs->all[index], outcome.record))
         s->progress.unreadable++;
     else
         s->progress.failed += failed;
@@ -66,7 +69,7 @@ static void accept_outcome(schedule *s, size_t index, outcome outcome) {
 
 static void write_ready(schedule *s) {
     for (cJSON **slot; !s->stopped && *(slot = &s->waiting[s->next_to_write % s->window]);) {
-        const input *input = &s->inputs.all[s->next_to_write++];
+        const input *input = &s->inputs->all[s->next_to_write++];
         bool is_skipped = is_passed_over(input, *slot);
         if (!json_text(*slot, "caption"))
             complain(input->path, "%s%s", is_skipped ? "is skipped: " : "",
@@ -88,8 +91,8 @@ static void *work(void *argument) {
     for (int count; (count = claim(s, &first)) > 0; write_ready(s)) {
         outcome outcomes[BATCH_PHOTOS];
         pthread_mutex_unlock(&s->lock);
-        caption_batch(&s->setup, worker->context, worker->translating, s->inputs.all + first, count,
-                      outcomes);
+        caption_batch(&s->setup, worker->context, worker->translating, s->inputs->all + first,
+                      count, outcomes);
         pthread_mutex_lock(&s->lock);
         for (int i = 0; i < count; i++)
             accept_outcome(s, first + i, outcomes[i]);
@@ -116,8 +119,43 @@ static void carry_over(schedule *s) {
     }
 }
 
-static void run_workers(schedule *s, worker *workers) {
-    s->next_to_claim = s->next_to_write = s->inputs.first;
+static void free_workers(schedule *s) {
+    for (int i = 0; i < s->worker_count; i++) {
+        caption_context_free(s->workers[i].context);
+        caption_context_free(s->workers[i].translating);
+    }
+    free(s->workers);
+}
+
+/* One photo gets every thread, and many get one each. Returns an exit status. */
+static int make_workers(schedule *s) {
+    const arguments *a = s->setup.arguments;
+    int threads = a->threads > 0 ? a->threads : caption_available_cores();
+    int count = (int)MAX(1, MIN((size_t)threads, s->inputs->end - s->inputs->first));
+    if (count == s->worker_count)
+        return EXIT_SUCCESS;
+    free_workers(s);
+    s->worker_count = count;
+    s->workers = must(calloc(count, sizeof *s->workers));
+    for (int i = 0; i < count; i++) {
+        caption_error error;
+        worker *worker = &s->workers[i];
+        worker->schedule = s;
+        worker->context = caption_context_new(s->setup.model, (threads + i) / count, &error);
+        if (worker->context && s->setup.translator)
+            worker->translating = caption_context_new(s->setup.translator, 1, &error);
+        if (!worker->context || (s->setup.translator && !worker->translating)) {
+            complain(NULL, "%s", error.message);
+            return error.status == CAPTION_BAD_OPTION ? EXIT_BAD_USAGE : EXIT_SOME_FAILED;
+        }
+    }
+    return EXIT_SUCCESS;
+}
+
+static void run_workers(schedule *s) {
+    worker *workers = s->workers;
+    s->progress.total += s->inputs->end - s->inputs->first;
+    s->next_to_claim = s->next_to_write = s->inputs->first;
     s->window = (size_t)WAITING_A_WORKER * s->worker_count;
     s->waiting = must(calloc(s->window, sizeof(cJSON *)));
     for (int i = 1; i < s->worker_count; i++)
@@ -131,67 +169,53 @@ static void run_workers(schedule *s, worker *workers) {
     free(s->waiting);
 }
 
-static int caption_all(schedule *s, worker *workers) {
+/* Returns how many more inputs there were. */
+static size_t follow_feed(schedule *s) {
+    size_t count = 0;
+    while (s->inputs->feed.is_open && !s->stopped && !caught_interruption()) {
+        progress_clear(&s->progress);
+        s->stopped =
+            !inputs_refill(s->inputs, s->setup.arguments) || make_workers(s) != EXIT_SUCCESS;
+        if (!s->stopped)
+            run_workers(s);
+        count += s->inputs->count;
+    }
+    return count;
+}
+
+static int caption_all(schedule *s) {
     const arguments *a = s->setup.arguments;
     progress *progress = &s->progress;
-    *progress =
-        (struct progress){.total = s->inputs.end - s->inputs.first, .skipped = s->inputs.skipped};
-    progress_start(progress, !a->quiet && !s->inputs.is_one_photo);
+    progress_start(progress, !a->quiet && !s->inputs->is_one_photo);
     catch_interruptions();
-    if (!outputs_open(&s->outputs, a, &s->inputs, progress)) {
+    if (!outputs_open(&s->outputs, a, s->inputs, progress)) {
         outputs_close(&s->outputs, false, &s->journal);
         return EXIT_SOME_FAILED;
     }
     carry_over(s);
-    run_workers(s, workers);
+    run_workers(s);
+    size_t input_count = s->inputs->count;
+    input_count += follow_feed(s);
+    progress->skipped = s->inputs->skipped;
     progress_clear(progress);
 
     bool complete = !s->stopped && !caught_interruption();
-    bool has_photos = progress->unreadable < s->inputs.count;
+    bool has_photos = progress->unreadable < input_count;
     bool written = outputs_close(&s->outputs, complete && has_photos, &s->journal);
-    if (!a->quiet && (!s->inputs.is_one_photo || progress->kept_sidecars || progress->held_back))
+    if (!a->quiet && (!s->inputs->is_one_photo || progress->kept_sidecars || progress->held_back))
         progress_summarise(progress);
     if (!a->quiet && progress->wants_better_model)
         suggest_better_model();
     if (!complete && s->journal.stream)
         complain(NULL, "stopped early; any earlier output is intact, and --resume continues");
     bool all_done = complete && written && !progress->failed && !progress->failed_writes;
-    return all_done && has_photos && !s->inputs.has_empty_folder ? EXIT_SUCCESS : EXIT_SOME_FAILED;
-}
-
-/* One photo gets every thread, and many get one each. */
-static int run_inputs(schedule *s) {
-    const arguments *a = s->setup.arguments;
-    int threads = a->threads > 0 ? a->threads : caption_available_cores();
-    int count = s->worker_count =
-        (int)MAX(1, MIN((size_t)threads, s->inputs.end - s->inputs.first));
-    SCOPED worker *workers = must(calloc(count, sizeof *workers));
-    int status = EXIT_SUCCESS;
-    for (int i = 0; i < count && status == EXIT_SUCCESS; i++) {
-        caption_error error;
-        workers[i].schedule = s;
-        workers[i].context = caption_context_new(s->setup.model, (threads + i) / count, &error);
-        if (workers[i].context && s->setup.translator)
-            workers[i].translating = caption_context_new(s->setup.translator, 1, &error);
-        if (!workers[i].context || (s->setup.translator && !workers[i].translating)) {
-            complain(NULL, "%s", error.message);
-            status = error.status == CAPTION_BAD_OPTION ? EXIT_BAD_USAGE : EXIT_SOME_FAILED;
-        }
-    }
-    if (status == EXIT_SUCCESS)
-        status = resume_open(&s->journal, a, s->setup.model, s->setup.translator, &s->inputs);
-    if (status == EXIT_SUCCESS)
-        status = caption_all(s, workers);
-    journal_close(&s->journal);
-    for (int i = 0; i < count; i++) {
-        caption_context_free(workers[i].context);
-        caption_context_free(workers[i].translating);
-    }
-    return status;
+    return all_done && has_photos && !s->inputs->has_empty_folder ? EXIT_SUCCESS : EXIT_SOME_FAILED;
 }
 
 /* A mistyped or unmounted folder must not cost the results that are already there. */
 static bool has_work(const arguments *a, const inputs *inputs) {
+    if (inputs->feed.is_open)
+        return true;
     if (inputs->count == 0 && !a->output) {
         table empty = {.format = a->format, .stream = stdout};
         table_begin(&empty);
@@ -203,11 +227,18 @@ static bool has_work(const arguments *a, const inputs *inputs) {
     return inputs->count > 0;
 }
 
-int run(batch_setup setup, const inputs *inputs) {
-    schedule s = {setup, *inputs, .lock = PTHREAD_MUTEX_INITIALIZER,
+int run(batch_setup setup, inputs *inputs) {
+    schedule s = {setup, inputs, .lock = PTHREAD_MUTEX_INITIALIZER,
                   .room_made = PTHREAD_COND_INITIALIZER};
     s.setup.journal = &s.journal;
     if (!has_work(setup.arguments, inputs))
         return EXIT_SOME_FAILED;
-    return run_inputs(&s);
+    int status = make_workers(&s);
+    if (status == EXIT_SUCCESS)
+        status = resume_open(&s.journal, setup.arguments, setup.model, setup.translator, inputs);
+    if (status == EXIT_SUCCESS)
+        status = caption_all(&s);
+    journal_close(&s.journal);
+    free_workers(&s);
+    return status;
 }

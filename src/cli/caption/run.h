@@ -5,6 +5,6 @@
 #include "cli/caption/batch.h"
 
 /* Returns the exit status. After SIGINT, SIGTERM or SIGHUP it tidies up and returns early. */
-int run(batch_setup setup, const inputs *inputs);
+int run(batch_setup setup, inputs *inputs);
 
 #endif

@@ -7,8 +7,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { LARGEST_INPUT = 1 << 30 };
-
 static atomic_bool out_of_space;
 
 bool write_failed(const char *path) {

@@ -7,6 +7,8 @@
 
 #include <time.h>
 
+enum { LARGEST_INPUT = 1 << 30 };
+
 /* A file that is written aside, and takes its place only when whole. */
 typedef struct {
     FILE *stream;

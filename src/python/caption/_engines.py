@@ -111,7 +111,10 @@ class Captioner(_Engine):
         """Caption photos side by side, drawing them only a little ahead of the results, which come
         in their order. A photo that fails gives its error in place of a caption. The keywords are
         those of `caption`, less `on_text`."""
-        is_one_array = is_instance(photos, "numpy", "ndarray") and getattr(photos, "ndim", 0) in (2, 3)
+        is_one_array = is_instance(photos, "numpy", "ndarray") and getattr(photos, "ndim", 0) in (
+            2,
+            3,
+        )
         if isinstance(photos, str | bytes) or hasattr(photos, "read") or is_one_array:
             raise TypeError("give several photos, such as a list of them; caption takes one")
         options = new_options(self._model, **keywords)

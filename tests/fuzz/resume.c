@@ -11,7 +11,7 @@ static void write_everywhere(cJSON *record, FILE *sink) {
     for (table_format format = FORMAT_TEXT; format <= FORMAT_HF; format++)
         table_add(&(table){format, sink, .list_words = true, .has_tags = true, .folder = "."},
                   record, false, NULL);
-    viewer_add(sink, record);
+    viewer_add(sink, record, "viewer");
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {

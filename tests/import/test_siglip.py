@@ -27,8 +27,8 @@ def test_no_lane_can_overflow_and_the_range_is_used(tiny_siglip):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda values: None, "has no float32 tensor"),
-        (lambda values: values.astype(np.float16), "has no float32 tensor"),
+        (lambda values: None, "has no float tensor"),
+        (lambda values: values.astype(np.int32), "has no float tensor"),
         (lambda values: values[:-1], "does not have 6144 values"),
         (lambda values: values * np.inf, "NaN or infinity"),
     ],

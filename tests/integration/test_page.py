@@ -49,7 +49,7 @@ def heat(page):
 def test_drop_paste_and_touch(page):
     page.evaluate(GIVE, ["drop", encoded(CAT)])
     shows(page, CAT)
-    expect(page.locator("#words button").nth(1)).to_have_attribute("aria-pressed", "true")
+    expect(page.locator("#words [aria-pressed=true]")).to_contain_text("cat")
     expect(page.locator("#runners-up")).to_contain_text("%")
     expect(page.locator("#tags")).to_contain_text("cat")
     before = heat(page)
@@ -89,7 +89,7 @@ def test_everything_works_by_keyboard(page, tiny_smolvlm):
         page.keyboard.press("Enter")
     chooser.value.set_files(CAT)
     shows(page, CAT)
-    for key in ("ArrowLeft", "Shift+Tab", "ArrowUp", "Enter", "ArrowRight", "ArrowDown"):
+    for key in (*["ArrowLeft"] * 9, "Shift+Tab", "ArrowUp", "Enter", "ArrowRight", "ArrowDown"):
         page.keyboard.press(key)
     with page.expect_request("**/caption?*") as sent:
         page.keyboard.press("Enter")

@@ -45,7 +45,7 @@ def test_each_mode_and_an_orientation_are_read_as_in_a_file(mode):
         photo.putalpha(picture(3).convert("L"))
     exif[0x0112] = 6
     name = "photo.tiff" if mode == "CMYK" else "photo.png"
-    photo.save(name, exif=exif)
+    photo.save(name, exif=exif, compression="tiff_lzw")
     loaded = Pillow.open(name)
     loaded.load()
     assert Image.open(loaded).width == 36 and Image.open(loaded).pixels == Image.open(name).pixels

@@ -1,32 +1,43 @@
-"""Runs one model through caption, PyTorch and ONNX Runtime in turns, and prints the figures."""
+"""Runs each model through caption and its peers in turns, and prints the figures."""
 
 import argparse
+import json
 import os
+import re
+import subprocess
 import sys
 from contextlib import redirect_stdout
-from functools import partial
 from pathlib import Path
-from statistics import median
 
+from tools.bench import alone
 from tools.bench.coco_metrics import coco_scores
-from tools.bench.contestants import Ours, Photos, Rival, timed
-from tools.bench.convert import convert
-from tools.bench.report import comparison_table, plot
-from tools.bench.timing import LATENCY_PHOTOS, Contestant, compare, in_turns, write_photos
+from tools.bench.contestants import Ours, Photos, Rival
+from tools.bench.convert import convert, vit_multiply_adds
+from tools.bench.language_race import peers_of, race
+from tools.bench.report import Results, comparison_table
+from tools.bench.timing import LATENCY_PHOTOS, Contestant, compare, write_photos
+from tools.bench.writers import OurWriter
+from tools.capfile.model_file import ModelFile
+from tools.capfile.smolvlm_kit import PUBLISHED
 from tools.data.corpus import read_photos
 
-RIVALS = ("onnx-int8", "onnx-float", "pytorch-frozen", "pytorch-eager")
-STAGES = ("read", "resize", "encode", "decode")
+CAPTIONERS = ("resnet50-lstm", "dinov2-transformer", "siglip-transformer")
+LANGUAGE_FOLDER = 4  # photos
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m tools.bench", description=__doc__)
     add = parser.add_argument
     add("--build", type=Path, default=Path("build"))
-    add("--model", type=Path, default=Path("models/resnet50-lstm.cap"), help="a CNN with an LSTM")
+    add("--model", action="append", help="a name or a file (default: each that is installed)")
+    add(
+        "--llama-cpp", type=Path, metavar="BUILD", help="a native build, holding the GGUF files too"
+    )
     add(
         "--references", type=Path, help="photos with captions, to time and score (default: samples)"
     )
+    add("--scored", type=int, default=200, help="how many of those")
+    add("--written", type=int, default=24, help="how many of those, for a language model")
     add("--big", type=Path, nargs="*", default=[], help="further large photos to time")
     add("--rounds", type=int, default=5)
     add("--folder-size", type=int, default=96)
@@ -34,56 +45,65 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def print_stages(ours: Ours, photos: Photos, multiply_adds: int) -> None:
-    print(f"\n| Threads | {', ms | '.join(STAGES)}, ms | Encoder, G/s | Of peak | Of plain peak |")
-    print("|---" * 8 + "|")
-    for threads in sorted({1, ours.threads}):
-        rows = ours.measure("stages", photos, threads)
-        cells = [f"{1000 * median(row[stage] for row in rows):.1f}" for stage in STAGES]
-        rate = multiply_adds / median(row["encode"] for row in rows)
-        peaks = [threads * median(row[key] for row in rows) for key in ("peak", "plain_peak")]
-        shares = [f"{rate / peak:.0%} of {peak / 1e9:.0f}" if peak else "unknown" for peak in peaks]
-        print(f"| {threads} | {' | '.join(cells)} | {rate / 1e9:.0f} | {' | '.join(shares)} |")
-    print(f"\nKernels: {rows[0]['kernels']}; {multiply_adds / 1e9:.2f} G multiply-adds a photo.")
+def model_files(arguments: argparse.Namespace) -> list[Path]:
+    listing = subprocess.check_output([arguments.build / "caption", "--list-models", "--json"])
+    installed = {entry["name"]: entry["file"] for entry in json.loads(listing) if entry["file"]}
+    names = arguments.model or [name for name in (*CAPTIONERS, *PUBLISHED) if name in installed]
+    return [Path(installed.get(name, name)) for name in names]
 
 
-def print_scaling(ours: Ours, photos: Photos, big: Photos, rounds: int) -> None:
-    runs = {str(count): partial(ours.run_folder, photos, count) for count in (1, ours.threads)}
-    seconds = in_turns({name: partial(timed, run) for name, run in runs.items()}, rounds)
-    share = seconds[str(ours.threads)] / seconds["1"]
-    print(f"{ours.threads} threads do {share:.0%} of what {ours.threads} processes do.")
-    sets = {"small": photos[:LATENCY_PHOTOS], **{photo.name: [photo] * 5 for photo in big}}
-    seconds = in_turns({name: partial(ours.latency, own) for name, own in sets.items()}, rounds)
-    for photo in big:
-        size, ratio = photo.stat().st_size / 1e6, seconds[photo.name] / seconds["small"]
-        print(f"{photo.name} ({size:.1f} MB) takes {ratio:.2f} times a 640x480 JPEG.")
+def race_captioners(
+    ours: Ours, folder: Path, photos: Photos, scored: Photos, rounds: int
+) -> Results:
+    rivals = [Rival(name, folder, ours.threads) for name in ("onnxruntime", "pytorch")]
+    contestants: list[Contestant] = [ours, *rivals]
+    results = compare(contestants, photos, rounds)
+    for contestant in contestants if scored else []:
+        results[contestant.name]["captions"] = contestant.captions(scored)
+    for rival in rivals:
+        rival.close()
+    return results
 
 
 def main() -> None:
     arguments = parse_arguments()
-    folder = arguments.build / "bench"
+    folder, threads = arguments.build / "bench", arguments.threads
     folder.mkdir(exist_ok=True)
-    scored = read_photos(arguments.references) if arguments.references else []
-    sources = [photo.path for photo in scored] or sorted(Path("samples").glob("*.jpg"))
+    references = (
+        read_photos(arguments.references)[: arguments.scored] if arguments.references else []
+    )
+    scored = [photo.path for photo in references]
+    sources = scored or sorted(Path("samples").glob("*.jpg"))
     photos, mosaic = write_photos(sources, arguments.folder_size, folder)
-    with redirect_stdout(sys.stderr):
-        multiply_adds = convert(arguments.model, sources, folder)
+    tables, stages, scaling, notes = {}, [], [], []
+    for model in model_files(arguments):
+        ours = Ours(arguments.build, model, threads)
+        with redirect_stdout(sys.stderr):
+            if model.stem in PUBLISHED:
+                own, multiply_adds = (
+                    photos[:LANGUAGE_FOLDER],
+                    vit_multiply_adds(ModelFile.read(model)),
+                )
+                writer = OurWriter(arguments.build / "caption", model, threads)
+                peers = peers_of(model.stem, arguments.llama_cpp, photos[0], threads)
+                results = race([writer, *peers], photos[: min(arguments.written, len(sources))])
+                del writer, peers
+            else:
+                own, multiply_adds = photos, convert(model, sources, folder)
+                results = race_captioners(ours, folder, photos, scored, arguments.rounds)
+                notes += alone.large_photos(ours, photos, [mosaic, *arguments.big], 3)
+            for row in results.values() if references else []:
+                captions = list(row["captions"])
+                row["CIDEr"] = coco_scores(captions, references[: len(captions)])[0]["CIDEr"]
+        tables[model.stem] = results
+        stages.append(alone.stage_row(ours, own[:LATENCY_PHOTOS], multiply_adds))
+        scaling.append(alone.scaling(ours, own, folder))
 
-    ours = Ours(arguments.build, arguments.model, arguments.threads)
-    rivals = [Rival(name, folder, arguments.threads) for name in RIVALS]
-    contestants: list[Contestant] = [ours, *rivals]
-    results = compare(contestants, photos, arguments.rounds)
-    for contestant in contestants[:-1] if scored else []:  # PyTorch's two set-ups compute the same
-        results[contestant.name]["CIDEr"] = coco_scores(contestant.captions(sources), scored)[0][
-            "CIDEr"
-        ]
-    for rival in rivals:
-        rival.close()
-    print(comparison_table(results))
-    plot(results, folder / "performance.png")
-    print_stages(ours, photos, multiply_adds)
-    print_scaling(ours, photos, [mosaic, *arguments.big], arguments.rounds)
-    print(f"The plot is {folder / 'performance.png'}.")
+    processor = re.findall(r"Model name: *(.*)", subprocess.check_output(["lscpu"], text=True))
+    print(f"{', '.join(processor)}, {threads} threads\n\n{comparison_table(tables)}\n")
+    print(alone.STAGE_TITLES, "|---" * 7 + "|", *stages, sep="\n")
+    print("\n| Model | A folder | Ten times that | With heatmaps |", "|---" * 4 + "|", sep="\n")
+    print(*scaling, "", *notes, sep="\n")
 
 
 main()

@@ -2,19 +2,26 @@
 
 #include "platform/process.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-enum { REPEATS = 1000000 };
+enum { REPEATS = 1000000, BLOCK_BYTES = 1 << 28 };
 
 #if defined(__x86_64__)
-#define FIRST(sum) "vpmaddubsw %%ymm14, %%ymm15, %%ymm" #sum "\n"
-#define NEXT(sum)                                                                                  \
-    "vpmaddubsw %%ymm14, %%ymm15, %%ymm12\n vpaddw %%ymm12, %%ymm" #sum ", %%ymm" #sum "\n"
-#define WIDEN(sum, wide)                                                                           \
-    "vpmaddwd %%ymm13, %%ymm" #sum ", %%ymm12\n vpaddd %%ymm12, %%ymm" #wide ", %%ymm" #wide "\n"
-#define DOT(sum) "vpdpbusd %%zmm14, %%zmm15, %%zmm" #sum "\n"
-#define SIX(step) step(0) step(1) step(2) step(3) step(4) step(5)
-#define WIDEN_SIX WIDEN(0, 6) WIDEN(1, 7) WIDEN(2, 8) WIDEN(3, 9) WIDEN(4, 10) WIDEN(5, 11)
+#define FIRST(r, sum) "vpmaddubsw %%" r "14, %%" r "15, %%" r #sum "\n"
+#define NEXT(r, sum) FIRST(r, 12) "vpaddw %%" r "12, %%" r #sum ", %%" r #sum "\n"
+#define WIDEN(r, sum, wide)                                                                        \
+    "vpmaddwd %%" r "13, %%" r #sum ", %%" r "12\n vpaddd %%" r "12, %%" r #wide ", %%" r #wide "\n"
+#define DOT(r, sum) "vpdpbusd %%" r "14, %%" r "15, %%" r #sum "\n"
+#define SHORT_DOT(r, sum) "%{vex%} " DOT(r, sum)
+#define SIX(step, r) step(r, 0) step(r, 1) step(r, 2) step(r, 3) step(r, 4) step(r, 5)
+#define TWELVE(step, r)                                                                            \
+    SIX(step, r) step(r, 6) step(r, 7) step(r, 8) step(r, 9) step(r, 10) step(r, 11)
+/* Without VNNI, four products are added in 16 bits before each widening. */
+#define SPANS(r)                                                                                   \
+    SIX(FIRST, r)                                                                                  \
+    SIX(NEXT, r) SIX(NEXT, r) SIX(NEXT, r) WIDEN(r, 0, 6) WIDEN(r, 1, 7) WIDEN(r, 2, 8)            \
+        WIDEN(r, 3, 9) WIDEN(r, 4, 10) WIDEN(r, 5, 11)
 // NOLINTBEGIN(bugprone-macro-parentheses): asm takes a bare string
 #define RUN(code)                                                                                  \
     for (int i = 0; i < REPEATS; i++)                                                              \
@@ -24,32 +31,44 @@ enum { REPEATS = 1000000 };
 // NOLINTEND(bugprone-macro-parentheses)
 
 /* Returns the multiply-adds of one repeat. */
-static int spin(const char *kernels, int span) {
+static int spin(const char *kernels) {
     int work;
     if (strcmp(kernels, "avx512vnni") == 0) {
-        RUN(SIX(DOT) DOT(6) DOT(7) DOT(8) DOT(9) DOT(10) DOT(11));
+        RUN(TWELVE(DOT, "zmm"));
         work = 12 * 64;
-    } else if (strcmp(kernels, "avx2") != 0) {
-        return 0;
-    } else if (span == 1) {
-        RUN(SIX(FIRST) WIDEN_SIX SIX(FIRST) WIDEN_SIX);
+    } else if (strcmp(kernels, "avx512bw") == 0) {
+        RUN(SPANS("zmm"));
+        work = 24 * 64;
+    } else if (strcmp(kernels, "avxvnni") == 0) {
+        RUN(TWELVE(SHORT_DOT, "ymm"));
         work = 12 * 32;
-    } else {
-        RUN(SIX(FIRST) SIX(NEXT) SIX(NEXT) SIX(NEXT) WIDEN_SIX);
+    } else if (strcmp(kernels, "avx2") == 0) {
+        RUN(SPANS("ymm"));
         work = 24 * 32;
+    } else {
+        return 0;
     }
     __asm__ volatile("vzeroupper");
     return work;
 }
 #else
-static int spin(const char *kernels, int span) {
+static int spin(const char *kernels) {
     (void)kernels;
-    (void)span;
     return 0;
 }
 #endif
 
-double peak_rate(const char *kernels, int span) {
-    double start = seconds_now(), work = (double)spin(kernels, span) * REPEATS;
+double peak_rate(const char *kernels) {
+    double start = seconds_now(), work = (double)spin(kernels) * REPEATS;
     return work > 0 ? work / (seconds_now() - start) : 0;
+}
+
+double memory_rate(void) {
+    static char *block;
+    if (!block && (block = malloc(BLOCK_BYTES)))
+        memset(block, 1, BLOCK_BYTES);
+    double start = seconds_now();
+    if (!block || memchr(block, 0, BLOCK_BYTES))
+        return 0;
+    return BLOCK_BYTES / (seconds_now() - start);
 }

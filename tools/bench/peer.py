@@ -4,6 +4,7 @@ Each runtime is imported only where it is used, so that a peer pays for its own 
 """
 
 import json
+import math
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from caption import Captioner, Grid
 from numpy.typing import NDArray
 from PIL import Image
 
@@ -27,7 +29,7 @@ def load_pixels(path: str, side: int) -> NDArray[np.uint8]:
         return np.asarray(image.convert("RGB").resize((side, side), Image.Resampling.BICUBIC))
 
 
-def start_pytorch(folder: Path, threads: int, frozen: bool) -> tuple[Encode, Begin]:
+def start_pytorch(folder: Path, threads: int) -> tuple[Encode, Begin]:
     import torch
 
     from tools.bench.modules import EncoderModule
@@ -39,18 +41,16 @@ def start_pytorch(folder: Path, threads: int, frozen: bool) -> tuple[Encode, Beg
     torch.set_grad_enabled(False)
     encoder, decoder = Workspace(folder).load_encoder(), Workspace(folder).load_best()[0]
     assert isinstance(encoder, Cnn) and isinstance(decoder, LstmDecoder)
-    network: Any = encoder
-    if frozen:
-        example = torch.zeros(1, encoder.side, encoder.side, 3, dtype=torch.uint8)
-        traced = torch.jit.trace(EncoderModule(encoder).eval(), example, check_trace=False)
-        network = torch.jit.optimize_for_inference(traced)
+    example = torch.zeros(1, encoder.side, encoder.side, 3, dtype=torch.uint8)
+    traced = torch.jit.trace(EncoderModule(encoder).eval(), example, check_trace=False)
+    network = torch.jit.optimize_for_inference(traced)
     return (
         lambda pixels: network(torch.from_numpy(pixels)).numpy(),
         lambda grids: lstm_search_step(decoder, torch.from_numpy(grids)),
     )
 
 
-def start_onnx(folder: Path, threads: int, precision: str) -> tuple[Encode, Begin]:
+def start_onnx(folder: Path, threads: int) -> tuple[Encode, Begin]:
     import onnxruntime
 
     # One pool for the three sessions, or each would spin while another works.
@@ -58,7 +58,7 @@ def start_onnx(folder: Path, threads: int, precision: str) -> tuple[Encode, Begi
     options = onnxruntime.SessionOptions()
     options.use_per_session_threads = False
     sessions = {
-        part: onnxruntime.InferenceSession(folder / f"{part}-{precision}.onnx", options)
+        part: onnxruntime.InferenceSession(folder / f"{part}-int8.onnx", options)
         for part in ("encoder", "begin", "step")
     }
 
@@ -78,15 +78,11 @@ def start_onnx(folder: Path, threads: int, precision: str) -> tuple[Encode, Begi
     return lambda pixels: run("encoder", pixels)[0], begin
 
 
-class Peer:
-    def __init__(self, kind: str, folder: Path, threads: int) -> None:
-        settings = json.loads((folder / "settings.json").read_text())
+class CnnPeer:
+    def __init__(self, kind: str, folder: Path, threads: int, settings: dict[str, Any]) -> None:
         self.side, self.rules = settings["side"], Rules(settings["language"])
-        runtime, variant = kind.split("-")
-        if runtime == "pytorch":
-            self.encode, self.begin = start_pytorch(folder, threads, variant == "frozen")
-        else:
-            self.encode, self.begin = start_onnx(folder, threads, variant)
+        start = start_pytorch if kind == "pytorch" else start_onnx
+        self.encode, self.begin = start(folder, threads)
 
     def caption(self, paths: Sequence[str], encoder_batch: int) -> list[str]:
         pixels = np.stack([load_pixels(path, self.side) for path in paths])
@@ -94,6 +90,43 @@ class Peer:
         grids = np.concatenate([self.encode(pixels[i : i + encoder_batch]) for i in starts])
         found = beam_search(self.begin(grids), self.rules, len(paths), BEAM)
         return [" ".join(candidates[0]).capitalize() + "." for candidates in found]
+
+
+def start_vit(kind: str, folder: Path, threads: int) -> Encode:
+    if kind == "pytorch":
+        import torch
+
+        torch.set_num_threads(threads)
+        vit = torch.load(folder / "vit.pt", weights_only=False)  # which this run has just saved
+        return lambda pixels: vit(torch.from_numpy(pixels)).numpy()
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    session = onnxruntime.InferenceSession(folder / "encoder-int8.onnx", options)
+    return lambda pixels: session.run(None, {"input0": pixels})[0]
+
+
+class VitPeer:
+    """It runs the encoder, and is lent our own decoder, so that the search is the same."""
+
+    def __init__(self, kind: str, folder: Path, threads: int, settings: dict[str, Any]) -> None:
+        self.side, self.encode = settings["side"], start_vit(kind, folder, threads)
+        self.engine = Captioner(settings["model"], 1)
+
+    def grid_of(self, tokens: NDArray[np.float32]) -> Grid:
+        """As tools.networks.grids packs one, without importing PyTorch."""
+        side = math.isqrt(len(tokens))
+        summary, cells = np.split(tokens, [len(tokens) - side * side])
+        slices = np.pad(summary.ravel(), (0, -summary.size % len(cells))).reshape(len(cells), -1)
+        values = np.concatenate([cells, slices], 1)
+        return Grid((side, side, values.shape[1]), values.tobytes())
+
+    def caption(self, paths: Sequence[str], encoder_batch: int) -> list[str]:
+        pixels = np.stack([load_pixels(path, self.side) for path in paths])
+        starts = range(0, len(paths), encoder_batch)
+        found = np.concatenate([self.encode(pixels[i : i + encoder_batch]) for i in starts])
+        return [self.engine.caption(self.grid_of(tokens)).text for tokens in found]
 
 
 class BlipPeer:
@@ -117,9 +150,15 @@ class BlipPeer:
         return captions
 
 
+def start_peer(kind: str, folder: Path, threads: int) -> CnnPeer | VitPeer | BlipPeer:
+    if kind == "transformers":
+        return BlipPeer(folder, threads)
+    settings = json.loads((folder / "settings.json").read_text())
+    return (VitPeer if settings["encoder"] == "vit" else CnnPeer)(kind, folder, threads, settings)
+
+
 def main(kind: str, folder: str, threads: str) -> None:
-    setting = Path(folder), int(threads)
-    peer = BlipPeer(*setting) if kind == "transformers" else Peer(kind, *setting)
+    peer = start_peer(kind, Path(folder), int(threads))
     for line in sys.stdin:
         paths, encoder_batch, decoder_batch = json.loads(line)
         captions, seconds = [], []

@@ -1,4 +1,4 @@
-"""Loads caption-serve from many clients on loopback, some bad, beside a folder run of the same work."""
+"""Loads caption-serve from many clients on loopback, some bad, and compares a folder run."""
 
 import argparse
 import base64

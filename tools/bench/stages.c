@@ -1,5 +1,5 @@
 /* caption-bench latency|stages MODEL THREADS PHOTO...: a line of JSON for each photo, in seconds.
- * Stages come with the core's peak rate at that moment. */
+ * Stages come with the core's peak rates at that moment. */
 #include "caption.h"
 #include "peak.h"
 #include "platform/process.h"
@@ -34,9 +34,10 @@ static bool print_stages(const caption_model *model, caption_context *context, c
     double decoded = seconds_now();
     const char *kernels = caption_context_kernels(context);
     printf("{\"read\": %g, \"resize\": %g, \"encode\": %g, \"decode\": %g, "
-           "\"kernels\": \"%s\", \"peak\": %g, \"plain_peak\": %g}\n",
+           "\"kernels\": \"%s\", \"peak\": %g, \"memory_peak\": %g, \"words\": %d}\n",
            opened - start, resized - opened, encoded - resized, decoded - encoded, kernels,
-           peak_rate(kernels, 4), peak_rate(kernels, 1));
+           peak_rate(kernels), memory_rate(),
+           result ? caption_result_sentence(result, 0)->word_count : 0);
     bool done = result != NULL;
     caption_result_free(result);
     caption_grid_free(grid);

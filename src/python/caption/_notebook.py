@@ -1,4 +1,4 @@
-"""A caption and its heatmaps as HTML. They are plain pictures, which every notebook lets through."""
+"""A caption and its heatmaps as HTML, in plain pictures, which every notebook lets through."""
 
 import base64
 import html

@@ -1,7 +1,8 @@
 # Tests, linters, fuzzers and the benchmark; the main Makefile includes this.
 .PHONY: test test-heavy test-all test-sanitized test-programs lint fuzz fuzzers bench
 
-SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+# Unrolled and checked, the kernels are slow to compile.
+SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -DUNROLLED=
 FUZZ_SECONDS ?= 60
 READERS = model grid exif resume score safetensors image xmp tokenizer request
 C_FILES = $(shell find src tests tools docs -name '*.[ch]')

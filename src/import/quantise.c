@@ -77,7 +77,7 @@ void add_int8_layer(model_writer *writer, const char *name, float_layer layer) {
     arena_free(&scratch);
 }
 
-void add_grouped_layer(model_writer *writer, const char *name, float_layer layer) {
+void add_grouped_layer(model_writer *writer, const char *name, float_layer layer, int steps) {
     int rows = round_up(layer.outputs, PANEL), groups = layer.inputs / SCALE_GROUP;
     arena scratch = {0};
     int8_t *packed = arena_alloc(&scratch, rows, layer.inputs);
@@ -91,7 +91,7 @@ void add_grouped_layer(model_writer *writer, const char *name, float_layer layer
             float largest = 1e-18f;
             for (int i = first; i < first + SCALE_GROUP; i++)
                 largest = MAX(largest, fabsf(row[i]));
-            float scale = largest / INT8_MAX;
+            float scale = largest / (float)steps;
             size_t group = (size_t)(output / PANEL) * groups + first / SCALE_GROUP;
             scales[group * PANEL + output % PANEL] = scale;
             for (int i = first; i < first + SCALE_GROUP; i++)

@@ -162,11 +162,15 @@ bool smolvlm_convert(const model_file *kit, const safetensors *checkpoint, const
                      const cJSON *tokenizer, model_writer *writer, caption_error *error) {
     if (!smolvlm_kit_fits(kit, config))
         return BAD_MODEL(error, "config.json is not that of a SmolVLM of this size");
-    converter self = {{kit, error, false}, checkpoint, writer, .precision = INT8_BY_GROUP};
-    if (cJSON_IsTrue(member(kit->header, "keep_float")))
-        self.precision = KEEP_FLOAT;
+    bool keeps_float = cJSON_IsTrue(member(kit->header, "keep_float"));
+    converter self = {{kit, error, false},
+                      checkpoint,
+                      writer,
+                      .precision = keeps_float ? KEEP_FLOAT : INT7_BY_GROUP};
     add_controls(&self, tokenizer);
     convert_vision(&self, config);
+    /* The decoder waits on memory, so seven bits would not hasten it. */
+    self.precision = keeps_float ? KEEP_FLOAT : INT8_BY_GROUP;
     int size = convert_text(&self, config);
     bool failed = has_failed(&self);
     arena_free(&self.scratch);

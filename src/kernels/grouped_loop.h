@@ -8,6 +8,7 @@ INLINE int multiply_grouped_rows(const grouped_product *product, int rows, int r
     for (; row + rows <= end_row; row += rows) {
         grouped_tile tile = {.rows = rows,
                              .panels = panels,
+                             .has_seven_bits = layer->has_seven_bits,
                              .depth = depth,
                              .groups = groups,
                              .input = product->input + row * depth,

@@ -19,6 +19,7 @@ typedef struct {
     int span;             /* weight pairs, four apart, whose products fit in 16 bits: 1 or 4 */
     const float *bias, *scale, *residual_scale; /* int8 layers pad these to whole panels */
     const float *group_scales; /* [outputs / 16][depth / 32][16], in place of `scale` and `span` */
+    bool has_seven_bits;       /* whether such a layer's weights all lie from -64 to 63 */
 } layer;
 
 typedef struct {
@@ -148,6 +149,7 @@ typedef struct {
 
 /* Whether an int8 layer keeps to the budget of "Lanes" in docs/model-format.md. */
 bool lanes_fit(const layer *layer);
+bool fits_seven_bits(const layer *layer);
 /* Cuts the product into blocks that suit the caches, and shares them among the threads. */
 void multiply_int8(const machine *machine, const int8_product *product);
 void multiply_grouped(const machine *machine, const grouped_product *product);

@@ -22,6 +22,7 @@ typedef struct {
 /* The same of a grouped product. Each pointer is at the tile's first row, or its first panel. */
 typedef struct {
     int rows, panels;
+    bool has_seven_bits;
     size_t depth, groups, output_stride;
     const int8_t *input, *weights;
     const group_coding *codings;

@@ -14,7 +14,9 @@
 #endif
 
 #define INLINE static inline __attribute__((always_inline))
+#ifndef UNROLLED
 #define UNROLLED _Pragma("GCC unroll 16")
+#endif
 
 #ifndef VECTOR_LANES
 #define VECTOR_LANES 8

@@ -108,11 +108,21 @@ INLINE void u8s8_tile(const tile *tile, const int8_t *weights, size_t channel) {
 /* ---- One scale for each group ---- */
 
 /* The instructions want one side unsigned. With VNNI, weights are raised by 128, which `offset`
- * undoes. Without, a weight's sign moves to the input, so that no pair overflows 16 bits. */
-INLINE ints add_signed_products(ints sums, ints bytes, ints weights) {
+ * undoes. Without, a pair must not overflow 16 bits: seven-bit weights are raised by 64, and
+ * others pass their sign to the input, which costs an instruction more. */
+INLINE int32_t first_sum(const grouped_tile *tile, group_coding coding) {
+    if (HAS_VNNI)
+        return coding.offset;
+    return tile->has_seven_bits ? coding.offset >> 1 : 0;
+}
+
+INLINE ints add_signed_products(const grouped_tile *tile, ints sums, ints bytes, ints weights) {
 #if HAS_VNNI
+    (void)tile;
     return add_byte_products(sums, weights ^ (int32_t)0x80808080, bytes);
 #else
+    if (tile->has_seven_bits)
+        return add_widened(sums, multiply_bytes(raised_by_64(weights), bytes));
     return add_widened(sums, multiply_bytes(byte_magnitudes(weights), times_signs(bytes, weights)));
 #endif
 }
@@ -121,8 +131,7 @@ INLINE void sum_group(const grouped_tile *tile, size_t group, size_t first, size
                       ints sums[][GROUPED_VECTORS]) {
     UNROLLED for (int r = 0; r < tile->rows; r++) {
         UNROLLED for (size_t v = 0; v < vectors; v++) {
-            sums[r][v] =
-                (ints){0} + (HAS_VNNI ? tile->codings[r * tile->groups + group].offset : 0);
+            sums[r][v] = (ints){0} + first_sum(tile, tile->codings[r * tile->groups + group]);
         }
     }
     UNROLLED for (size_t k = 0; k < SCALE_GROUP; k += GROUP) {
@@ -131,7 +140,7 @@ INLINE void sum_group(const grouped_tile *tile, size_t group, size_t first, size
             ints weights = load_weights(tile->weights + at * PANEL, tile->depth * PANEL, first + v);
             UNROLLED for (int r = 0; r < tile->rows; r++) {
                 ints bytes = splat_group(tile->input + r * tile->depth + at);
-                sums[r][v] = add_signed_products(sums[r][v], bytes, weights);
+                sums[r][v] = add_signed_products(tile, sums[r][v], bytes, weights);
             }
         }
     }
@@ -163,8 +172,16 @@ INLINE void multiply_grouped_vectors(const grouped_tile *tile, size_t first, siz
 
 INLINE void s8s8_tile(const grouped_tile *tile) {
     size_t all = (size_t)tile->panels * PANEL_VECTORS, at_once = MIN(all, GROUPED_VECTORS);
-    for (size_t first = 0; first < all; first += at_once)
-        multiply_grouped_vectors(tile, first, at_once);
+    grouped_tile own = *tile; /* each branch is compiled for its constant */
+    for (size_t first = 0; first < all; first += at_once) {
+        if (!HAS_VNNI && tile->has_seven_bits) {
+            own.has_seven_bits = true;
+            multiply_grouped_vectors(&own, first, at_once);
+        } else {
+            own.has_seven_bits = false;
+            multiply_grouped_vectors(&own, first, at_once);
+        }
+    }
 }
 
 #define MULTIPLY_GROUPED_TILE s8s8_tile

@@ -36,7 +36,9 @@ INLINE floats to_floats(ints whole) {
 #if HAS_VNNI && defined(__AVX2__)
 /* Around the intrinsics, gcc 12 copies each sum to another register and back. */
 INLINE ints add_byte_products(ints sums, ints unsigned_bytes, ints signed_bytes) {
-    __asm__(ENCODING "vpdpbusd %2, %1, %0" : "+" REGISTER(sums) : REGISTER(unsigned_bytes), REGISTER(signed_bytes));
+    __asm__(ENCODING "vpdpbusd %2, %1, %0"
+            : "+" REGISTER(sums)
+            : REGISTER(unsigned_bytes), REGISTER(signed_bytes));
     return sums;
 }
 
@@ -74,6 +76,10 @@ INLINE ints add_pair_products(ints sums, ints a, ints b) {
 
 INLINE ints add_widened(ints sums, ints pairs) {
     return add_pair_products(sums, pairs, (ints){0} + 0x10001);
+}
+
+INLINE ints raised_by_64(ints bytes) {
+    return (ints)AT_WIDTH(add_epi8)((raw)bytes, AT_WIDTH(set1_epi8)(64));
 }
 
 INLINE ints byte_magnitudes(ints bytes) {

@@ -174,6 +174,8 @@ layer read_layer(model_reader *reader, const char *name, int segments, int lengt
     if (!reader->failed && result.scale)
         require(reader, lanes_fit(&result),
                 "%s.weight is over the int8 overflow budget, so CPUs would disagree", name);
+    if (!reader->failed && result.group_scales)
+        result.has_seven_bits = fits_seven_bits(&result);
     if (!reader->failed && result.weights)
         reader->failed = !blas_load(reader->error);
     return result;

@@ -145,9 +145,12 @@ static void check_grouped_product(const machine *machine, arena *arena) {
     layer layer = {.outputs = PANEL * (1 + below(5)), .depth = groups * SCALE_GROUP};
     int count = rows * layer.depth, is_extreme = below(2);
     int8_t *packed = arena_alloc(arena, layer.outputs, layer.depth);
+    int half = below(2) ? 64 : 128, extreme = below(2) ? -half : half - 1;
     for (int i = 0; i < layer.outputs * layer.depth; i++)
-        packed[i] = (int8_t)(is_extreme ? INT8_MIN : below(256) - 128);
+        packed[i] = (int8_t)(is_extreme ? extreme : below(2 * half) - half);
     layer.packed = packed;
+    layer.has_seven_bits = fits_seven_bits(&layer);
+    CHECK(layer.has_seven_bits == (half == 64));
     layer.group_scales = random_floats(arena, layer.outputs * groups, 0.01f);
     layer.bias = random_floats(arena, layer.outputs, 2);
     float *values = random_floats(arena, count, 5);

@@ -18,10 +18,10 @@ enum { REPEATS = 1000000, BLOCK_BYTES = 1 << 28 };
 #define TWELVE(step, r)                                                                            \
     SIX(step, r) step(r, 6) step(r, 7) step(r, 8) step(r, 9) step(r, 10) step(r, 11)
 /* Without VNNI, four products are added in 16 bits before each widening. */
+#define THREE_WIDENED(r, a, b, c, x, y, z) WIDEN(r, a, x) WIDEN(r, b, y) WIDEN(r, c, z)
+#define FOUR_PRODUCTS(r) SIX(FIRST, r) SIX(NEXT, r) SIX(NEXT, r) SIX(NEXT, r)
 #define SPANS(r)                                                                                   \
-    SIX(FIRST, r)                                                                                  \
-    SIX(NEXT, r) SIX(NEXT, r) SIX(NEXT, r) WIDEN(r, 0, 6) WIDEN(r, 1, 7) WIDEN(r, 2, 8)            \
-        WIDEN(r, 3, 9) WIDEN(r, 4, 10) WIDEN(r, 5, 11)
+    FOUR_PRODUCTS(r) THREE_WIDENED(r, 0, 1, 2, 6, 7, 8) THREE_WIDENED(r, 3, 4, 5, 9, 10, 11)
 // NOLINTBEGIN(bugprone-macro-parentheses): asm takes a bare string
 #define RUN(code)                                                                                  \
     for (int i = 0; i < REPEATS; i++)                                                              \

@@ -37,11 +37,12 @@ bool write_png(sink *sink, const char *name, const canvas *canvas, caption_error
     size_t size = ((size_t)canvas->width * 3 + 1) * canvas->height;
     struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(QUICKEST);
     size_t room = compressor ? libdeflate_zlib_compress_bound(compressor, size) : 0;
-    SCOPED uint8_t *rows = malloc(size), *file = malloc(room + MOST_FRAMING);
-    if (!compressor || !rows || !file) {
+    uint8_t *rows = compressor ? malloc(size + room + MOST_FRAMING) : NULL;
+    if (!rows) {
         libdeflate_free_compressor(compressor);
         return OUT_OF_MEMORY(error);
     }
+    uint8_t *file = rows + size;
     filter_rows(canvas, rows);
     uint8_t *chunk = mempcpy(file, SIGNATURE, sizeof SIGNATURE);
     uint8_t *format = put_number(put_number(chunk + CHUNK_HEAD, canvas->width), canvas->height);
@@ -50,5 +51,7 @@ bool write_png(sink *sink, const char *name, const canvas *canvas, caption_error
     size = libdeflate_zlib_compress(compressor, rows, size, chunk + CHUNK_HEAD, room);
     libdeflate_free_compressor(compressor);
     chunk = close_chunk(close_chunk(chunk, "IDAT", size), "IEND", 0);
-    return sink->write(sink, name, file, chunk - file, error);
+    bool written = sink->write(sink, name, file, chunk - file, error);
+    free(rows);
+    return written;
 }

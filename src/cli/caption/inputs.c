@@ -181,7 +181,8 @@ bool inputs_collect(inputs *inputs, const arguments *arguments) {
 
     if (!inputs->feed.is_open)
         drop_repeats(inputs);
-    for (input *input = inputs->all; input && input < inputs->all + inputs->count; input++) {
+    for (size_t i = 0; i < inputs->count; i++) {
+        input *input = &inputs->all[i];
         size_t shared = common_folder ? shared_folder_length(input->absolute, common_folder) : 1;
         input->name = is_stdin(input) ? "-" : input->absolute + shared;
     }

@@ -10,7 +10,6 @@ enum {
     LARGEST_VALUE = 2047,
     MOST_WEIGHT = 1000000,
 };
-typedef uint32_t unsigned_ints __attribute__((vector_size(sizeof(ints))));
 
 INLINE floats magnitudes(floats x) {
     return (floats)((ints)x & INT32_MAX);
@@ -82,7 +81,7 @@ INLINE void multiply_pair_tile(const pair_product *product, size_t column, size_
             memcpy(&entries[v], table + v * LANES, sizeof(ints));
         }
         UNROLLED for (size_t r = 0; r < QUERY_ROWS; r++) {
-            ints pair = (ints){0} + product->rows[r * product->row_stride + k];
+            ints pair = splat_int(product->rows[r * product->row_stride + k]);
             UNROLLED for (size_t v = 0; v < vectors; v++) {
                 sums[r][v] = add_pair_products(sums[r][v], pair, entries[v]);
             }

@@ -26,12 +26,18 @@ enum { LANES = VECTOR_LANES, SUM_PARTS = 8, QUANTISE_CHUNK = 256 };
 typedef float sum_parts __attribute__((vector_size(SUM_PARTS * sizeof(float))));
 typedef float floats __attribute__((vector_size(LANES * sizeof(float))));
 typedef int32_t ints __attribute__((vector_size(LANES * sizeof(int32_t))));
+typedef uint32_t unsigned_ints __attribute__((vector_size(sizeof(ints))));
 
 /* Adding this and taking it away rounds a small float to the nearest whole one. */
 static const float ROUNDER = 0x1.8p23f;
 
 INLINE floats splat(float value) {
     return value - (floats){0};
+}
+
+/* Unsigned, or UBSan would check the sum lane by lane. */
+INLINE ints splat_int(int32_t value) {
+    return (ints)((unsigned_ints){0} + (uint32_t)value);
 }
 
 /* Loads up to a vector of values, with `filler` in the lanes past `left`. */

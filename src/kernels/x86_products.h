@@ -131,7 +131,7 @@ INLINE void sum_group(const grouped_tile *tile, size_t group, size_t first, size
                       ints sums[][GROUPED_VECTORS]) {
     UNROLLED for (int r = 0; r < tile->rows; r++) {
         UNROLLED for (size_t v = 0; v < vectors; v++) {
-            sums[r][v] = (ints){0} + first_sum(tile, tile->codings[r * tile->groups + group]);
+            sums[r][v] = splat_int(first_sum(tile, tile->codings[r * tile->groups + group]));
         }
     }
     UNROLLED for (size_t k = 0; k < SCALE_GROUP; k += GROUP) {

@@ -26,7 +26,7 @@ INLINE ints load_ints(const void *bytes) {
 }
 
 INLINE ints splat_group(const void *bytes) {
-    return (ints){0} + load_group(bytes);
+    return splat_int(load_group(bytes));
 }
 
 INLINE floats to_floats(ints whole) {
@@ -71,11 +71,11 @@ INLINE ints add_pairs(ints a, ints b) {
 }
 
 INLINE ints add_pair_products(ints sums, ints a, ints b) {
-    return pinned(sums + (ints)AT_WIDTH(madd_epi16)((raw)a, (raw)b));
+    return pinned((ints)AT_WIDTH(add_epi32)((raw)sums, AT_WIDTH(madd_epi16)((raw)a, (raw)b)));
 }
 
 INLINE ints add_widened(ints sums, ints pairs) {
-    return add_pair_products(sums, pairs, (ints){0} + 0x10001);
+    return add_pair_products(sums, pairs, splat_int(0x10001));
 }
 
 INLINE ints raised_by_64(ints bytes) {

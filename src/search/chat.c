@@ -23,6 +23,7 @@ static void read_manners(chat_spec *chat, model_reader *reader, const cJSON *sec
         const cJSON *own = member(section, NAMES[kind]);
         manner *manner = &chat->manners[kind];
         manner->request = kind == WRITE_ANSWER ? NULL : read_text(reader, own, "request");
+        manner->lead = member(own, "lead") ? read_text(reader, own, "lead") : "";
         manner->max_words = read_int(reader, own, "max_words", 1, MOST_WORDS);
         manner->phrase_tokens = read_int(reader, own, "phrase_tokens", 2, MOST_WORDS);
     }
@@ -91,11 +92,12 @@ static void add_tiles(chat_prompt *prompt, const chat_spec *chat, const grid_til
 }
 
 bool chat_prompt_new(chat_prompt *prompt, const chat_spec *chat, const machine *machine,
-                     const caption_grid *grid, const char *request, arena *arena) {
+                     const caption_grid *grid, const char *request, const char *lead,
+                     arena *arena) {
     const llama_spec *llama = chat->llama;
     size_t views = 1 + (size_t)grid->tiles.rows * grid->tiles.columns;
-    size_t room =
-        views * (llama->image_tokens + TOKENS_AROUND_A_TILE) + strlen(request) + TEMPLATE_TOKENS;
+    size_t room = views * (llama->image_tokens + TOKENS_AROUND_A_TILE) + TEMPLATE_TOKENS;
+    room += strlen(request) + strlen(lead);
     *prompt = (chat_prompt){0, new_rows(arena, room, llama->shape.width),
                             arena_alloc(arena, room, sizeof(int))};
     if (arena->failed)
@@ -112,5 +114,6 @@ bool chat_prompt_new(chat_prompt *prompt, const chat_spec *chat, const machine *
     add_text(prompt, chat, request);
     add_token(prompt, chat, chat->controls.end);
     add_text(prompt, chat, "\nAssistant:");
+    add_text(prompt, chat, lead);
     return true;
 }

@@ -11,6 +11,7 @@ typedef enum { WRITE_SHORT, WRITE_LONG, WRITE_ANSWER, MANNER_COUNT } manner_kind
 
 typedef struct {
     const char *request; /* NULL for an answer, which has the caller's */
+    const char *lead;    /* a preamble that is said for the model and not shown; may be empty */
     int max_words;
     int phrase_tokens; /* a phrase this long may not come twice */
 } manner;
@@ -39,8 +40,8 @@ typedef struct {
     int *cells;        /* [count]: the image token of the whole picture that each lies in, or -1 */
 } chat_prompt;
 
-/* SmolVLM's template around the picture and a request. False when memory runs out. */
+/* SmolVLM's template around the picture and a request, then any lead. False if memory runs out. */
 bool chat_prompt_new(chat_prompt *prompt, const chat_spec *chat, const machine *machine,
-                     const caption_grid *grid, const char *request, arena *arena);
+                     const caption_grid *grid, const char *request, const char *lead, arena *arena);
 
 #endif

@@ -17,6 +17,7 @@ draft draft_new(const chat_spec *chat, const caption_options *options, int given
         draft.manner = WRITE_LONG;
     if (options->question)
         draft.manner = WRITE_ANSWER;
+    draft.lead = given_tokens ? "" : chat->manners[draft.manner].lead;
     int required = MAX(options->min_words, options->given.word_count);
     draft.max_words = MAX(chat->manners[draft.manner].max_words, required + WORDS_TO_FINISH);
     if (options->max_words > 0)
@@ -57,6 +58,8 @@ draft_token *draft_add(draft *self, int token, float log_probability) {
         if (at == 0 || (uint8_t)self->text[at - 1] <= ' ')
             self->words[self->word_count++].start = at;
         draft_word *word = &self->words[self->word_count - 1];
+        if (*self->lead && at == self->words[0].start)
+            self->text[at] = (char)toupper((uint8_t)text.bytes[i]);
         word->end = at + 1;
         find_core(self->text, word);
     }

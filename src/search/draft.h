@@ -22,6 +22,7 @@ typedef struct {
     const chat_spec *chat;
     const caption_options *options;
     manner_kind manner;
+    const char *lead; /* the manner's, unless the caller gives the opening */
     int min_words, max_words, most_tokens;
     int given_tokens, given_words; /* the caller's */
     int token_count, word_count, length;

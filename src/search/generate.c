@@ -50,7 +50,8 @@ static bool prepare(generation *self, const caption_grid *grid, const caption_op
     const char *request = options->question;
     if (!request)
         request = self->chat->manners[self->draft.manner].request;
-    if (!chat_prompt_new(&self->prompt, self->chat, self->machine, grid, request, &self->arena))
+    if (!chat_prompt_new(&self->prompt, self->chat, self->machine, grid, request, self->draft.lead,
+                         &self->arena))
         return OUT_OF_MEMORY(error);
     int capacity = self->prompt.count + self->draft.most_tokens;
     if (capacity > llama->most_positions)

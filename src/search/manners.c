@@ -137,6 +137,9 @@ static verdict judge_prose(const draft *self, token_text text) {
     if (!starts_line || holds(text, "\n"))
         return TOKEN_ALLOWED;
     int space = text.bytes[0] == ' ';
+    if (self->length == 0 && *self->lead) /* it goes on from that, and gets its capital from us */
+        return space && text.length > 1 && isalpha((uint8_t)text.bytes[1]) ? TOKEN_ALLOWED
+                                                                           : TOKEN_FORBIDDEN;
     if (text.length == space || !isupper((uint8_t)text.bytes[space]))
         return TOKEN_FORBIDDEN;
     bool is_preamble =

@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 from tests.helpers import CAT, PROGRAM, Command, add_photos, picture, run, words_of
-from tools.capfile.smolvlm_kit import DANGLING
+from tools.capfile.smolvlm_kit import CHAT, DANGLING
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def test_a_description_starts_at_once_never_loops_and_ends_a_sentence(writer, st
     for record in records:
         caption, words = record["caption"], record["words"]
         assert caption == " ".join(word["spelling"] for word in words) and len(words) <= most
-        assert caption[0].isupper() and words[0]["word"] not in ("in", "the")
+        assert caption[0].isupper() and (style == "long" or words[0]["word"] not in ("in", "the"))
         assert re.search(r'[.!?][",]*$', caption) and caption.count('"') % 2 == 0
         assert not loops(caption.split(), phrase)
         for word in words:
@@ -118,3 +118,11 @@ def test_what_a_model_cannot_do_is_refused_naming_one_that_can(writer, cli):
     assert "dinov2-transformer" in writer.refusal(CAT, "--top", 2, status=2)
     assert "siglip-transformer" in writer.refusal(CAT, "--tags", status=2)
     assert "--pull smolvlm-256m" in run(PROGRAM, "-m", "auto", CAT, status=2).stderr
+
+
+def test_a_paragraph_goes_on_from_its_unseen_lead_unless_it_is_given_an_opening(tiny_smolvlm):
+    unled = Command(tiny_smolvlm.convert("unled", long=CHAT["long"] | {"lead": ""}))
+    led, flags = Command(tiny_smolvlm.model), (CAT, "--style", "long", "--attention")
+    assert led.record(*flags)["words"] != unled.record(*flags)["words"]
+    flags += ("--prompt", "A red")
+    assert led.record(*flags)["words"] == unled.record(*flags)["words"]

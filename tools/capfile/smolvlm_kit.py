@@ -35,7 +35,12 @@ def spaced(words: str) -> str:
 
 CHAT = {
     "short": {"request": SHORT_REQUEST, "max_words": 40, "phrase_tokens": 3},
-    "long": {"request": "Describe this image in detail.", "max_words": 150, "phrase_tokens": 6},
+    "long": {
+        "request": "Describe this image in detail.",
+        "lead": " The image shows",
+        "max_words": 150,
+        "phrase_tokens": 6,
+    },
     "answer": {"max_words": 300, "phrase_tokens": 12},
     "preambles": spaced("in on at as this the here there i it we image picture title"),
     "function_words": spaced(FUNCTION_WORDS),

@@ -125,7 +125,7 @@ def convert(model: Path, photos: Sequence[Path], folder: Path) -> int:
     file = ModelFile.read(model)
     header = file.header
     settings = {"side": header["image"]["width"], "language": header["language"]}
-    settings |= {"encoder": header["encoder"]["kind"], "model": str(model)}
+    settings |= {"encoder": header["encoder"].get("kind", "cnn"), "model": str(model)}
     (folder / "settings.json").write_text(json.dumps(settings))
     if settings["encoder"] != "vit":
         return convert_cnn_lstm(model, photos, folder)

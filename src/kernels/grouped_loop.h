@@ -11,6 +11,7 @@ INLINE int multiply_grouped_rows(const grouped_product *product, int rows, int r
                              .has_seven_bits = layer->has_seven_bits,
                              .depth = depth,
                              .groups = groups,
+                             .turn = row / rows,
                              .input = product->input + row * depth,
                              .codings = product->codings + row * groups,
                              .weights = layer->packed + panel * PANEL * depth,

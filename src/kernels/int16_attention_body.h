@@ -25,6 +25,12 @@ INLINE size_t pair_count(int count) {
     return count / PAIRED * LANES + MIN(count % PAIRED, LANES);
 }
 
+/* A head's rows lie too far apart for the CPU to foresee. */
+INLINE void prefetch_row(const head_rows *head, const float *rows, int token) {
+    for (int i = 0; i < head->width; i += PANEL)
+        prefetch(rows, (token * head->stride + i) * sizeof *rows);
+}
+
 /* Returns the step. Pairs are written `apart` lanes from each other. */
 INLINE float code_row(const float *row, int width, float limit, int32_t *pairs, size_t apart) {
     floats sizes = splat(0);
@@ -150,17 +156,22 @@ static void attend_int16(const head_rows *head, int first, int end, void *worksp
     const int16_layout at = lay_out_int16(count, width, workspace);
     const float limit = floorf(sqrtf(1e9f / (float)width)); /* keeps a score within 32 bits */
     const matrix products = {at.products, MAX(at.tokens, at.width)};
-    for (int token = 0; token < count; token++)
+    for (int token = 0; token < count; token++) {
+        prefetch_row(head, head->keys, token + QUERY_ROWS);
+        prefetch_row(head, head->values, token);
         at.key_steps[token] = code_row(head->keys + token * head->stride, width, limit,
                                        at.keys + token, at.key_stride);
+    }
     code_values(head, &at);
 
     for (; first < end; first += QUERY_ROWS) {
         size_t rows = MIN(QUERY_ROWS, end - first);
         float *queries = head->queries + first * head->stride, steps[QUERY_ROWS], sums[QUERY_ROWS];
-        for (size_t r = 0; r < rows; r++)
+        for (size_t r = 0; r < rows; r++) {
+            prefetch_row(head, head->queries, first + QUERY_ROWS + (int)r);
             steps[r] = code_row(queries + r * head->stride, width, limit,
                                 at.queries + r * at.width / 2, 1);
+        }
         multiply_pairs((pair_product){at.queries, at.keys, at.width / 2, at.key_stride,
                                       pair_count(width), count, at.key_steps, products});
         for (size_t r = 0; r < rows; r++)

@@ -15,6 +15,7 @@ typedef struct {
     size_t segments, segment_length, segment_stride;
     const float *scale, *bias, *residual_scale, *weight_sums;
     const byte_coding *codings; /* of its rows */
+    size_t lookahead;           /* from its weights to those that it may prefetch, in bytes */
     const uint8_t *inputs[MOST_TILE_ROWS], *residuals[MOST_TILE_ROWS];
     uint8_t *outputs[MOST_TILE_ROWS];
 } tile;
@@ -24,6 +25,7 @@ typedef struct {
     int rows, panels;
     bool has_seven_bits;
     size_t depth, groups, output_stride;
+    size_t turn; /* how many tiles have passed over these panels before it */
     const int8_t *input, *weights;
     const group_coding *codings;
     const float *scales, *bias;

@@ -40,6 +40,11 @@ INLINE ints splat_int(int32_t value) {
     return (ints)((unsigned_ints){0} + (uint32_t)value);
 }
 
+/* Into the second cache. The address may lie past the array's end, so C may not form it. */
+INLINE void prefetch(const void *base, size_t bytes) {
+    __builtin_prefetch((const void *)((uintptr_t)base + bytes), 0, 2);
+}
+
 /* Loads up to a vector of values, with `filler` in the lanes past `left`. */
 INLINE floats load(const float *values, int left, float filler) {
     floats lanes;

@@ -77,6 +77,8 @@ INLINE void add_segments(const tile *tile, size_t span, const int8_t *weights,
     do {
         size_t at = start;
         do {
+            if (tile->panels == TILE_PANELS && tile->rows == TILE_ROWS)
+                prefetch(weights, tile->lookahead);
             add_span(tile, span, at, weights, sums);
             weights += span * GROUP_BYTES;
         } while ((at += span * GROUP) < start + tile->segment_length);
@@ -146,10 +148,26 @@ INLINE void sum_group(const grouped_tile *tile, size_t group, size_t first, size
     }
 }
 
+/* The first four tiles over some panels each fetch a quarter of the next; a lone row fetches all.
+ */
+INLINE void prefetch_next_panels(const grouped_tile *tile, size_t group) {
+    size_t parts = tile->rows == 1 ? 1 : 4, step = group + tile->turn % parts * tile->groups;
+    size_t bytes = (size_t)tile->panels * PANEL * SCALE_GROUP / parts;
+    UNROLLED for (size_t line = 0; line < bytes; line += GROUP_BYTES) {
+        prefetch(tile->weights, (parts * tile->groups + step) * bytes + line);
+    }
+    bytes = (size_t)tile->panels * PANEL * sizeof(float) / parts;
+    UNROLLED for (size_t line = 0; line < bytes; line += GROUP_BYTES) {
+        prefetch(tile->scales, (parts * tile->groups + step) * bytes + line);
+    }
+}
+
 INLINE void multiply_grouped_vectors(const grouped_tile *tile, size_t first, size_t vectors) {
     floats totals[GROUPED_ROWS][GROUPED_VECTORS] = {0};
     for (size_t group = 0; group < tile->groups; group++) {
         ints sums[GROUPED_ROWS][GROUPED_VECTORS];
+        if (first == 0)
+            prefetch_next_panels(tile, group);
         sum_group(tile, group, first, vectors, sums);
         UNROLLED for (size_t v = 0; v < vectors; v++) {
             size_t panel = (first + v) / PANEL_VECTORS, lane = (first + v) % PANEL_VECTORS * LANES;

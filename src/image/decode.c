@@ -16,6 +16,12 @@ enum { MOST_PIXELS_KEPT = 16 << 20, REDUCED_MARGIN = 4 };
 static budget file_budget = BUDGET_OF((size_t)256 << 20);
 static budget pixel_budget = BUDGET_OF((size_t)768 << 20);
 
+static _Thread_local int own_threads = 1;
+
+void caption_image_set_threads(int threads) {
+    own_threads = threads;
+}
+
 static bool is_readable(image_format format, size_t size, caption_error *error) {
     if (size == 0)
         return BAD_INPUT(error, "the file is empty");
@@ -99,7 +105,9 @@ caption_image *caption_image_decode(const void *bytes, size_t size, int min_side
     image_format format = identify_image(bytes, size, NULL);
     if (!is_readable(format, size, error))
         return NULL;
-    decoding job = {bytes, size, format.name, min_side, .wants_pixels = true, .error = error};
+    decoding job = {
+        bytes,         size, format.name, min_side, .wants_pixels = true, .threads = own_threads,
+        .error = error};
     caption_image *image = NULL;
     if (format.read(&job))
         image = image_upright(job.image, find_orientation(&job), error);

@@ -23,6 +23,7 @@ typedef struct {
     const char *format;
     int min_side;
     bool wants_pixels; /* without it, a reader stops at decoding_admit */
+    int threads;
     caption_error *error;
 
     /* A reader fills these before it calls decoding_admit. */

@@ -211,7 +211,7 @@ bool read_heif(decoding *job) {
         return decoding_ends_early(job);
     struct heif_context *context = heif.heif_context_alloc();
 #if LIBHEIF_HAVE_VERSION(1, 13, 0)
-    heif.heif_context_set_max_decoding_threads(context, 0);
+    heif.heif_context_set_max_decoding_threads(context, job->threads > 1 ? job->threads : 0);
 #endif
     bool read = read_container(job, context);
     heif.heif_context_free(context);

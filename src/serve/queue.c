@@ -54,8 +54,10 @@ static void run_batch(worker *worker, job *const *batch, int count, bool is_alon
     caption_context **contexts = is_alone ? queue->wide_contexts : worker->contexts;
     caption_context **context = &contexts[model - queue->catalogue->models];
     caption_error error = {0};
+    int threads = is_alone ? queue->threads : 1;
+    caption_image_set_threads(threads);
     if (!*context)
-        *context = caption_context_new(model->model, is_alone ? queue->threads : 1, &error);
+        *context = caption_context_new(model->model, threads, &error);
     if (*context) {
         run_jobs(*context, batch, count);
         return;

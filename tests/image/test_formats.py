@@ -165,6 +165,14 @@ def test_a_heic_thumbnail_is_used_only_when_big_enough(seen):
     assert 0 < np.abs(enough - whole).mean() < 5
 
 
+@needs_shared
+def test_a_tiled_heic_is_the_same_on_any_number_of_threads(cli):
+    for threads in (1, 3):
+        cli(SHARED / "files/heic/IMG_5195.HEIC", "-j", threads, "--save-features", threads)
+    (one,), (three,) = Path("1").rglob("*.npy"), Path("3").rglob("*.npy")
+    assert one.read_bytes() == three.read_bytes()
+
+
 @pytest.mark.parametrize(("kind", "library"), [("AVIF", "libheif.so.1"), ("TIFF", "libtiff.so.6")])
 def test_a_missing_decoder_is_named(cli, kind, library):
     Path("photo").write_bytes(saved(photo(), kind))

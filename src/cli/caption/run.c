@@ -32,6 +32,7 @@ typedef struct {
 struct worker {
     schedule *schedule;
     caption_context *context, *translating;
+    int threads;
     pthread_t thread;
     bool has_thread;
 };
@@ -87,6 +88,7 @@ static void *work(void *argument) {
     const worker *worker = argument;
     schedule *s = worker->schedule;
     size_t first;
+    caption_image_set_threads(worker->threads);
     pthread_mutex_lock(&s->lock);
     for (int count; (count = claim(s, &first)) > 0; write_ready(s)) {
         outcome outcomes[BATCH_PHOTOS];
@@ -141,7 +143,8 @@ static int make_workers(schedule *s) {
         caption_error error;
         worker *worker = &s->workers[i];
         worker->schedule = s;
-        worker->context = caption_context_new(s->setup.model, (threads + i) / count, &error);
+        worker->threads = (threads + i) / count;
+        worker->context = caption_context_new(s->setup.model, worker->threads, &error);
         if (worker->context && s->setup.translator)
             worker->translating = caption_context_new(s->setup.translator, 1, &error);
         if (!worker->context || (s->setup.translator && !worker->translating)) {

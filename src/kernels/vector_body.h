@@ -22,13 +22,13 @@
 #define VECTOR_LANES 8
 #endif
 
-enum { LANES = VECTOR_LANES, SUM_PARTS = 8, QUANTISE_CHUNK = 256 };
+enum { LANES = VECTOR_LANES, SUM_PARTS = 8 };
 typedef float sum_parts __attribute__((vector_size(SUM_PARTS * sizeof(float))));
 typedef float floats __attribute__((vector_size(LANES * sizeof(float))));
 typedef int32_t ints __attribute__((vector_size(LANES * sizeof(int32_t))));
 typedef uint32_t unsigned_ints __attribute__((vector_size(sizeof(ints))));
 
-/* Adding this and taking it away rounds a small float to the nearest whole one. */
+/* Adding this rounds a small float to a whole number, and leaves that in its lowest bits. */
 static const float ROUNDER = 0x1.8p23f;
 
 INLINE floats splat(float value) {
@@ -97,6 +97,24 @@ INLINE floats smaller(floats a, floats b) {
     return (floats)((mask & (ints)a) | (~mask & (ints)b));
 }
 #endif
+
+/* Stores the lowest byte of each lane, up to `left` of them. */
+INLINE void store_low_bytes(void *bytes, int left, ints lanes) {
+#if VECTOR_LANES == 16 && defined(__AVX512F__)
+    __m128i low = _mm512_cvtepi32_epi8((__m512i)lanes);
+#elif VECTOR_LANES == 8 && defined(__AVX2__)
+    __m256i halves = _mm256_shuffle_epi8((__m256i)lanes, _mm256_set1_epi32(0x0c080400));
+    __m128i low =
+        _mm_unpacklo_epi32(_mm256_castsi256_si128(halves), _mm256_extracti128_si256(halves, 1));
+#else
+    typedef uint8_t lane_bytes __attribute__((vector_size(LANES)));
+    lane_bytes low = __builtin_convertvector(lanes, lane_bytes);
+#endif
+    if (__builtin_expect(left >= LANES, 1))
+        memcpy(bytes, &low, LANES);
+    else
+        memcpy(bytes, &low, left);
+}
 
 INLINE floats clamp(floats x, float low, float high) {
     return smaller(larger(x, splat(low)), splat(high));
@@ -236,16 +254,9 @@ static byte_coding quantise(const float *values, int count, uint8_t *bytes) {
     byte_coding coding = {.step = (largest_lane(high) + below) / 255 + 1e-30f};
     coding.zero = (below / coding.step + ROUNDER) - ROUNDER;
     float gain = 1 / coding.step;
-    int32_t whole[QUANTISE_CHUNK];
-    for (int start = 0; start < count; start += QUANTISE_CHUNK) {
-        int length = MIN(QUANTISE_CHUNK, count - start);
-        for (int i = 0; i < length; i += LANES) {
-            floats levels = load(values + start + i, length - i, 0) * gain + coding.zero;
-            levels = clamp(levels, 0, 255) + ROUNDER; /* the number is now the lowest byte */
-            memcpy(whole + i, &levels, sizeof levels);
-        }
-        for (int i = 0; i < length; i++)
-            bytes[start + i] = (uint8_t)whole[i];
+    for (int i = 0; i < count; i += LANES) {
+        floats levels = load(values + i, count - i, 0) * gain + coding.zero;
+        store_low_bytes(bytes + i, count - i, (ints)(clamp(levels, 0, 255) + ROUNDER));
     }
     return coding;
 }
@@ -258,15 +269,12 @@ static void quantise_groups(const float *values, int count, int8_t *bytes, group
         }
         codings->step = largest_lane(sizes) / 127 + 1e-30f;
         float gain = 1 / codings->step;
-        int32_t whole[SCALE_GROUP];
         sum_parts sum = {0};
         UNROLLED for (int i = 0; i < SCALE_GROUP; i += LANES) {
             floats levels = clamp(load(values + i, LANES, 0) * gain, -127, 127) + ROUNDER;
-            memcpy(whole + i, &levels, sizeof levels); /* the number is now the lowest byte */
+            store_low_bytes(bytes + start + i, LANES, (ints)levels);
             sum = accumulate(sum, levels - ROUNDER);
         }
-        for (int i = 0; i < SCALE_GROUP; i++)
-            bytes[start + i] = (int8_t)whole[i];
         codings->offset = -128 * (int32_t)total(sum);
     }
 }

@@ -50,7 +50,10 @@ const chat_spec *chat_read(model_reader *reader, grid_layout grid, arena *arena)
     chat->controls.whole_image = read_int(reader, controls, "whole_image", 0, last);
     chat->controls.first_tile =
         read_int(reader, controls, "first_tile", 0, last - CAPTION_MAX_TILES * TILE_NAMES_A_ROW);
-    read_manners(chat, reader, member(reader->file->header, "chat"));
+    const cJSON *section = member(reader->file->header, "chat");
+    read_manners(chat, reader, section);
+    if (require(reader, grid.shape.channels <= MAX_WIDTH, "the patches are too wide"))
+        chat->openings = openings_read(reader, member(section, "openings"), grid.shape.channels);
     return reader->failed || arena->failed ? NULL : chat;
 }
 

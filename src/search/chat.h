@@ -3,6 +3,7 @@
 #define CHAT_H
 
 #include "decoder/readout.h"
+#include "search/openings.h"
 #include "text/bpe.h"
 
 enum { TILE_NAMES_A_ROW = 6 };
@@ -19,6 +20,7 @@ typedef struct {
 typedef struct chat_spec {
     const llama_spec *llama;
     readout_spec readout;
+    opening_probe openings;
     bpe tokenizer;
     struct {
         int start, end, around_image, whole_image, first_tile;

@@ -30,8 +30,11 @@ static int encode_given(generation *self, const caption_grid *grid,
     bool is_description = !options->question;
     const char *given =
         options->given.text && options->given.word_count ? options->given.text : NULL;
-    if (!given && is_description && !options->banned_words && !options->max_words)
+    if (!given && is_description && !options->banned_words && !options->max_words) {
         given = grid->opening;
+        if (!given)
+            given = choose_opening(&self->chat->openings, self->machine->kernels, grid);
+    }
     if (!given || !*given)
         return 0;
     char text[LONGEST_BPE_TEXT + 1];

@@ -5,7 +5,13 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { LONGEST_PERIOD = 16, MOST_MARKS = 16, LEAST_PARAGRAPH = 40 };
+enum {
+    LONGEST_PERIOD = 16,
+    MOST_MARKS = 16,
+    LEAST_PARAGRAPH = 40,
+    MOST_HYPHENS = 3,
+    LEAST_TELLING_BYTES = 5
+};
 
 static const char ABBREVIATIONS[] = " mr mrs ms dr prof st mt ft jr sr vs no inc ltd co approx ";
 
@@ -65,6 +71,24 @@ static bool would_loop(const draft *self, int token, token_text text) {
         if (repeats(self, token, MIN(distance, phrase), distance))
             return true;
     return false;
+}
+
+/* Loops that vary as they go: "red-orange-yellow-orange", or "lightly toasted, lightly browned,
+ * lightly" in one sentence. */
+static bool would_ramble(const draft *self, int token, token_text text) {
+    if (text.bytes[0] != ' ') {
+        int hyphens = 0;
+        for (int at = self->length - 1; at > 0 && self->text[at] != ' '; at--)
+            hyphens += self->text[at] == '-' && isalpha((uint8_t)self->text[at - 1]);
+        return hyphens >= MOST_HYPHENS && holds(text, "-");
+    }
+    if (self->manner != WRITE_SHORT || text.length < LEAST_TELLING_BYTES ||
+        is_listed_word(text.bytes + 1, text.length - 1, self->chat->function_words))
+        return false;
+    int uses = 0;
+    for (int i = 0; i < self->token_count; i++)
+        uses += self->tokens[i].id == token;
+    return uses >= 2;
 }
 
 /* Whether the token completes a banned word, in any case. */
@@ -164,5 +188,7 @@ verdict judge_token(const draft *self, int token) {
         return TOKEN_FORBIDDEN; /* a given word stays as it is */
     if (would_loop(self, token, text) || spells_banned(self, text))
         return TOKEN_FORBIDDEN;
-    return self->manner == WRITE_ANSWER ? TOKEN_ALLOWED : judge_prose(self, text);
+    if (self->manner == WRITE_ANSWER)
+        return TOKEN_ALLOWED;
+    return would_ramble(self, token, text) ? TOKEN_FORBIDDEN : judge_prose(self, text);
 }

@@ -11,6 +11,7 @@ import pytest
 from PIL import Image
 
 from tests.helpers import CAT, PROGRAM, Command, add_photos, picture, run, words_of
+from tests.tiny.smolvlm import VOCABULARY, publish, published_tensors
 from tools.capfile.smolvlm_kit import CHAT, DANGLING
 
 
@@ -34,6 +35,7 @@ def test_a_description_starts_at_once_never_loops_and_ends_a_sentence(writer, st
         assert caption[0].isupper() and (style == "long" or words[0]["word"] not in ("in", "the"))
         assert re.search(r'[.!?][",]*$', caption) and caption.count('"') % 2 == 0
         assert not loops(caption.split(), phrase)
+        assert style == "long" or max(map(caption.count, (" runs", " table", " grass"))) <= 2
         for word in words:
             assert np.shape(word["attention"]) == (4, 4) and word["word"] == word["word"].lower()
             assert np.sum(word["attention"]) == pytest.approx(1, abs=0.01)
@@ -127,3 +129,37 @@ def test_a_paragraph_goes_on_from_its_unseen_lead_unless_it_is_given_an_opening(
     assert led.record(*flags)["words"] != unled.record(*flags)["words"]
     flags += ("--prompt", "A red")
     assert led.record(*flags)["words"] == unled.record(*flags)["words"]
+
+
+def test_a_sure_probe_gives_a_description_its_opening(writer, tiny_smolvlm):
+    plain = writer.records("p", "--save-features", "grids")
+    means = [np.load(f"grids/{Path(own['file']).name}.npy").mean((0, 1)) for own in plain]
+    spread = np.array(means) - np.mean(means, 0)
+    weight = np.random.default_rng(0).normal(size=(3, spread.shape[1]))
+    weight = (weight / (spread @ weight.T).std()).astype(np.float32)
+    odds = np.exp(spread @ weight.T)
+    chosen = odds.argmax(1) * (odds.max(1) > odds.sum(1) / 2)
+    assert set(chosen) == {0, 1, 2} and any(chosen != odds.argmax(1))
+    texts = ["A logo", "An icon"]
+    probe = (texts, weight, -weight @ np.mean(means, 0))
+    opened = Command(tiny_smolvlm.convert("opened", openings=probe))
+    for kind, before, after in zip(chosen, plain, opened.records("p"), strict=True):
+        assert after["caption"].startswith(texts[kind - 1] if kind else before["caption"])
+    for flags in (["--ask", "Why?"], ["--prompt", "Two"], ["--ban", "logo"]):
+        assert opened("p", *flags).stdout == writer("p", *flags).stdout
+
+
+def test_a_word_is_never_an_endless_chain_of_hyphens(tiny_smolvlm):
+    tensors = published_tensors()
+    tensors["lm_head.weight"][VOCABULARY["-"]] *= 100
+    publish(Path("hub"), tensors)
+    places = {"XDG_CACHE_HOME": str(Path.cwd())}
+    run(PROGRAM, "--pull", "chained", "--from", "hub", env=tiny_smolvlm.env | places)
+    chained = Command(Path("caption/models/chained.cap"))
+
+    def grows(start):
+        return any(
+            f"{start}{end}-" in chained(CAT, "--prompt", start + end).stdout for end in "defghi"
+        )
+
+    assert grows("A-b-") and not grows("A-b-c-")

@@ -8,7 +8,7 @@ from safetensors.numpy import save_file
 from tests.helpers import PROGRAM, run
 from tests.tiny import siglip
 from tests.tiny.layers import RandomFile
-from tools.capfile.smolvlm_kit import smolvlm_kit
+from tools.capfile.smolvlm_kit import add_openings, smolvlm_kit
 
 NAME, WIDTH, BLOCKS, HEADS, KV_HEADS, HIDDEN_WIDTH, RANK = "smolvlm-256m", 96, 3, 6, 2, 64, 64
 WORDS = "A The In Two a the and of with dog cat red bus sky runs table café grass St don".split()
@@ -146,10 +146,12 @@ class TinySmolvlm:
             "XDG_CACHE_HOME": str(self.folder / name),
         }
 
-    def convert(self, name, keep_float=False, **chat):
+    def convert(self, name, keep_float=False, openings=None, **chat):
         kit = smolvlm_kit(NAME, self.published, readout_weights(), BLOCKS, state_block=1)
         kit.header["keep_float"] = keep_float
         kit.header["chat"].update(chat)
+        if openings:
+            add_openings(kit, *openings)
         kit.write(self.folder / name / f"{NAME}.kit")
         run(PROGRAM, "--pull", NAME, "--from", self.published, env=self.places(name))
         return self.folder / name / f"caption/models/{NAME}.cap"

@@ -105,3 +105,9 @@ def smolvlm_kit(
         kit, "readout.query", weights["query.weight"] / rank, weights["query.bias"] / rank
     )
     return kit
+
+
+def add_openings(kit: ModelFile, openings: list[str], weight: Values, bias: Values) -> None:
+    """The probe's first row is for a picture that gets none of the `openings`."""
+    kit.header["chat"]["openings"] = openings
+    kit.add_tensor("openings.weight", np.column_stack([as_array(weight), as_array(bias)]))

@@ -1,0 +1,23 @@
+/* A small language model seldom says that it sees a chart or a logo. A linear probe on its mean
+ * patch tells, and gives the description its first words. */
+#ifndef OPENINGS_H
+#define OPENINGS_H
+
+#include "encoder/grid.h"
+#include "model/reader.h"
+
+enum { MOST_OPENINGS = 32 };
+
+typedef struct {
+    int count;
+    const char *texts[MOST_OPENINGS];
+    const float *probe; /* [1 + count][channels | bias]; the first row is for none of them */
+} opening_probe;
+
+/* `texts` is the header's list, or NULL for a model that has none. */
+opening_probe openings_read(model_reader *reader, const cJSON *texts, int channels);
+/* The opening that is likelier than all else together, or NULL. */
+const char *choose_opening(const opening_probe *openings, const kernels *kernels,
+                           const caption_grid *grid);
+
+#endif

@@ -67,7 +67,7 @@ class LlamaWriter:
         self.name = "llama.cpp, {} encoder and {} decoder".format(*kinds)
         self.command = [
             *(str(build / "bin/llama-mtmd-cli"), "-m", str(text), "--mmproj", str(vision)),
-            *f"--temp 0 -t {threads} -c 512 -n {MOST_TOKENS} -fa on --simple-io".split(),
+            *f"--temp 0 -t {threads} -c 512 -n {MOST_TOKENS} -fa on".split(),
         ]
         self.log, pipe = tempfile.NamedTemporaryFile(), subprocess.PIPE  # noqa: SIM115
         self.process = subprocess.Popen(self.command, stdin=pipe, stdout=pipe, stderr=self.log)
@@ -76,6 +76,10 @@ class LlamaWriter:
     def say(self, line: str, writing: Writing | None = None) -> None:
         assert self.process.stdin and self.process.stdout
         os.write(self.process.stdin.fileno(), f"{line}\n".encode() if line else b"")
+        if writing:
+            echo = b""
+            while not echo.endswith(f"{line}\n".encode()) and self.process.poll() is None:
+                echo += os.read(self.process.stdout.fileno(), 1)
         piece = b""
         while not piece.endswith(self.PROMPT):
             piece = os.read(self.process.stdout.fileno(), 4096)

@@ -49,8 +49,9 @@ static bool print_stages(const caption_model *model, caption_context *context, c
 int main(int count, char **words) {
     caption_error error = {CAPTION_BAD_OPTION, "give latency or stages, MODEL, THREADS and PHOTOS"};
     caption_model *model = count > 4 ? caption_model_open(words[2], &error) : NULL;
-    caption_context *context =
-        model ? caption_context_new(model, (int)strtol(words[3], NULL, 10), &error) : NULL;
+    int threads = model ? (int)strtol(words[3], NULL, 10) : 1;
+    caption_context *context = model ? caption_context_new(model, threads, &error) : NULL;
+    caption_image_set_threads(threads);
     bool done = context != NULL;
     for (int i = 4; done && i < count; i++)
         done = (strcmp(words[1], "stages") == 0 ? print_stages : print_latency)(model, context,

@@ -42,6 +42,7 @@ INLINE ints splat_int(int32_t value) {
 
 /* Into the second cache. The address may lie past the array's end, so C may not form it. */
 INLINE void prefetch(const void *base, size_t bytes) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
     __builtin_prefetch((const void *)((uintptr_t)base + bytes), 0, 2);
 }
 

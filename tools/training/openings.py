@@ -43,7 +43,7 @@ def fit_probe(means: Tensor, kinds: Tensor) -> tuple[Tensor, Tensor]:
         torch.autograd.backward(loss)
         return loss
 
-    optimiser.step(find_loss)  # type: ignore[no-untyped-call]
+    optimiser.step(find_loss)
     folded = weight.detach() / deviation
     return folded, bias.detach() - folded @ centre
 

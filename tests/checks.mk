@@ -4,6 +4,8 @@
 # Unrolled and checked, the kernels are slow to compile.
 SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -DUNROLLED=
 FUZZ_SECONDS ?= 60
+# A picture at the limit of 250 megapixels may rightly take gigabytes.
+FUZZ_MEGABYTES = 6000
 READERS = model grid exif resume score safetensors image xmp tokenizer request
 C_FILES = $(shell find src tests tools docs -name '*.[ch]')
 TEST_PROGRAMS = kernels/check_kernels kernels/print_core_limit image/check_budget decoder/trace \
@@ -77,7 +79,7 @@ fuzz: $(VENV)/for-test
 	@mkdir -p tests/fuzz/findings
 	set -e; for reader in $(READERS); do \
 	    $(BUILD)-fuzz/fuzz_$$reader $(BUILD)-fuzz/corpus/$$reader -max_total_time=$(FUZZ_SECONDS) \
-	        -close_fd_mask=2 -artifact_prefix=tests/fuzz/findings/$$reader-; done
+	        -rss_limit_mb=$(FUZZ_MEGABYTES) -close_fd_mask=2 -artifact_prefix=tests/fuzz/findings/$$reader-; done
 
 bench: venv
 	@./install-packages.sh bench

@@ -148,8 +148,7 @@ INLINE void sum_group(const grouped_tile *tile, size_t group, size_t first, size
     }
 }
 
-/* The first four tiles over some panels each fetch a quarter of the next; a lone row fetches all.
- */
+/* Four tiles in turn each fetch a quarter of the next panels; a lone row fetches all. */
 INLINE void prefetch_next_panels(const grouped_tile *tile, size_t group) {
     size_t parts = tile->rows == 1 ? 1 : 4, step = group + tile->turn % parts * tile->groups;
     size_t bytes = (size_t)tile->panels * PANEL * SCALE_GROUP / parts;

@@ -7,17 +7,12 @@
 
 enum { ROWS_A_TASK = 16 };
 
-/* Each target pixel mixes `taps` source pixels, from `first`. */
-typedef struct {
-    int taps;
-    int32_t *first, *weights;
-} filter;
-
 typedef struct {
     const kernels *kernels;
     const caption_image *source;
     caption_image *narrowed, *target;
-    filter across, down;
+    resampling across, down;
+    uint32_t *columns; /* [threads][source width][PANEL] */
 } resize_job;
 
 /* Keys's cubic with a = -1/2. */
@@ -46,10 +41,10 @@ static const struct {
                [FILTER_BILINEAR] = {triangle, 1},
                [FILTER_LANCZOS] = {lanczos, 3}};
 
-static filter make_filter(int from, int to, resize_filter kind, arena *arena) {
+static resampling make_filter(int from, int to, resize_filter kind, arena *arena) {
     double scale = (double)from / to, spread = MAX(scale, 1), reach = FILTERS[kind].reach * spread;
     double (*shape)(double) = FILTERS[kind].shape;
-    filter filter = {.taps = MIN(from, (int)ceil(2 * reach) + 1)};
+    resampling filter = {from, to, .taps = MIN(from, (int)ceil(2 * reach) + 1)};
     filter.first = arena_alloc(arena, to, sizeof *filter.first);
     filter.weights = arena_alloc(arena, (size_t)to * filter.taps, sizeof *filter.weights);
     for (int i = 0; i < to && !arena->failed; i++) {
@@ -72,13 +67,13 @@ static size_t row_start(const caption_image *image, int row) {
 }
 
 static void resize_across(void *argument, int task, int thread) {
-    (void)thread;
     const resize_job *job = argument;
     caption_image *narrowed = job->narrowed;
-    for (int y = task * ROWS_A_TASK; y < MIN((task + 1) * ROWS_A_TASK, narrowed->height); y++)
-        job->kernels->resample_across(job->source->pixels + row_start(job->source, y),
-                                      job->across.first, job->across.weights, job->across.taps,
-                                      narrowed->width, narrowed->pixels + row_start(narrowed, y));
+    int y = task * ROWS_A_TASK;
+    job->kernels->resample_across(&job->across, job->source->pixels + row_start(job->source, y),
+                                  MIN(ROWS_A_TASK, narrowed->height - y),
+                                  job->columns + (size_t)thread * job->source->width * PANEL,
+                                  narrowed->pixels + row_start(narrowed, y));
 }
 
 static void resize_down(void *argument, int task, int thread) {
@@ -102,6 +97,8 @@ caption_image *image_resize(const caption_image *image, int width, int height, r
     if (job.target) {
         job.across = make_filter(image->width, width, kind, &arena);
         job.down = make_filter(image->height, height, kind, &arena);
+        job.columns = arena_alloc(&arena, (size_t)pool_size(machine->pool) * image->width,
+                                  PANEL * sizeof *job.columns);
     }
     if (arena.failed) {
         (void)OUT_OF_MEMORY(error);

@@ -86,6 +86,13 @@ typedef struct {
     const float *keys, *values;
 } head_rows;
 
+/* Each of `to` pixels mixes `taps` of the `from`, starting at its `first`. */
+typedef struct {
+    int from, to, taps;
+    int32_t *first;   /* [to] */
+    int32_t *weights; /* [to][taps] */
+} resampling;
+
 /* The bytes of workspace that attend_int16 needs. */
 size_t int16_attention_size(int count, int width);
 
@@ -128,9 +135,9 @@ typedef struct {
      * layer does. An output's bits do not depend on how many are asked for. */
     void (*attend_int16)(const head_rows *head, int first, int end, void *workspace);
 
-    /* One row of RGB pixels: pixel x mixes `taps` pixels from first[x], and reads a byte more. */
-    void (*resample_across)(const uint8_t *source, const int32_t *first, const int32_t *weights,
-                            int taps, int width, uint8_t *target);
+    /* Rows of RGB pixels, and it reads a byte more. `columns` is room for [from][PANEL]. */
+    void (*resample_across)(const resampling *filter, const uint8_t *source, int rows,
+                            uint32_t *columns, uint8_t *target);
     /* One row of `count` bytes, as a mix of `taps` rows. */
     void (*resample_down)(const uint8_t *source, const int32_t *weights, int taps, int count,
                           uint8_t *target);

@@ -18,49 +18,48 @@ static void max_bytes(uint8_t *restrict best, const uint8_t *restrict bytes, int
         best[i] = MAX(best[i], bytes[i]);
 }
 
-#if defined(__AVX2__)
-/* Each pixel's channels, times its weight. A load of two pixels reaches into a third. */
-INLINE __m128i mix_pixels(const uint8_t *pixels, const int32_t *weights, int taps) {
-    const __m256i channels =
-        _mm256_or_si256(_mm256_setr_epi32(0, 1, 2, 2, 3, 4, 5, 5), _mm256_set1_epi32(~0xff));
-    const __m256i owners = _mm256_setr_epi32(0, 0, 0, 0, 1, 1, 1, 1);
-    __m256i sums = _mm256_setzero_si256();
-    for (; taps > 2; taps -= 2, pixels += 6, weights += 2) {
-        __m256i levels =
-            _mm256_shuffle_epi8(_mm256_broadcastq_epi64(_mm_loadu_si64(pixels)), channels);
-        __m256i two =
-            _mm256_permutevar8x32_epi32(_mm256_castsi128_si256(_mm_loadu_si64(weights)), owners);
-        sums = _mm256_add_epi32(sums, _mm256_mullo_epi32(levels, two));
+/* Each lane takes a row, so that a weight multiplies whole vectors. Spare lanes repeat the last. */
+INLINE void gather_columns(const uint8_t *source, size_t width, int rows, uint32_t *columns) {
+    size_t starts[LANES];
+    for (int lane = 0; lane < LANES; lane++)
+        starts[lane] = MIN(lane, rows - 1) * width * 3;
+    for (size_t x = 0; x < width; x++, source += 3, columns += LANES) {
+        UNROLLED for (int lane = 0; lane < LANES; lane++) {
+            memcpy(columns + lane, source + starts[lane], sizeof *columns);
+        }
     }
-    __m128i sum = _mm_add_epi32(_mm256_castsi256_si128(sums), _mm256_extracti128_si256(sums, 1));
-    for (; taps > 0; taps--, pixels += 3, weights++) {
-        int32_t bytes;
-        memcpy(&bytes, pixels, sizeof bytes);
-        __m128i levels = _mm_cvtepu8_epi32(_mm_cvtsi32_si128(bytes));
-        sum = _mm_add_epi32(sum, _mm_mullo_epi32(levels, _mm_set1_epi32(*weights)));
-    }
-    return sum;
 }
-#endif
 
-static void resample_across(const uint8_t *source, const int32_t *first, const int32_t *weights,
-                            int taps, int width, uint8_t *target) {
-    for (int x = 0; x < width; x++, weights += taps, target += 3) {
-        const uint8_t *pixel = source + (size_t)first[x] * 3;
-#if defined(__AVX2__)
-        __m128i sum =
-            _mm_add_epi32(mix_pixels(pixel, weights, taps), _mm_set1_epi32(RESAMPLE_HALF));
-        sum = _mm_packs_epi32(_mm_srai_epi32(sum, RESAMPLE_BITS), sum);
-        int32_t bytes = _mm_cvtsi128_si32(_mm_packus_epi16(sum, sum));
-        memcpy(target, &bytes, 3);
-#else
-        int32_t sums[3] = {RESAMPLE_HALF, RESAMPLE_HALF, RESAMPLE_HALF};
-        for (int tap = 0; tap < taps; tap++, pixel += 3)
-            for (int channel = 0; channel < 3; channel++)
-                sums[channel] += pixel[channel] * weights[tap];
-        for (int channel = 0; channel < 3; channel++)
-            target[channel] = resampled_byte(sums[channel]);
-#endif
+INLINE ints resampled_bytes(unsigned_ints sums) {
+    ints levels = (ints)(sums + RESAMPLE_HALF) >> RESAMPLE_BITS;
+    return ((levels & (levels > 0)) | (levels > 255)) & 255;
+}
+
+INLINE ints mix_columns(const uint32_t *columns, const int32_t *weights, int taps) {
+    unsigned_ints red = {0}, green = {0}, blue = {0}, pixels;
+    for (int tap = 0; tap < taps; tap++, columns += LANES) {
+        memcpy(&pixels, columns, sizeof pixels);
+        red += (pixels & 255) * (uint32_t)weights[tap];
+        green += (pixels >> 8 & 255) * (uint32_t)weights[tap];
+        blue += (pixels >> 16 & 255) * (uint32_t)weights[tap];
+    }
+    return resampled_bytes(red) | resampled_bytes(green) << 8 | resampled_bytes(blue) << 16;
+}
+
+static void resample_across(const resampling *filter, const uint8_t *source, int rows,
+                            uint32_t *columns, uint8_t *target) {
+    const size_t from = filter->from, to = filter->to, taps = filter->taps;
+    for (int row = 0; row < rows; row += LANES) {
+        int lanes = MIN(LANES, rows - row);
+        gather_columns(source + row * from * 3, from, lanes, columns);
+        for (size_t x = 0; x < to; x++) {
+            ints mixed = mix_columns(columns + (size_t)filter->first[x] * LANES,
+                                     filter->weights + x * taps, (int)taps);
+            int32_t pixels[LANES];
+            memcpy(pixels, &mixed, sizeof pixels);
+            for (int lane = 0; lane < lanes; lane++)
+                memcpy(target + ((row + lane) * to + x) * 3, pixels + lane, 3);
+        }
     }
 }
 

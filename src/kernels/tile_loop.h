@@ -16,9 +16,10 @@ INLINE int multiply_tiles(const int8_product *product, tile tile, int rows, int 
         }
         if (tile.ending == TO_FLOATS_BY_ROW)
             tile.codings = product->codings + row;
-        /* Each tile in turn fetches one panel of the next block. */
-        size_t turn = (row - block.first_row) / rows % TILE_PANELS;
-        tile.lookahead = (block.end_panel - block.first_panel + turn) * panel_bytes;
+        /* Each tile in turn fetches one panel of the next block: its even lines, or its odd. */
+        size_t turn = (row - block.first_row) / rows;
+        tile.lookahead = (block.end_panel - block.first_panel + turn % TILE_PANELS) * panel_bytes +
+                         turn / TILE_PANELS % 2 * GROUP_BYTES;
         const int8_t *weights = first_weights;
         size_t panel = block.first_panel, end = block.end_panel;
         tile.panels = TILE_PANELS;

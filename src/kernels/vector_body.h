@@ -246,7 +246,17 @@ static void softmax(float *values, int count) {
 
 static byte_coding quantise(const float *values, int count, uint8_t *bytes) {
     floats high = splat(0), low = splat(0);
-    for (int i = 0; i < count; i += LANES) {
+    int i = 0;
+    for (; i + 4 * LANES <= count; i += 4 * LANES) { /* four at once, so that few wait on another */
+        floats highs = splat(0), lows = splat(0);
+        UNROLLED for (int part = 0; part < 4 * LANES; part += LANES) {
+            highs = larger(load(values + i + part, LANES, 0), highs);
+            lows = smaller(load(values + i + part, LANES, 0), lows);
+        }
+        high = larger(highs, high);
+        low = smaller(lows, low);
+    }
+    for (; i < count; i += LANES) {
         floats lanes = load(values + i, count - i, 0);
         high = larger(lanes, high);
         low = smaller(lanes, low);
@@ -255,7 +265,7 @@ static byte_coding quantise(const float *values, int count, uint8_t *bytes) {
     byte_coding coding = {.step = (largest_lane(high) + below) / 255 + 1e-30f};
     coding.zero = (below / coding.step + ROUNDER) - ROUNDER;
     float gain = 1 / coding.step;
-    for (int i = 0; i < count; i += LANES) {
+    for (i = 0; i < count; i += LANES) {
         floats levels = load(values + i, count - i, 0) * gain + coding.zero;
         store_low_bytes(bytes + i, count - i, (ints)(clamp(levels, 0, 255) + ROUNDER));
     }

@@ -78,7 +78,9 @@ INLINE void add_segments(const tile *tile, size_t span, const int8_t *weights,
         size_t at = start;
         do {
             if (tile->panels == TILE_PANELS && tile->rows == TILE_ROWS)
-                prefetch(weights, tile->lookahead);
+                UNROLLED for (size_t line = 0; line < span; line += 2) {
+                    prefetch(weights, tile->lookahead + line * GROUP_BYTES);
+                }
             add_span(tile, span, at, weights, sums);
             weights += span * GROUP_BYTES;
         } while ((at += span * GROUP) < start + tile->segment_length);

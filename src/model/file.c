@@ -4,6 +4,7 @@
 #include "platform/files.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -65,6 +66,13 @@ uint64_t model_file_stated_checksum(const char *path) {
     bool is_read = input_read(stream, &preamble, sizeof preamble, NULL);
     fclose(stream);
     return is_read ? preamble.checksum : 0;
+}
+
+cJSON *model_file_released(const model_file *file, const char *table) {
+    char key[18];
+    snprintf(key, sizeof key, "%016" PRIx64 " ", file->checksum);
+    const char *line = strstr(table, key);
+    return line ? cJSON_Parse(line + strlen(key)) : NULL;
 }
 
 void model_file_close(model_file *file) {

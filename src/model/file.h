@@ -29,6 +29,9 @@ typedef struct {
 bool model_file_open(model_file *file, const char *path, caption_error *error);
 /* From its first bytes, unchecked; 0 if there are none. */
 uint64_t model_file_stated_checksum(const char *path);
+/* Released files cannot change, so what is later learnt of them lies in tables: a line each, of a
+ * checksum and JSON. Gives this file's for the caller to delete, or NULL. */
+cJSON *model_file_released(const model_file *file, const char *table);
 void model_file_close(model_file *file);
 
 #endif

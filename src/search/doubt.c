@@ -2,14 +2,9 @@
 
 #include "platform/embed.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
-
 enum { MOST_PROBES = 16 };
 
-/* Released files cannot change, so their rules are here: a line each, of the model's checksum and
- * what its header's "doubt" would be. tools/fit_doubt.py writes them. */
+/* What each released file's "doubt" would be. tools/fit_doubt.py writes the lines. */
 EMBED(released_rules, "search/released_doubt.txt");
 
 static void read_probes(doubt_rules *rules, model_reader *reader, const cJSON *probes,
@@ -36,10 +31,7 @@ static float read_least(model_reader *reader, const cJSON *section, const char *
 }
 
 doubt_rules doubt_read(model_reader *reader, grid_layout grid, arena *arena) {
-    char key[18];
-    snprintf(key, sizeof key, "%016" PRIx64 " ", reader->file->checksum);
-    const char *line = strstr(released_rules, key);
-    cJSON *released = line ? cJSON_Parse(line + strlen(key)) : NULL;
+    cJSON *released = model_file_released(reader->file, released_rules);
     const cJSON *section = released ? released : member(reader->file->header, "doubt");
     doubt_rules rules = {.grid = grid};
     rules.least_confidence = read_least(reader, section, "least_confidence");
@@ -56,9 +48,9 @@ static bool probe_fires(grid_layout layout, const float *probe, const float *gri
         for (int i = 0; i < layout.width; i++)
             score += (double)probe[i] * grid[summary_place(layout, i)];
     } else {
+        const kernels *kernels = kernels_supported(0);
         for (size_t cell = 0; cell < (size_t)cells; cell++)
-            for (int i = 0; i < layout.width; i++)
-                score += (double)probe[i] * grid[cell * layout.shape.channels + i];
+            score += kernels->dot(probe, grid + cell * layout.shape.channels, layout.width);
         score /= cells;
     }
     return score + probe[layout.width] > 0;

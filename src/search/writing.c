@@ -2,22 +2,15 @@
 
 #include "platform/embed.h"
 
-#include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
-#include <string.h>
 
 enum { STRONGEST_CELLS = 6 };
 
-/* A line for each released model: its checksum, and what its header's "writing" would be.
- * tools/smolvlm/fit_writing.py writes them. */
+/* What each released file's "writing" would be. tools/smolvlm/fit_writing.py writes the lines. */
 EMBED(released_probes, "search/writing.txt");
 
 writing_probe writing_probe_read(model_reader *reader, grid_layout grid, arena *arena) {
-    char key[18];
-    snprintf(key, sizeof key, "%016" PRIx64 " ", reader->file->checksum);
-    const char *line = strstr(released_probes, key);
-    cJSON *released = line ? cJSON_Parse(line + strlen(key)) : NULL;
+    cJSON *released = model_file_released(reader->file, released_probes);
     const cJSON *listed = released ? released : member(reader->file->header, "writing"), *item;
     float *weights = NULL;
     if (listed && require(reader, cJSON_GetArraySize(listed) == grid.width + 1,

@@ -15,7 +15,9 @@ STORED_AS += [T.TRANSPOSE, T.ROTATE_90, T.TRANSVERSE, T.ROTATE_270]
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_resizing_gives_pillows_bytes(seen, seed):
+@pytest.mark.parametrize("kernels", ["", "portable"])
+def test_resizing_gives_pillows_bytes(seen, seed, kernels, monkeypatch):
+    monkeypatch.setenv("CAPTION_KERNELS", kernels)
     rng = np.random.default_rng(seed)
     shape = [(1, 1), (3, 9000), (SIDE, 200)][seed] if seed < 3 else rng.integers(2, 700, 2)
     image = Image.fromarray(rng.integers(0, 256, (*shape, 3), np.uint8))

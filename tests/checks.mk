@@ -74,7 +74,7 @@ fuzz: $(VENV)/for-test
 	@./install-packages.sh fuzz
 	@$(MAKE) $(JOBS) all
 	@$(MAKE) $(JOBS) fuzzers BUILD=$(BUILD)-fuzz CC=clang CFLAGS="$(SANITIZE) -fsanitize=fuzzer-no-link" \
-	    FLAGS_stb=-fno-sanitize=pointer-overflow # it adds 0 to NULL
+	    FLAGS_stb=-fno-sanitize=pointer-overflow,nonnull-attribute # it adds 0 to NULL, and copies 0 bytes there
 	$(VENV)/bin/python -m tests.fuzz.seeds $(BUILD)-fuzz/corpus
 	@mkdir -p tests/fuzz/findings
 	set -e; for reader in $(READERS); do \

@@ -30,6 +30,8 @@ def page(browser, server):
     for event in ("pageerror", "dialog"):
         page.on(event, lambda problem: problems.append(problem))
     page.on("console", lambda note: "Security Policy" in note.text and problems.append(note.text))
+    # Playwright starts to intercept choosers without waiting, and a key press can overtake that.
+    page.on("filechooser", lambda _: None)
     page.goto(server.url)
     expect(page.locator("#model")).to_have_value(QUICK)
     yield page

@@ -60,7 +60,7 @@ smoothing load_smoothing(converter *self, const char *layer) {
 
 void add_layer(converter *self, const char *name, float_layer layer) {
     tensor_name whole = joined(self->ours, name, "");
-    bool is_grouped = self->precision == INT7_BY_GROUP || self->precision == INT8_BY_GROUP;
+    bool is_grouped = self->precision == INT7_BY_GROUP;
     if (is_grouped)
         require(&self->kit, layer.inputs % SCALE_GROUP == 0, "%s must have a multiple of %d inputs",
                 whole.text, SCALE_GROUP);
@@ -69,8 +69,7 @@ void add_layer(converter *self, const char *name, float_layer layer) {
     if (self->precision == INT8_BY_ROW) {
         add_int8_layer(self->writer, whole.text, layer);
     } else if (is_grouped) {
-        add_grouped_layer(self->writer, whole.text, layer,
-                          self->precision == INT7_BY_GROUP ? 63 : 127);
+        add_grouped_layer(self->writer, whole.text, layer);
     } else {
         writer_add_floats(self->writer, whole.text, "weight", layer.weights, layer.outputs,
                           layer.inputs);

@@ -7,7 +7,7 @@
 #include "import/safetensors.h"
 #include "model/layers.h"
 
-typedef enum { INT8_BY_ROW, INT7_BY_GROUP, INT8_BY_GROUP, KEEP_FLOAT } precision;
+typedef enum { INT8_BY_ROW, INT7_BY_GROUP, KEEP_FLOAT } precision;
 
 typedef struct {
     model_reader kit; /* also holds the first fault */

@@ -77,7 +77,18 @@ void add_int8_layer(model_writer *writer, const char *name, float_layer layer) {
     arena_free(&scratch);
 }
 
-void add_grouped_layer(model_writer *writer, const char *name, float_layer layer, int steps) {
+/* The finest step at which a group keeps to its budget; see "Groups" in docs/model-format.md. */
+static float group_scale(const float *weights) {
+    double largest = 1e-18, squares[2] = {0};
+    for (int i = 0; i < SCALE_GROUP; i++) {
+        largest = MAX(largest, fabsf(weights[i]));
+        squares[i / 2 % 2] += (double)weights[i] * weights[i];
+    }
+    double length = sqrt(MAX(squares[0], squares[1]));
+    return (float)MAX(largest / (WEIGHT_RAISE - 1), length / (LONGEST_WEIGHT_LANE - LANE_ROUNDING));
+}
+
+void add_grouped_layer(model_writer *writer, const char *name, float_layer layer) {
     int rows = round_up(layer.outputs, PANEL), groups = layer.inputs / SCALE_GROUP;
     arena scratch = {0};
     int8_t *packed = arena_alloc(&scratch, rows, layer.inputs);
@@ -88,16 +99,15 @@ void add_grouped_layer(model_writer *writer, const char *name, float_layer layer
         const float *row = row_of(layer, output);
         bias[output] = layer.bias[output];
         for (int first = 0; first < layer.inputs; first += SCALE_GROUP) {
-            float largest = 1e-18f;
-            for (int i = first; i < first + SCALE_GROUP; i++)
-                largest = MAX(largest, fabsf(row[i]));
-            float scale = largest / (float)steps;
+            float scale = group_scale(row + first);
             size_t group = (size_t)(output / PANEL) * groups + first / SCALE_GROUP;
             scales[group * PANEL + output % PANEL] = scale;
             for (int i = first; i < first + SCALE_GROUP; i++)
                 packed[packed_place(output, i, layer.inputs)] = (int8_t)lrintf(row[i] / scale);
         }
     }
+    for (size_t i = 0; !writer->failed && i < (size_t)rows * layer.inputs; i++)
+        packed[i] = (int8_t)(packed[i] + WEIGHT_RAISE);
     writer_add_int8(writer, name, packed, layer.outputs, layer.inputs, "group", SCALE_GROUP);
     writer_add_floats(writer, name, "scale", scales, rows / PANEL, groups * PANEL);
     writer_add_floats(writer, name, "bias", bias, rows, 0);

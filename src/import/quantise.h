@@ -24,9 +24,8 @@ void smooth_inputs(float_layer layer, smoothing smoothing);
 void scale_outputs(float_layer layer, float factor);
 float_layer some_outputs(float_layer layer, int first, int count);
 
-/* With one scale a row, or one for each group of 32 inputs, which must be whole. A group's largest
- * weight becomes `steps`. */
+/* With one scale a row, or one for each group of 32 inputs, which must be whole. */
 void add_int8_layer(model_writer *writer, const char *name, float_layer layer);
-void add_grouped_layer(model_writer *writer, const char *name, float_layer layer, int steps);
+void add_grouped_layer(model_writer *writer, const char *name, float_layer layer);
 
 #endif

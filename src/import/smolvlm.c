@@ -169,8 +169,6 @@ bool smolvlm_convert(const model_file *kit, const safetensors *checkpoint, const
                       .precision = keeps_float ? KEEP_FLOAT : INT7_BY_GROUP};
     add_controls(&self, tokenizer);
     convert_vision(&self, config);
-    /* The decoder waits on memory, so seven bits would not hasten it. */
-    self.precision = keeps_float ? KEEP_FLOAT : INT8_BY_GROUP;
     int size = convert_text(&self, config);
     bool failed = has_failed(&self);
     arena_free(&self.scratch);

@@ -72,14 +72,20 @@ INLINE void u8s8_4x16_neondot(const tile *tile, const int8_t *weights, size_t ch
 
 enum { GROUPED_ROWS = 3, GROUPED_PANELS = 1 };
 
-INLINE void s8s8_3x16_neondot(const grouped_tile *tile) {
+INLINE void s8u7_3x16_neondot(const grouped_tile *tile) {
     float32x4_t totals[GROUPED_ROWS][QUARTERS] = {0};
     const int8_t *weights = tile->weights;
     for (size_t group = 0; group < tile->groups; group++) {
-        int32x4_t sums[GROUPED_ROWS][QUARTERS] = {0};
+        const input_group *input = tile->input + group * tile->input_stride;
+        int32x4_t sums[GROUPED_ROWS][QUARTERS];
+        UNROLLED for (int r = 0; r < tile->rows; r++) {
+            UNROLLED for (size_t q = 0; q < QUARTERS; q++) {
+                sums[r][q] = vdupq_n_s32(input[r].offset);
+            }
+        }
         for (size_t k = 0; k < SCALE_GROUP; k += GROUP, weights += GROUP_BYTES) {
             UNROLLED for (int r = 0; r < tile->rows; r++) {
-                int32_t four = load_group(tile->input + r * tile->depth + group * SCALE_GROUP + k);
+                int32_t four = load_group(input[r].bytes + k);
                 int8x16_t bytes = vreinterpretq_s8_s32(vdupq_n_s32(four));
                 UNROLLED for (size_t q = 0; q < QUARTERS; q++) {
                     sums[r][q] = vdotq_s32(sums[r][q], vld1q_s8(weights + q * 16), bytes);
@@ -87,7 +93,7 @@ INLINE void s8s8_3x16_neondot(const grouped_tile *tile) {
             }
         }
         UNROLLED for (int r = 0; r < tile->rows; r++) {
-            float step = tile->codings[r * tile->groups + group].step;
+            float step = input[r].step;
             UNROLLED for (size_t q = 0; q < QUARTERS; q++) {
                 totals[r][q] += vcvtq_f32_s32(sums[r][q]) *
                                 vld1q_f32(tile->scales + group * PANEL + q * 4) * step;
@@ -102,7 +108,7 @@ INLINE void s8s8_3x16_neondot(const grouped_tile *tile) {
     }
 }
 
-#define MULTIPLY_GROUPED_TILE s8s8_3x16_neondot
+#define MULTIPLY_GROUPED_TILE s8u7_3x16_neondot
 #include "kernels/grouped_loop.h"
 
 INLINE ints add_pair_products(ints sums, ints a, ints b) {

@@ -11,6 +11,12 @@ enum {
     RESAMPLE_BITS = 22, /* of a resampling weight's fraction */
 };
 
+/* A grouped layer's weights are stored raised, so that they are unsigned. The lengths of a lane of
+ * them and of a lane of inputs bound its sum within 16 bits, by Cauchy and Schwarz; see "Groups" in
+ * docs/model-format.md. */
+enum { WEIGHT_RAISE = 64, LONGEST_WEIGHT_LANE = 128, LONGEST_INPUT_LANE = 255 };
+enum { LANE_ROUNDING = 2 }; /* the most that rounding 16 numbers adds to their length */
+
 /* A matrix with its bias: either `weights` or `packed` is set. */
 typedef struct {
     int outputs, depth;
@@ -19,7 +25,6 @@ typedef struct {
     int span;             /* weight pairs, four apart, whose products fit in 16 bits: 1 or 4 */
     const float *bias, *scale, *residual_scale; /* int8 layers pad these to whole panels */
     const float *group_scales; /* [outputs / 16][depth / 32][16], in place of `scale` and `span` */
-    bool has_seven_bits;       /* whether such a layer's weights all lie from -64 to 63 */
 } layer;
 
 typedef struct {
@@ -63,18 +68,19 @@ typedef struct {
     int first_row, end_row, first_panel, end_panel;
 } product_block;
 
-/* A group's signed bytes stand for byte * step. */
+/* Its bytes stand for byte * step. */
 typedef struct {
+    int8_t bytes[SCALE_GROUP];
     float step;
-    int32_t offset; /* -128 times their sum, which undoes adding 128 to every weight */
-} group_coding;
+    int32_t offset;           /* undoes the raising of the weights */
+    uint16_t lane_offsets[2]; /* the same for each lane, modulo 2^16 */
+} input_group;
 
 /* output = bias + the sum, group by group, of (input . weights) * scale * step. */
 typedef struct {
     const layer *layer;
     int rows;
-    const int8_t *input;         /* [rows][depth] */
-    const group_coding *codings; /* [rows][depth / 32] */
+    const input_group *input; /* [depth / 32][rows], so that one pointer serves a tile's rows */
     matrix output;
 } grouped_product;
 
@@ -102,7 +108,10 @@ typedef struct {
     int tile_panels; /* it is quickest on blocks of a multiple of this many */
 
     void (*multiply_grouped)(const grouped_product *product, product_block block);
-    void (*quantise_groups)(const float *values, int count, int8_t *bytes, group_coding *codings);
+    /* One row, into groups that lie `apart`. */
+    void (*quantise_groups)(const float *values, int count, input_group *groups, size_t apart);
+    /* Whether packed weights keep to the budget of "Groups" in docs/model-format.md. */
+    bool (*groups_fit)(const int8_t *weights, size_t size);
     byte_coding (*quantise)(const float *values, int count, uint8_t *bytes);
     void (*max_bytes)(uint8_t *best, const uint8_t *bytes, int count);
     void (*tanh)(float *values, int count);
@@ -154,9 +163,8 @@ typedef struct {
     pool *pool;
 } machine;
 
-/* Whether an int8 layer keeps to the budget of "Lanes" in docs/model-format.md. */
+/* Whether an int8 layer keeps to the budget of "Lanes" or "Groups" in docs/model-format.md. */
 bool lanes_fit(const layer *layer);
-bool fits_seven_bits(const layer *layer);
 /* Cuts the product into blocks that suit the caches, and shares them among the threads. */
 void multiply_int8(const machine *machine, const int8_product *product);
 void multiply_grouped(const machine *machine, const grouped_product *product);

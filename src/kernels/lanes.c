@@ -28,19 +28,8 @@ static inline bool runs_fit(const int8_t *weights, size_t size, int span) {
 
 bool lanes_fit(const layer *layer) {
     size_t size = (size_t)round_up(layer->outputs, PANEL) * layer->depth;
+    if (layer->group_scales)
+        return kernels_supported(0)->groups_fit(layer->packed, size);
     /* A constant span lets the compiler keep the sums in registers. */
     return layer->span == 1 ? runs_fit(layer->packed, size, 1) : runs_fit(layer->packed, size, 4);
-}
-
-bool fits_seven_bits(const layer *layer) {
-    size_t panel_bytes = (size_t)PANEL * layer->depth;
-    for (int panel = 0; panel < divide_up(layer->outputs, PANEL); panel++) {
-        const int8_t *weights = layer->packed + panel * panel_bytes;
-        uint8_t raised = 0;
-        for (size_t i = 0; i < panel_bytes; i++)
-            raised |= (uint8_t)(weights[i] + 64);
-        if (raised > INT8_MAX)
-            return false;
-    }
-    return true;
 }

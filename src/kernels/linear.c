@@ -6,11 +6,12 @@ enum { FLOAT_BLOCK_OUTPUTS = 512 };
 
 typedef struct {
     const linear *linear;
+    const linear_workspace *workspace;
     const float *input;
     size_t input_stride;
     int rows;
     float *output;
-} float_job;
+} linear_job;
 
 linear_workspace linear_workspace_new(const machine *machine, int rows, linear_extent extent,
                                       arena *arena) {
@@ -18,8 +19,8 @@ linear_workspace linear_workspace_new(const machine *machine, int rows, linear_e
         .machine = machine,
         .bytes = arena_alloc(arena, rows, extent.depth),
         .codings = arena_alloc(arena, rows, sizeof(byte_coding)),
-        .group_codings =
-            arena_alloc(arena, (size_t)rows * (extent.depth / SCALE_GROUP), sizeof(group_coding)),
+        .groups =
+            arena_alloc(arena, (size_t)rows * (extent.depth / SCALE_GROUP), sizeof(input_group)),
         .input_offsets = arena_alloc(arena, rows, sizeof(int32_t)),
         .output_offsets = arena_alloc(arena, rows, sizeof(int32_t)),
     };
@@ -69,16 +70,17 @@ void linear_row(const linear *linear, int output, float *weights) {
     const int8_t *first = layer->packed + (output - lane) * layer->depth + lane * 4;
     size_t first_scale = (output - lane) * (layer->depth / SCALE_GROUP) + lane;
     for (size_t i = 0; i < (size_t)linear->inputs; i++) {
-        float scale = layer->group_scales
-                          ? layer->group_scales[first_scale + i / SCALE_GROUP * PANEL]
-                          : layer->scale[output];
-        weights[i] = (float)first[(i - i % 4) * PANEL + i % 4] * scale;
+        int weight = first[(i - i % 4) * PANEL + i % 4];
+        weights[i] = layer->group_scales
+                         ? (float)(weight - WEIGHT_RAISE) *
+                               layer->group_scales[first_scale + i / SCALE_GROUP * PANEL]
+                         : (float)weight * layer->scale[output];
     }
 }
 
 static void apply_float_block(void *argument, int task, int thread) {
     (void)thread;
-    const float_job *job = argument;
+    const linear_job *job = argument;
     const layer *layer = &job->linear->layer;
     int first = task * FLOAT_BLOCK_OUTPUTS;
     multiply_float(layer, first, MIN(FLOAT_BLOCK_OUTPUTS, layer->outputs - first), job->input,
@@ -86,32 +88,28 @@ static void apply_float_block(void *argument, int task, int thread) {
                    (int)linear_stride(job->linear));
 }
 
-static void apply_grouped(const linear *linear, const linear_workspace *workspace,
-                          const float *input, size_t input_stride, int rows, float *output) {
-    const machine *machine = workspace->machine;
-    size_t depth = linear->layer.depth, groups = depth / SCALE_GROUP;
-    int8_t *bytes = (int8_t *)workspace->bytes;
-    for (size_t row = 0; row < (size_t)rows; row++)
-        machine->kernels->quantise_groups(input + row * input_stride, linear->inputs,
-                                          bytes + row * depth,
-                                          workspace->group_codings + row * groups);
-    grouped_product product = {
-        &linear->layer, rows, bytes, workspace->group_codings, {output, linear_stride(linear)}};
-    multiply_grouped(machine, &product);
+static void group_row(void *argument, int row, int thread) {
+    (void)thread;
+    const linear_job *job = argument;
+    job->workspace->machine->kernels->quantise_groups(job->input + row * job->input_stride,
+                                                      job->linear->inputs,
+                                                      job->workspace->groups + row, job->rows);
 }
 
 void linear_apply(const linear *linear, const linear_workspace *workspace, const float *input,
                   size_t input_stride, int rows, float *output) {
     const layer *layer = &linear->layer;
     const machine *machine = workspace->machine;
+    linear_job job = {linear, workspace, input, input_stride, rows, output};
     if (layer->weights) {
-        float_job job = {linear, input, input_stride, rows, output};
         pool_run(machine->pool, apply_float_block, &job,
                  divide_up(layer->outputs, FLOAT_BLOCK_OUTPUTS));
         return;
     }
     if (layer->group_scales) {
-        apply_grouped(linear, workspace, input, input_stride, rows, output);
+        pool_run(machine->pool, group_row, &job, rows);
+        grouped_product product = {layer, rows, workspace->groups, {output, linear_stride(linear)}};
+        multiply_grouped(machine, &product);
         return;
     }
     for (size_t row = 0; row < (size_t)rows; row++) {

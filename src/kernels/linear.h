@@ -20,7 +20,7 @@ typedef struct {
     const machine *machine;
     uint8_t *bytes;
     byte_coding *codings;
-    group_coding *group_codings;
+    input_group *groups;
     int32_t *input_offsets, *output_offsets;
 } linear_workspace;
 

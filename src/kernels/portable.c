@@ -65,23 +65,23 @@ static void multiply(const int8_product *product, product_block block) {
 
 enum { GROUPED_ROWS = 8, GROUPED_PANELS = 1 };
 
-INLINE void s8s8_8x16_portable(const grouped_tile *tile) {
+INLINE void s8u7_8x16_portable(const grouped_tile *tile) {
     float totals[GROUPED_ROWS][PANEL] = {0};
     const int8_t *packed = tile->weights;
     for (size_t group = 0; group < tile->groups; group++) {
         int16_t weights[PANEL][SCALE_GROUP], input[SCALE_GROUP];
         for (int k = 0; k < SCALE_GROUP; k += GROUP)
             for (int i = 0; i < PANEL * GROUP; i++)
-                weights[i / GROUP][k + i % GROUP] = (int16_t)*packed++;
+                weights[i / GROUP][k + i % GROUP] = (int16_t)(*packed++ - WEIGHT_RAISE);
         for (size_t r = 0; r < (size_t)tile->rows; r++) {
+            const input_group *own = &tile->input[group * tile->input_stride + r];
             for (int k = 0; k < SCALE_GROUP; k++)
-                input[k] = (int16_t)tile->input[r * tile->depth + group * SCALE_GROUP + k];
-            float step = tile->codings[r * tile->groups + group].step;
+                input[k] = (int16_t)own->bytes[k];
             for (int i = 0; i < PANEL; i++) {
                 int32_t sum = 0;
                 for (int k = 0; k < SCALE_GROUP; k++)
                     sum += input[k] * weights[i][k];
-                totals[r][i] += (float)sum * tile->scales[group * PANEL + i] * step;
+                totals[r][i] += (float)sum * tile->scales[group * PANEL + i] * own->step;
             }
         }
     }
@@ -90,7 +90,7 @@ INLINE void s8s8_8x16_portable(const grouped_tile *tile) {
             tile->output[r * tile->output_stride + i] = totals[r][i] + tile->bias[i];
 }
 
-#define MULTIPLY_GROUPED_TILE s8s8_8x16_portable
+#define MULTIPLY_GROUPED_TILE s8u7_8x16_portable
 #include "kernels/grouped_loop.h"
 
 /* Every x86-64 has an instruction for this, which compilers do not find. */

@@ -23,11 +23,10 @@ typedef struct {
 /* The same of a grouped product. Each pointer is at the tile's first row, or its first panel. */
 typedef struct {
     int rows, panels;
-    bool has_seven_bits;
-    size_t depth, groups, output_stride;
+    size_t depth, groups, input_stride, output_stride;
     size_t turn; /* how many tiles have passed over these panels before it */
-    const int8_t *input, *weights;
-    const group_coding *codings;
+    const input_group *input;
+    const int8_t *weights;
     const float *scales, *bias;
     float *output;
 } grouped_tile;

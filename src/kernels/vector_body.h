@@ -272,27 +272,9 @@ static byte_coding quantise(const float *values, int count, uint8_t *bytes) {
     return coding;
 }
 
-static void quantise_groups(const float *values, int count, int8_t *bytes, group_coding *codings) {
-    for (int start = 0; start < count; start += SCALE_GROUP, values += SCALE_GROUP, codings++) {
-        floats sizes = splat(0);
-        UNROLLED for (int i = 0; i < SCALE_GROUP; i += LANES) {
-            sizes = larger((floats)((ints)load(values + i, LANES, 0) & INT32_MAX), sizes);
-        }
-        codings->step = largest_lane(sizes) / 127 + 1e-30f;
-        float gain = 1 / codings->step;
-        sum_parts sum = {0};
-        UNROLLED for (int i = 0; i < SCALE_GROUP; i += LANES) {
-            floats levels = clamp(load(values + i, LANES, 0) * gain, -127, 127) + ROUNDER;
-            store_low_bytes(bytes + start + i, LANES, (ints)levels);
-            sum = accumulate(sum, levels - ROUNDER);
-        }
-        codings->offset = -128 * (int32_t)total(sum);
-    }
-}
-
 #define VECTOR_KERNELS                                                                             \
-    .quantise = quantise, .quantise_groups = quantise_groups, .tanh = tanh_values, .gate = gate,   \
-    .lstm = lstm, .additive_scores = additive_scores, .exp_doubled = exp_doubled,                  \
-    .log_sum_exp = log_sum_exp, .softmax = softmax, .largest = largest
+    .quantise = quantise, .tanh = tanh_values, .gate = gate, .lstm = lstm,                         \
+    .additive_scores = additive_scores, .exp_doubled = exp_doubled, .log_sum_exp = log_sum_exp,    \
+    .softmax = softmax, .largest = largest
 
 #endif

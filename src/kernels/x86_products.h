@@ -111,40 +111,50 @@ INLINE void u8s8_tile(const tile *tile, const int8_t *weights, size_t channel) {
 
 /* ---- One scale for each group ---- */
 
-/* The instructions want one side unsigned. With VNNI, weights are raised by 128, which `offset`
- * undoes. Without, a pair must not overflow 16 bits: seven-bit weights are raised by 64, and
- * others pass their sign to the input, which costs an instruction more. */
-INLINE int32_t first_sum(const grouped_tile *tile, group_coding coding) {
-    if (HAS_VNNI)
-        return coding.offset;
-    return tile->has_seven_bits ? coding.offset >> 1 : 0;
-}
-
-INLINE ints add_signed_products(const grouped_tile *tile, ints sums, ints bytes, ints weights) {
+/* Without VNNI a group is summed in 16 bits. The sums may wrap on the way, but end within range. */
 #if HAS_VNNI
-    (void)tile;
-    return add_byte_products(sums, weights ^ (int32_t)0x80808080, bytes);
-#else
-    if (tile->has_seven_bits)
-        return add_widened(sums, multiply_bytes(raised_by_64(weights), bytes));
-    return add_widened(sums, multiply_bytes(byte_magnitudes(weights), times_signs(bytes, weights)));
-#endif
+INLINE ints start_group(const input_group *input) {
+    return splat_int(input->offset);
 }
 
-INLINE void sum_group(const grouped_tile *tile, size_t group, size_t first, size_t vectors,
-                      ints sums[][GROUPED_VECTORS]) {
+INLINE ints add_to_group(ints sums, ints weights, ints bytes) {
+    return add_byte_products(sums, weights, bytes);
+}
+
+INLINE floats end_group(ints sums) {
+    return to_floats(sums);
+}
+#else
+INLINE ints start_group(const input_group *input) {
+    return splat_group(input->lane_offsets);
+}
+
+INLINE ints add_to_group(ints sums, ints weights, ints bytes) {
+    return pinned(add_pairs(sums, multiply_bytes(weights, bytes)));
+}
+
+INLINE floats end_group(ints sums) {
+    return to_floats(widened(sums));
+}
+#endif
+
+INLINE void sum_group(const grouped_tile *tile, const input_group *input, size_t group,
+                      size_t first, size_t vectors, ints sums[][GROUPED_VECTORS]) {
     UNROLLED for (int r = 0; r < tile->rows; r++) {
         UNROLLED for (size_t v = 0; v < vectors; v++) {
-            sums[r][v] = splat_int(first_sum(tile, tile->codings[r * tile->groups + group]));
+            sums[r][v] = start_group(&input[r]);
         }
     }
     UNROLLED for (size_t k = 0; k < SCALE_GROUP; k += GROUP) {
         size_t at = group * SCALE_GROUP + k;
+        ints weights[GROUPED_VECTORS];
         UNROLLED for (size_t v = 0; v < vectors; v++) {
-            ints weights = load_weights(tile->weights + at * PANEL, tile->depth * PANEL, first + v);
-            UNROLLED for (int r = 0; r < tile->rows; r++) {
-                ints bytes = splat_group(tile->input + r * tile->depth + at);
-                sums[r][v] = add_signed_products(tile, sums[r][v], bytes, weights);
+            weights[v] = load_weights(tile->weights + at * PANEL, tile->depth * PANEL, first + v);
+        }
+        UNROLLED for (int r = 0; r < tile->rows; r++) {
+            ints bytes = splat_group(input[r].bytes + k);
+            UNROLLED for (size_t v = 0; v < vectors; v++) {
+                sums[r][v] = add_to_group(sums[r][v], weights[v], bytes);
             }
         }
     }
@@ -169,14 +179,14 @@ INLINE void multiply_grouped_vectors(const grouped_tile *tile, size_t first, siz
         ints sums[GROUPED_ROWS][GROUPED_VECTORS];
         if (first == 0)
             prefetch_next_panels(tile, group);
-        sum_group(tile, group, first, vectors, sums);
+        const input_group *input = tile->input + group * tile->input_stride;
+        sum_group(tile, input, group, first, vectors, sums);
         UNROLLED for (size_t v = 0; v < vectors; v++) {
             size_t panel = (first + v) / PANEL_VECTORS, lane = (first + v) % PANEL_VECTORS * LANES;
             floats scales =
                 load(tile->scales + (panel * tile->groups + group) * PANEL + lane, LANES, 0);
             UNROLLED for (int r = 0; r < tile->rows; r++) {
-                float step = tile->codings[r * tile->groups + group].step;
-                totals[r][v] += to_floats(sums[r][v]) * scales * step;
+                totals[r][v] += end_group(sums[r][v]) * scales * input[r].step;
             }
         }
     }
@@ -189,20 +199,12 @@ INLINE void multiply_grouped_vectors(const grouped_tile *tile, size_t first, siz
     }
 }
 
-INLINE void s8s8_tile(const grouped_tile *tile) {
+INLINE void s8u7_tile(const grouped_tile *tile) {
     size_t all = (size_t)tile->panels * PANEL_VECTORS, at_once = MIN(all, GROUPED_VECTORS);
-    grouped_tile own = *tile; /* each branch is compiled for its constant */
-    for (size_t first = 0; first < all; first += at_once) {
-        if (!HAS_VNNI && tile->has_seven_bits) {
-            own.has_seven_bits = true;
-            multiply_grouped_vectors(&own, first, at_once);
-        } else {
-            own.has_seven_bits = false;
-            multiply_grouped_vectors(&own, first, at_once);
-        }
-    }
+    for (size_t first = 0; first < all; first += at_once)
+        multiply_grouped_vectors(tile, first, at_once);
 }
 
-#define MULTIPLY_GROUPED_TILE s8s8_tile
+#define MULTIPLY_GROUPED_TILE s8u7_tile
 #include "kernels/grouped_loop.h"
 #include "kernels/kernel_set.h"

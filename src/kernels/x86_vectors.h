@@ -74,25 +74,12 @@ INLINE ints add_pair_products(ints sums, ints a, ints b) {
     return pinned((ints)AT_WIDTH(add_epi32)((raw)sums, AT_WIDTH(madd_epi16)((raw)a, (raw)b)));
 }
 
+INLINE ints widened(ints pairs) {
+    return (ints)AT_WIDTH(madd_epi16)((raw)pairs, (raw)splat_int(0x10001));
+}
+
 INLINE ints add_widened(ints sums, ints pairs) {
     return add_pair_products(sums, pairs, splat_int(0x10001));
-}
-
-INLINE ints raised_by_64(ints bytes) {
-    return (ints)AT_WIDTH(add_epi8)((raw)bytes, AT_WIDTH(set1_epi8)(64));
-}
-
-INLINE ints byte_magnitudes(ints bytes) {
-    return (ints)AT_WIDTH(abs_epi8)((raw)bytes);
-}
-
-INLINE ints times_signs(ints bytes, ints signs) {
-#if VECTOR_LANES == 16
-    return (ints)_mm512_mask_sub_epi8((raw)bytes, _mm512_movepi8_mask((raw)signs),
-                                      _mm512_setzero_si512(), (raw)bytes);
-#else
-    return (ints)_mm256_sign_epi8((raw)bytes, (raw)signs);
-#endif
 }
 #endif
 

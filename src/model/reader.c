@@ -171,11 +171,9 @@ layer read_layer(model_reader *reader, const char *name, int segments, int lengt
             (weight.type == FLOAT32 || weight.type == INT8) &&
                 weight.columns == (long)segments * length,
             "%s.weight must be float32 or int8 with %ld columns", name, (long)segments * length);
-    if (!reader->failed && result.scale)
+    if (!reader->failed && result.packed)
         require(reader, lanes_fit(&result),
                 "%s.weight is over the int8 overflow budget, so CPUs would disagree", name);
-    if (!reader->failed && result.group_scales)
-        result.has_seven_bits = fits_seven_bits(&result);
     if (!reader->failed && result.weights)
         reader->failed = !blas_load(reader->error);
     return result;

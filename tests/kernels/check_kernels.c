@@ -129,46 +129,83 @@ static float expected_grouped(const grouped_product *product, size_t row, int ou
     size_t groups = layer->depth / SCALE_GROUP;
     float total = 0;
     for (size_t group = 0; group < groups; group++) {
+        const input_group *input = &product->input[group * product->rows + row];
         int sum = 0;
         for (size_t k = group * SCALE_GROUP; k < (group + 1) * SCALE_GROUP; k++)
-            sum += product->input[row * layer->depth + k] *
-                   layer->packed[packed_index(layer, output, (int)k)];
+            sum += input->bytes[k % SCALE_GROUP] *
+                   (layer->packed[packed_index(layer, output, (int)k)] - 64);
         float scale =
             layer->group_scales[(output / PANEL * groups + group) * PANEL + output % PANEL];
-        total += (float)sum * scale * product->codings[row * groups + group].step;
+        total += (float)sum * scale * input->step;
     }
     return total + layer->bias[output];
+}
+
+/* Each lane is near its longest, and a multiple of `like`, with which it then has its largest sum.
+ */
+static void fill_grouped_weights(const layer *layer, const float *like, int8_t *packed) {
+    for (int output = 0; output < layer->outputs; output++)
+        for (int first = 0; first < layer->depth; first += SCALE_GROUP) {
+            float squares[2] = {1e-9f, 1e-9f}, weights[SCALE_GROUP], sign = below(2) ? 1 : -1;
+            for (int k = 0; k < SCALE_GROUP; k++) {
+                weights[k] = output % 2 ? sign * like[first + k] : (float)(below(201) - 100);
+                squares[k / 2 % 2] += weights[k] * weights[k];
+            }
+            for (int k = 0; k < SCALE_GROUP; k++) {
+                int weight = (int)(weights[k] * 128 / sqrtf(squares[k / 2 % 2]));
+                packed[packed_index(layer, output, first + k)] =
+                    (int8_t)(64 + MAX(-63, MIN(63, weight)));
+            }
+        }
+}
+
+static void check_group_budget(const kernels *set, const layer *layer, int8_t *packed) {
+    size_t size = (size_t)layer->outputs * layer->depth;
+    CHECK(lanes_fit(layer));
+    int output = below(layer->outputs), first = layer->depth - SCALE_GROUP + 2 * below(2);
+    int8_t *lane[SCALE_GROUP / 2];
+    for (int i = 0; i < COUNT_OF(lane); i++) {
+        lane[i] = &packed[packed_index(layer, output, first + i / 2 * 4 + i % 2)];
+        *lane[i] = below(2) ? 64 + 32 : 64 - 32;
+    }
+    CHECK(set->groups_fit(packed, size));
+    *lane[below(COUNT_OF(lane))] = 64 + 33;
+    CHECK(!set->groups_fit(packed, size));
+    for (int i = 0; i < COUNT_OF(lane); i++)
+        *lane[i] = 64;
+    *lane[below(COUNT_OF(lane))] = below(2) ? 0 : INT8_MIN;
+    CHECK(!set->groups_fit(packed, size));
+    CHECK(!lanes_fit(layer));
 }
 
 static void check_grouped_product(const machine *machine, arena *arena) {
     int rows = 1 + below(20), groups = 1 + below(4);
     layer layer = {.outputs = PANEL * (1 + below(5)), .depth = groups * SCALE_GROUP};
     int count = rows * layer.depth, is_extreme = below(2);
-    int8_t *packed = arena_alloc(arena, layer.outputs, layer.depth);
-    int half = below(2) ? 64 : 128, extreme = below(2) ? -half : half - 1;
-    for (int i = 0; i < layer.outputs * layer.depth; i++)
-        packed[i] = (int8_t)(is_extreme ? extreme : below(2 * half) - half);
-    layer.packed = packed;
-    layer.has_seven_bits = fits_seven_bits(&layer);
-    CHECK(layer.has_seven_bits == (half == 64));
     layer.group_scales = random_floats(arena, layer.outputs * groups, 0.01f);
     layer.bias = random_floats(arena, layer.outputs, 2);
     float *values = random_floats(arena, count, 5);
     for (int i = 0; is_extreme && i < count; i++)
         values[i] = i % 8 < 6 ? -5 : 5;
-    int8_t *input = arena_alloc(arena, count, 1);
-    group_coding *codings = arena_alloc(arena, (size_t)rows * groups, sizeof *codings);
-    machine->kernels->quantise_groups(values, count, input, codings);
+    int8_t *packed = arena_alloc(arena, layer.outputs, layer.depth);
+    fill_grouped_weights(&layer, values, packed);
+    layer.packed = packed;
+    input_group *input = arena_alloc(arena, (size_t)rows * groups, sizeof *input);
+    for (size_t row = 0; row < (size_t)rows; row++)
+        machine->kernels->quantise_groups(values + row * layer.depth, layer.depth, input + row,
+                                          rows);
     for (int i = 0; i < count; i++) {
-        float step = codings[i / SCALE_GROUP].step;
-        CHECK(step <= 5.001f / 127 && fabsf((float)input[i] * step - values[i]) <= 0.501f * step);
+        const input_group *own = &input[i % layer.depth / SCALE_GROUP * rows + i / layer.depth];
+        float error = fabsf((float)own->bytes[i % SCALE_GROUP] * own->step - values[i]);
+        CHECK(own->step <= 5.001f / 63 && error <= 0.501f * own->step);
     }
     matrix output = {random_floats(arena, rows * layer.outputs, 1), layer.outputs};
-    grouped_product product = {&layer, rows, input, codings, output};
+    grouped_product product = {&layer, rows, input, output};
     multiply_grouped(machine, &product);
     for (int i = 0; i < rows * layer.outputs; i++)
         CHECK(output.values[i] == expected_grouped(&product, i / layer.outputs, i % layer.outputs));
     remember(output.values, sizeof(float) * rows * layer.outputs);
+    check_group_budget(machine->kernels, &layer, packed);
 }
 
 static void expect_near(float actual, double expected) {

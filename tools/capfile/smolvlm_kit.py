@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from tools.capfile.model_file import PANEL, ModelFile, Values, as_array, pack
 
-GROUP = 32
+GROUP, WEIGHT_RAISE = 32, 64
+LONGEST_LANE = 126  # rounding adds at most 2
 PUBLISHED = {
     "smolvlm-256m": (
         "HuggingFaceTB/SmolVLM-256M-Instruct",
@@ -57,8 +58,11 @@ def file_entry(path: Path) -> dict[str, Any]:
 def add_grouped_layer(kit: ModelFile, name: str, weight: NDArray[Any], bias: Values) -> None:
     """`weight` has whole panels and whole groups."""
     groups = weight.reshape(len(weight), -1, GROUP)
-    scale = (np.abs(groups).max(2) / 127).clip(1e-20).astype(np.float32)
-    rounded = np.round(groups / scale[..., None]).reshape(weight.shape)
+    lanes = groups.reshape(*groups.shape[:2], -1, 2, 2)
+    length = np.sqrt(np.square(lanes).sum((2, 4))).max(2)
+    scale = np.maximum(np.abs(groups).max(2) / (WEIGHT_RAISE - 1), length / LONGEST_LANE)
+    scale = scale.clip(1e-20).astype(np.float32)
+    rounded = np.round(groups / scale[..., None]).reshape(weight.shape) + WEIGHT_RAISE
     kit.add_tensor(f"{name}.weight", pack(rounded), shape=list(weight.shape), group=GROUP)
     panels = scale.reshape(-1, PANEL, scale.shape[1]).transpose(0, 2, 1)
     kit.add_tensor(f"{name}.scale", panels.reshape(len(panels), -1))

@@ -213,6 +213,9 @@ static void read_block(vit_block *block, layer_reader *layers, const stack_shape
     block->mlp_norm = read_norm(layers, "mlp_norm", shape);
     block->mlp_up = read_linear(layers, "widen", shape->width, shape->hidden_width);
     block->mlp_down = read_linear(layers, "narrow", shape->hidden_width, shape->width);
+    linear *all[] = {&block->qkv, &block->project, &block->mlp_up, &block->mlp_down};
+    for (int i = 0; i < COUNT_OF(all); i++)
+        linear_bound_lanes(all[i], layers->arena);
 }
 
 const encoder_spec *vit_read(model_reader *reader, photo_format photo, arena *arena) {

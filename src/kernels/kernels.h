@@ -49,6 +49,14 @@ typedef struct {
     float step, zero;
 } byte_coding;
 
+/* What lets a layer of span 1 sum a whole group in 16 bits, as a grouped layer does. Its weights
+ * have no budget for that, so its inputs get a wider step wherever they need one. */
+typedef struct {
+    float *gains;  /* [depth / 32][16]: from the squared length of a position's lane, to the squared
+                      least step */
+    int16_t *sums; /* [outputs / 16][depth / 32][16][2], of each lane's weights */
+} lane_bounds;
+
 /* output = (input . weights) * scale + bias + residual * residual_scale. A row of input is
  * `segments` runs of bytes, so a convolution reads its windows where they lie. */
 typedef struct {
@@ -62,6 +70,7 @@ typedef struct {
     /* With float output, each row of input may have a coding of its own. */
     const byte_coding *codings;
     const float *weight_sums; /* of each output's whole weights, to cancel a coding's zero */
+    const int16_t *lane_sums; /* NULL, unless the codings keep to the layer's lane_bounds */
 } int8_product;
 
 typedef struct {
@@ -112,7 +121,10 @@ typedef struct {
     void (*quantise_groups)(const float *values, int count, input_group *groups, size_t apart);
     /* Whether packed weights keep to the budget of "Groups" in docs/model-format.md. */
     bool (*groups_fit)(const int8_t *weights, size_t size);
-    byte_coding (*quantise)(const float *values, int count, uint8_t *bytes);
+    void (*bound_lanes)(const layer *layer, lane_bounds bounds);
+    /* The finest for a row of that layer's inputs. */
+    float (*least_step)(const float *values, int count, const float *gains);
+    byte_coding (*quantise)(const float *values, int count, float least_step, uint8_t *bytes);
     void (*max_bytes)(uint8_t *best, const uint8_t *bytes, int count);
     void (*tanh)(float *values, int count);
     /* values *= sigmoid(gates) */

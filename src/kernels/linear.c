@@ -53,10 +53,21 @@ static const float *sum_weights(layer layer, int inputs, arena *owner) {
 }
 
 linear linear_prepare(layer layer, int inputs, arena *owner) {
-    linear result = {layer, inputs, NULL};
+    linear result = {.layer = layer, .inputs = inputs};
     if (layer.packed && !layer.group_scales)
         result.weight_sums = sum_weights(layer, inputs, owner);
     return result;
+}
+
+void linear_bound_lanes(linear *linear, arena *owner) {
+    const layer *layer = &linear->layer;
+    if (!linear->weight_sums || layer->span != 1 || linear->inputs % SCALE_GROUP != 0)
+        return;
+    size_t groups = layer->depth / SCALE_GROUP;
+    linear->bounds.gains = new_rows(owner, groups, PANEL);
+    linear->bounds.sums = arena_alloc(owner, linear_stride(linear) * groups, 2 * sizeof(int16_t));
+    if (!owner->failed)
+        kernels_supported(0)->bound_lanes(layer, linear->bounds);
 }
 
 void linear_row(const linear *linear, int output, float *weights) {
@@ -114,8 +125,9 @@ void linear_apply(const linear *linear, const linear_workspace *workspace, const
     }
     for (size_t row = 0; row < (size_t)rows; row++) {
         uint8_t *bytes = workspace->bytes + row * layer->depth;
-        workspace->codings[row] =
-            machine->kernels->quantise(input + row * input_stride, linear->inputs, bytes);
+        const float *values = input + row * input_stride, *gains = linear->bounds.gains;
+        float least = gains ? machine->kernels->least_step(values, linear->inputs, gains) : 0;
+        workspace->codings[row] = machine->kernels->quantise(values, linear->inputs, least, bytes);
         memset(bytes + linear->inputs, 0, layer->depth - linear->inputs);
         workspace->input_offsets[row] = (int32_t)(row * layer->depth);
         workspace->output_offsets[row] = (int32_t)(row * linear_stride(linear) * sizeof *output);
@@ -127,6 +139,7 @@ void linear_apply(const linear *linear, const linear_workspace *workspace, const
                             .output = {(uint8_t *)output, workspace->output_offsets},
                             .float_output = true,
                             .codings = workspace->codings,
-                            .weight_sums = linear->weight_sums};
+                            .weight_sums = linear->weight_sums,
+                            .lane_sums = linear->bounds.sums};
     multiply_int8(machine, &product);
 }

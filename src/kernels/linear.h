@@ -8,6 +8,7 @@ typedef struct {
     layer layer;
     int inputs;
     const float *weight_sums; /* int8: of each output's whole weights, to cancel an input's zero */
+    lane_bounds bounds;       /* NULLs, unless linear_bound_lanes has set them */
 } linear;
 
 /* The largest of the layers that share a workspace. */
@@ -25,6 +26,8 @@ typedef struct {
 } linear_workspace;
 
 linear linear_prepare(layer layer, int inputs, arena *arena);
+/* Makes a layer of span 1 quicker on many rows, for a little of its inputs' precision. */
+void linear_bound_lanes(linear *linear, arena *arena);
 linear_workspace linear_workspace_new(const machine *machine, int rows, linear_extent extent,
                                       arena *arena);
 

@@ -14,6 +14,7 @@ typedef struct {
     tile_ending ending;
     size_t segments, segment_length, segment_stride;
     const float *scale, *bias, *residual_scale, *weight_sums;
+    const int16_t *lane_sums;
     const byte_coding *codings; /* of its rows */
     size_t lookahead;           /* from its weights to those that it may prefetch, in bytes */
     const uint8_t *inputs[MOST_TILE_ROWS], *residuals[MOST_TILE_ROWS];

@@ -46,7 +46,8 @@ INLINE void multiply_block(const int8_product *product, product_block block, til
                  .scale = layer->scale,
                  .bias = layer->bias,
                  .residual_scale = layer->residual_scale,
-                 .weight_sums = product->weight_sums};
+                 .weight_sums = product->weight_sums,
+                 .lane_sums = product->lane_sums};
     int row = multiply_tiles(product, tile, TILE_ROWS, block.first_row, block);
     if (TILE_ROWS > 4)
         row = multiply_tiles(product, tile, 4, row, block);

@@ -204,13 +204,17 @@ static void additive_scores(const float *exp_keys, const float *exp_query, const
     }
 }
 
+INLINE floats swapped(floats x, int apart) {
+    floats others;
+    UNROLLED for (int i = 0; i < LANES; i++) {
+        others[i] = x[i ^ apart];
+    }
+    return others;
+}
+
 INLINE float largest_lane(floats x) {
     UNROLLED for (int apart = LANES / 2; apart > 0; apart /= 2) {
-        floats others;
-        UNROLLED for (int i = 0; i < LANES; i++) {
-            others[i] = x[i ^ apart];
-        }
-        x = larger(others, x);
+        x = larger(swapped(x, apart), x);
     }
     return x[0];
 }
@@ -244,7 +248,7 @@ static void softmax(float *values, int count) {
         store(values + i, count - i, load(values + i, count - i, 0) / whole);
 }
 
-static byte_coding quantise(const float *values, int count, uint8_t *bytes) {
+static byte_coding quantise(const float *values, int count, float least_step, uint8_t *bytes) {
     floats high = splat(0), low = splat(0);
     int i = 0;
     for (; i + 4 * LANES <= count; i += 4 * LANES) { /* four at once, so that few wait on another */
@@ -263,6 +267,7 @@ static byte_coding quantise(const float *values, int count, uint8_t *bytes) {
     }
     float below = largest_lane(-low);
     byte_coding coding = {.step = (largest_lane(high) + below) / 255 + 1e-30f};
+    coding.step = MAX(coding.step, least_step);
     coding.zero = (below / coding.step + ROUNDER) - ROUNDER;
     float gain = 1 / coding.step;
     for (i = 0; i < count; i += LANES) {

@@ -88,8 +88,74 @@ INLINE void add_segments(const tile *tile, size_t span, const int8_t *weights,
     } while (++segment < tile->segments);
 }
 
-INLINE void u8s8_tile(const tile *tile, const int8_t *weights, size_t channel) {
-    ints sums[TILE_ROWS][TILE_VECTORS];
+#if !HAS_VNNI
+/* A lane's sum fits 16 bits once its row's zero is taken off; it may wrap on the way. */
+INLINE void add_bounded_group(const tile *tile, size_t at, const int8_t *weights,
+                              const int16_t *lane_sums, const uint16_t minus_zeros[][2],
+                              ints sums[][TILE_VECTORS]) {
+    size_t panel_bytes = tile->segment_length * PANEL, span = SCALE_GROUP / GROUP;
+    int vectors = tile->panels * PANEL_VECTORS;
+    ints narrow[TILE_ROWS][TILE_VECTORS], loaded[TILE_VECTORS];
+    UNROLLED for (int v = 0; v < vectors; v++) {
+        loaded[v] = load_weights((const int8_t *)lane_sums, panel_bytes / span, v);
+        UNROLLED for (int r = 0; r < tile->rows; r++) {
+            narrow[r][v] = multiply_pairs_wrapping(splat_group(minus_zeros[r]), loaded[v]);
+        }
+    }
+    UNROLLED for (size_t k = 0; k < SCALE_GROUP; k += GROUP) {
+        UNROLLED for (int v = 0; v < vectors; v++) {
+            loaded[v] = load_weights(weights + k * PANEL, panel_bytes, v);
+        }
+        UNROLLED for (int r = 0; r < tile->rows; r++) {
+            ints bytes = splat_group(tile->inputs[r] + at + k);
+            UNROLLED for (int v = 0; v < vectors; v++) {
+                narrow[r][v] = pinned(add_pairs(narrow[r][v], multiply_bytes(bytes, loaded[v])));
+            }
+        }
+    }
+    UNROLLED for (int r = 0; r < tile->rows; r++) {
+        UNROLLED for (int v = 0; v < vectors; v++) {
+            sums[r][v] = add_widened(sums[r][v], narrow[r][v]);
+        }
+    }
+}
+
+/* The sums start at what the groups take off, so that they end as every other set's do. */
+INLINE void add_bounded_groups(const tile *tile, const int8_t *weights, size_t channel,
+                               ints sums[][TILE_VECTORS]) {
+    uint16_t minus_zeros[TILE_ROWS][2];
+    UNROLLED for (int r = 0; r < tile->rows; r++) {
+        int32_t zero = (int32_t)MIN(tile->codings[r].zero, 255); /* even if it is not a number */
+        minus_zeros[r][0] = minus_zeros[r][1] = (uint16_t)-zero;
+        UNROLLED for (size_t v = 0; v < (size_t)tile->panels * PANEL_VECTORS; v++) {
+            floats whole = load(tile->weight_sums + channel + v * LANES, LANES, 0);
+            sums[r][v] = __builtin_convertvector(whole, ints) * zero;
+        }
+    }
+    size_t depth = tile->segment_length;
+    const int16_t *lane_sums = tile->lane_sums + channel * (depth / SCALE_GROUP) * 2;
+    for (size_t at = 0; at < depth; at += SCALE_GROUP, lane_sums += (size_t)2 * PANEL) {
+        if (tile->panels == TILE_PANELS && tile->rows == TILE_ROWS) {
+            UNROLLED for (size_t k = 0; k < SCALE_GROUP; k += (size_t)2 * GROUP) {
+                prefetch(weights, tile->lookahead + (at + k) * PANEL);
+            }
+            prefetch(lane_sums, tile->lookahead / (SCALE_GROUP / GROUP));
+        }
+        add_bounded_group(tile, at, weights + at * PANEL, lane_sums, minus_zeros, sums);
+    }
+}
+#endif
+
+INLINE void sum_tile(const tile *tile, const int8_t *weights, size_t channel,
+                     ints sums[][TILE_VECTORS]) {
+#if HAS_VNNI
+    (void)channel;
+#else
+    if (tile->ending == TO_FLOATS_BY_ROW && tile->lane_sums) {
+        add_bounded_groups(tile, weights, channel, sums);
+        return;
+    }
+#endif
     UNROLLED for (int r = 0; r < tile->rows; r++) {
         UNROLLED for (int v = 0; v < tile->panels * PANEL_VECTORS; v++) {
             sums[r][v] = (ints){0};
@@ -99,6 +165,11 @@ INLINE void u8s8_tile(const tile *tile, const int8_t *weights, size_t channel) {
         add_segments(tile, 4, weights, sums);
     else
         add_segments(tile, 1, weights, sums);
+}
+
+INLINE void u8s8_tile(const tile *tile, const int8_t *weights, size_t channel) {
+    ints sums[TILE_ROWS][TILE_VECTORS];
+    sum_tile(tile, weights, channel, sums);
     UNROLLED for (int r = 0; r < tile->rows; r++) {
         UNROLLED for (size_t p = 0; p < (size_t)tile->panels; p++) {
             finish_panel(tile, r, channel + p * PANEL, sums[r] + p * PANEL_VECTORS);

@@ -70,8 +70,15 @@ INLINE ints add_pairs(ints a, ints b) {
     return (ints)AT_WIDTH(add_epi16)((raw)a, (raw)b);
 }
 
+INLINE ints multiply_pairs_wrapping(ints a, ints b) {
+    return (ints)AT_WIDTH(mullo_epi16)((raw)a, (raw)b);
+}
+
+/* In place, as gcc 12 would add into another register and copy back. */
 INLINE ints add_pair_products(ints sums, ints a, ints b) {
-    return pinned((ints)AT_WIDTH(add_epi32)((raw)sums, AT_WIDTH(madd_epi16)((raw)a, (raw)b)));
+    ints products = (ints)AT_WIDTH(madd_epi16)((raw)a, (raw)b);
+    __asm__ volatile("vpaddd %1, %0, %0" : "+" REGISTER(sums) : REGISTER(products));
+    return sums;
 }
 
 INLINE ints widened(ints pairs) {

@@ -124,6 +124,48 @@ static void check_product(const machine *machine, arena *arena) {
     }
 }
 
+/* Each row of input is a multiple of some output's weights, which gives its lanes their most. */
+static void check_bounded_product(const machine *machine, arena *arena) {
+    int groups = 1 + below(4), rows = 1 + below(20);
+    layer layer = {.outputs = PANEL * (1 + below(5)), .depth = groups * SCALE_GROUP, .span = 1};
+    int8_t *packed = arena_alloc(arena, layer.outputs, layer.depth);
+    fill_weights(&layer, packed);
+    layer.packed = packed;
+    layer.scale = random_floats(arena, layer.outputs, 0.01f);
+    layer.bias = random_floats(arena, layer.outputs, 2);
+    lane_bounds bounds = {random_floats(arena, PANEL * groups, 1),
+                          arena_alloc(arena, (size_t)layer.outputs * groups * 2, sizeof(int16_t))};
+    machine->kernels->bound_lanes(&layer, bounds);
+    float *weight_sums = random_floats(arena, layer.outputs, 0);
+    for (int i = 0; i < layer.outputs * layer.depth; i++)
+        weight_sums[i / layer.depth] +=
+            (float)packed[packed_index(&layer, i / layer.depth, i % layer.depth)];
+    byte_coding *codings = arena_alloc(arena, rows, sizeof *codings);
+    int8_product product = {&layer,
+                            rows,
+                            spaced_rows(arena, rows, layer.depth, 0),
+                            .segments = 1,
+                            .output = spaced_rows(arena, rows, layer.outputs * 4, 0),
+                            .float_output = true,
+                            .codings = codings,
+                            .weight_sums = weight_sums,
+                            .lane_sums = bounds.sums};
+    for (int row = 0; row < rows; row++) {
+        float *values = random_floats(arena, layer.depth, 1), factor = (float)(below(201) - 100);
+        for (int k = 0, output = below(layer.outputs); k < layer.depth; k++)
+            values[k] += factor * (float)packed[packed_index(&layer, output, k)];
+        float least = machine->kernels->least_step(values, layer.depth, bounds.gains);
+        CHECK(least <= (fabsf(factor) * 128 + 1) * 4 / 61); /* as if all were at their largest */
+        codings[row] = machine->kernels->quantise(values, layer.depth, least,
+                                                  product.input.base + product.input.offsets[row]);
+    }
+    multiply_int8(machine, &product);
+    const float *actual = (const float *)product.output.base;
+    for (int i = 0; i < rows * layer.outputs; i++)
+        CHECK(actual[i] == expected_value(&product, i / layer.outputs, i % layer.outputs));
+    remember(actual, sizeof *actual * rows * layer.outputs);
+}
+
 static float expected_grouped(const grouped_product *product, size_t row, int output) {
     const layer *layer = product->layer;
     size_t groups = layer->depth / SCALE_GROUP;
@@ -233,7 +275,7 @@ static void check_activations(const kernels *set, arena *arena) {
     set->gate(gated, gates, n);
     set->softmax(shares, n);
     set->lstm(gates, cell, hidden, n);
-    byte_coding coding = set->quantise(x, n, bytes);
+    byte_coding coding = set->quantise(x, n, 0, bytes);
     double total = 0;
     for (int i = 0; i < n; i++)
         total += exp((double)x[i]);
@@ -361,6 +403,7 @@ static void check_set(const kernels *set, pool *pool) {
     for (int round = 0; round < 150; round++) {
         arena arena = {0};
         check_product(&(machine){set, round % 2 ? pool : NULL}, &arena);
+        check_bounded_product(&(machine){set, round % 2 ? pool : NULL}, &arena);
         check_grouped_product(&(machine){set, round % 2 ? pool : NULL}, &arena);
         check_activations(set, &arena);
         check_attention(set, &arena);

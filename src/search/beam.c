@@ -206,7 +206,8 @@ static const char *doubt_about(const beam_search *search, const caption_options 
     const retrieval *found = options->language->names;
     /* Unlikely words that the caller gave say nothing of the picture. */
     float confidence = options->given.count ? 1 : caption_result_sentence(result, 0)->confidence;
-    return doubt_of(search->doubt, grid, confidence, found ? found->slots[1].share : 0);
+    return doubt_of(search->doubt, search->kernels, grid, confidence,
+                    found ? found->slots[1].share : 0);
 }
 
 static bool collect(const beam_search *search, photo_beam *photo, const caption_grid *grid,

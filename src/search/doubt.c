@@ -41,14 +41,14 @@ doubt_rules doubt_read(model_reader *reader, grid_layout grid, arena *arena) {
     return rules;
 }
 
-static bool probe_fires(grid_layout layout, const float *probe, const float *grid) {
+static bool probe_fires(const kernels *kernels, grid_layout layout, const float *probe,
+                        const float *grid) {
     int cells = cell_count(layout.shape);
     double score = 0;
     if (has_summary(layout)) {
         for (int i = 0; i < layout.width; i++)
             score += (double)probe[i] * grid[summary_place(layout, i)];
     } else {
-        const kernels *kernels = kernels_supported(0);
         for (size_t cell = 0; cell < (size_t)cells; cell++)
             score += kernels->dot(probe, grid + cell * layout.shape.channels, layout.width);
         score /= cells;
@@ -56,13 +56,13 @@ static bool probe_fires(grid_layout layout, const float *probe, const float *gri
     return score + probe[layout.width] > 0;
 }
 
-const char *doubt_of(const doubt_rules *rules, const caption_grid *grid, float confidence,
-                     float share) {
+const char *doubt_of(const doubt_rules *rules, const kernels *kernels, const caption_grid *grid,
+                     float confidence, float share) {
     if (grid->origin.is_blank)
         return "blank";
     bool is_unfamiliar = confidence < rules->least_confidence && share <= rules->least_share;
     for (size_t i = 0; i < (size_t)rules->probe_count; i++)
-        is_unfamiliar |=
-            probe_fires(rules->grid, rules->probes + i * (rules->grid.width + 1), grid->values);
+        is_unfamiliar |= probe_fires(kernels, rules->grid,
+                                     rules->probes + i * (rules->grid.width + 1), grid->values);
     return is_unfamiliar ? "unfamiliar" : NULL;
 }

@@ -15,7 +15,7 @@ typedef struct {
 /* A model that has none is doubted only on a blank. */
 doubt_rules doubt_read(model_reader *reader, grid_layout grid, arena *arena);
 /* `confidence` is the best caption's, and `share` that of the memory's best thing. */
-const char *doubt_of(const doubt_rules *rules, const caption_grid *grid, float confidence,
-                     float share);
+const char *doubt_of(const doubt_rules *rules, const kernels *kernels, const caption_grid *grid,
+                     float confidence, float share);
 
 #endif

@@ -43,30 +43,25 @@ caption_grid *caption_encode_for(caption_context *context, const caption_image *
     return caption_encode(context, image, error);
 }
 
-static caption_result *write_about(caption_context *context, const caption_grid *grid,
-                                   const caption_options *options, caption_error *error) {
-    bool lacks_region = options->cell_bias && grid->crop[2] == 0;
-    if (lacks_region || (options->tiles > 1 && grid->tiles.rows == 0)) {
-        error_set(
-            error, CAPTION_BAD_OPTION,
-            "a language model needs the photo for a region or tiles, and this grid has neither");
-        return NULL;
+static bool write_about(caption_context *context, const caption_grid *const *grids, int count,
+                        const caption_options *options, caption_result **results,
+                        caption_error *error) {
+    for (int i = 0; i < count; i++) {
+        bool lacks_region = options->cell_bias && grids[i]->crop[2] == 0;
+        if (lacks_region || (options->tiles > 1 && grids[i]->tiles.rows == 0))
+            return FAIL(error, CAPTION_BAD_OPTION,
+                        "a language model needs the photo for a region or tiles, and this grid has "
+                        "neither");
     }
-    return generate(context->model->chat, &context->machine, grid, options, error);
+    return generate(context->model->chat, &context->machine, grids, count, options, results, error);
 }
 
 static bool decode_own(caption_context *context, const caption_grid *const *grids, int count,
                        const caption_options *options, caption_result **results,
                        caption_error *error) {
-    if (context->model->chat) {
-        for (int i = 0; i < count; i++) {
-            results[i] = write_about(context, grids[i], options, error);
-            if (!results[i])
-                return false;
-        }
-        return true;
-    }
-    if (count > 0 && options_need_prose(options))
+    if (context->model->chat)
+        return write_about(context, grids, count, options, results, error);
+    if (options_need_prose(options))
         return FAIL(
             error, CAPTION_BAD_OPTION,
             "%.60s made this grid, and writes only short captions; smolvlm-256m needs the photo",
@@ -74,25 +69,26 @@ static bool decode_own(caption_context *context, const caption_grid *const *grid
     return beam_search_run(context->search, grids, count, options, results, error);
 }
 
-/* Each run of the model's own grids is searched together. */
+/* Each run of one model's grids is searched together. */
 static bool search_grids(caption_context *context, const caption_grid *const *grids, int count,
                          const caption_options *options, caption_result **results,
                          caption_error *error) {
-    int first = 0;
-    for (int i = 0; i < count; i++) {
-        const caption_model *maker = model_for_grid(context->model, grids[i], error);
-        if (maker == context->model)
-            continue;
+    for (int first = 0, end; first < count; first = end) {
+        const caption_model *maker = model_for_grid(context->model, grids[first], error);
         if (!maker)
             return false;
-        if (!decode_own(context, grids + first, i - first, options, results + first, error))
+        end = first + 1;
+        while (end < count && model_for_grid(context->model, grids[end], NULL) == maker)
+            end++;
+        bool is_decoded =
+            maker == context->model
+                ? decode_own(context, grids + first, end - first, options, results + first, error)
+                : decode_with_maker(context, maker, grids + first, end - first, options,
+                                    results + first, error);
+        if (!is_decoded)
             return false;
-        results[i] = decode_with_maker(context, maker, grids[i], options, error);
-        if (!results[i])
-            return false;
-        first = i + 1;
     }
-    return decode_own(context, grids + first, count - first, options, results + first, error);
+    return true;
 }
 
 caption_status caption_decode_batch(caption_context *context, const caption_grid *const *grids,

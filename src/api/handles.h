@@ -45,9 +45,9 @@ bool model_can_caption(const caption_model *model, caption_error *error);
 /* The model that decodes this grid, or NULL if none can. See makers.c. */
 const caption_model *model_for_grid(const caption_model *model, const caption_grid *grid,
                                     caption_error *error);
-caption_result *decode_with_maker(caption_context *context, const caption_model *maker,
-                                  const caption_grid *grid, const caption_options *options,
-                                  caption_error *error);
+bool decode_with_maker(caption_context *context, const caption_model *maker,
+                       const caption_grid *const *grids, int count, const caption_options *options,
+                       caption_result **results, caption_error *error);
 /* For "auto"; it is opened on first need. */
 const caption_model *language_model_of(const caption_model *model, caption_error *error);
 /* One for another model, made on first need and kept with `context`. */

@@ -134,18 +134,18 @@ caption_context *context_for(caption_context *context, const caption_model *othe
     return *own;
 }
 
-caption_result *decode_with_maker(caption_context *context, const caption_model *maker,
-                                  const caption_grid *grid, const caption_options *options,
-                                  caption_error *error) {
+bool decode_with_maker(caption_context *context, const caption_model *maker,
+                       const caption_grid *const *grids, int count, const caption_options *options,
+                       caption_result **results, caption_error *error) {
     caption_context *own = context_for(context, maker, error);
     if (!own)
-        return NULL;
+        return false;
     caption_options *own_options = caption_options_new(maker, error);
     if (!own_options)
-        return NULL;
-    caption_result *result = NULL;
-    if (options_copy(own_options, options, error) == CAPTION_OK)
-        result = caption_decode(own, grid, own_options, error);
+        return false;
+    caption_status status = options_copy(own_options, options, error);
+    if (status == CAPTION_OK)
+        status = caption_decode_batch(own, grids, count, own_options, results, error);
     caption_options_free(own_options);
-    return result;
+    return status == CAPTION_OK;
 }

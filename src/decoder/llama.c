@@ -5,49 +5,59 @@
 
 enum { CHUNK_ROWS = 96 }; /* a prompt is read this many positions at a time */
 
+typedef struct {
+    llama_sequence *sequence;
+    int position;
+    bool is_last; /* of those that the sequence was given, and so wanted */
+} place;
+
 struct llama {
     const llama_spec *spec;
     const kernels *kernels;
     linear_workspace workspace;
     size_t capacity;
-    int position, rows, block; /* of the chunk in hand */
-    float *keys;               /* [blocks][kv_heads][head_width][capacity] */
-    float *values;             /* [blocks][kv_heads][capacity][head_width] */
-    float *rotations;          /* [rows][head_width / 2][cosine, sine] */
-    float *residual;           /* [rows][width] */
-    float *hidden;             /* [rows][width] */
-    float *attended;           /* [rows][width] */
-    float *intermediate;       /* [rows][q | k | v, or gate | up] */
-    float *weights;            /* [threads][heads of a group][capacity] */
-    float *attention;          /* [kv_heads][capacity] */
-    float *state;              /* [width] */
-    float *logits;             /* [vocabulary] */
+    int rows, block; /* of the chunk in hand */
+    place places[CHUNK_ROWS];
+    float *rotations;    /* [rows][head_width / 2][cosine, sine] */
+    float *residual;     /* [rows][width] */
+    float *hidden;       /* [rows][width] */
+    float *attended;     /* [rows][width] */
+    float *intermediate; /* [rows][q | k | v, or gate | up] */
+    float *weights;      /* [threads][heads of a group][capacity] */
+    float *logits;       /* [sequences][vocabulary] */
 };
 
-llama *llama_new(const llama_spec *spec, const machine *machine, int capacity, arena *arena) {
+llama_sequence llama_sequence_new(const llama_spec *spec, int capacity, arena *arena) {
+    size_t room = round_up(capacity, PANEL);
+    size_t kv_width = (size_t)spec->shape.blocks * spec->kv_heads * spec->head_width;
+    return (llama_sequence){
+        .capacity = room,
+        .keys = new_rows(arena, kv_width, room),
+        .values = new_rows(arena, kv_width, room),
+        .logits = new_rows(arena, 1, spec->vocabulary_size),
+        .attention = new_rows(arena, spec->kv_heads, room), /* summed into the first row */
+        .state = new_rows(arena, 1, spec->shape.width),
+    };
+}
+
+llama *llama_new(const llama_spec *spec, const machine *machine, size_t capacity, arena *arena) {
     llama *self = arena_alloc(arena, 1, sizeof *self);
     if (!self)
         return NULL;
     const stack_shape *shape = &spec->shape;
-    size_t room = round_up(capacity, PANEL);
-    size_t kv_width = (size_t)shape->blocks * spec->kv_heads * spec->head_width;
     size_t group = shape->heads / spec->kv_heads;
     *self = (llama){
         .spec = spec,
         .kernels = machine->kernels,
         .workspace = linear_workspace_new(machine, CHUNK_ROWS, spec->extent, arena),
-        .capacity = room,
-        .keys = new_rows(arena, kv_width, room),
-        .values = new_rows(arena, kv_width, room),
+        .capacity = capacity,
         .rotations = new_rows(arena, CHUNK_ROWS, spec->head_width),
         .residual = new_rows(arena, CHUNK_ROWS, shape->width),
         .hidden = new_rows(arena, CHUNK_ROWS, shape->width),
         .attended = new_rows(arena, CHUNK_ROWS, shape->width),
         .intermediate = new_rows(arena, CHUNK_ROWS, MAX(3 * shape->width, 2 * shape->hidden_width)),
-        .weights = new_rows(arena, pool_size(machine->pool) * group, room),
-        .attention = new_rows(arena, spec->kv_heads, room),
-        .state = new_rows(arena, 1, shape->width),
-        .logits = new_rows(arena, 1, linear_stride(&spec->output)),
+        .weights = new_rows(arena, pool_size(machine->pool) * group, capacity),
+        .logits = new_rows(arena, MOST_SEQUENCES, linear_stride(&spec->output)),
     };
     return arena->failed ? NULL : self;
 }
@@ -58,7 +68,7 @@ static void find_rotations(const llama *self) {
     for (int i = 0; i < half; i++) {
         float frequency = (float)pow(self->spec->rope_base, -(double)i / half);
         for (int row = 0; row < self->rows; row++) {
-            double angle = (float)(self->position + row) * frequency;
+            double angle = (float)self->places[row].position * frequency;
             float *rotation = self->rotations + 2 * ((size_t)row * half + i);
             rotation[0] = (float)cos(angle);
             rotation[1] = (float)sin(angle);
@@ -74,9 +84,9 @@ static void rotate(float *head, const float *rotation, int half) {
     }
 }
 
-static size_t cache_start(const llama *self, int kv_head) {
+static size_t cache_start(const llama *self, const llama_sequence *sequence, int kv_head) {
     const llama_spec *spec = self->spec;
-    return ((size_t)self->block * spec->kv_heads + kv_head) * spec->head_width * self->capacity;
+    return ((size_t)self->block * spec->kv_heads + kv_head) * spec->head_width * sequence->capacity;
 }
 
 static float *qkv_of(const llama *self, int row) {
@@ -87,17 +97,18 @@ static void rotate_and_cache(void *job, int row, int thread) {
     (void)thread;
     const llama *self = job;
     const llama_spec *spec = self->spec;
-    size_t head_width = spec->head_width, position = self->position + row;
+    const llama_sequence *sequence = self->places[row].sequence;
+    size_t head_width = spec->head_width, position = self->places[row].position;
     float *qkv = qkv_of(self, row);
     for (int head = 0; head < spec->shape.heads + spec->kv_heads; head++)
         rotate(qkv + head * head_width, self->rotations + row * head_width, spec->head_width / 2);
     for (int kv_head = 0; kv_head < spec->kv_heads; kv_head++) {
         const float *key = qkv + spec->shape.width + kv_head * head_width;
         const float *value = key + spec->kv_heads * head_width;
-        size_t start = cache_start(self, kv_head);
+        size_t start = cache_start(self, sequence, kv_head);
         for (size_t i = 0; i < head_width; i++)
-            self->keys[start + i * self->capacity + position] = key[i];
-        memcpy(self->values + start + position * head_width, value, head_width * sizeof *value);
+            sequence->keys[start + i * sequence->capacity + position] = key[i];
+        memcpy(sequence->values + start + position * head_width, value, head_width * sizeof *value);
     }
 }
 
@@ -105,23 +116,25 @@ static void rotate_and_cache(void *job, int row, int thread) {
 static void attend(void *job, int task, int thread) {
     const llama *self = job;
     const llama_spec *spec = self->spec;
-    int kv_head = task / self->rows, row = task % self->rows, count = self->position + row + 1;
+    int kv_head = task / self->rows, row = task % self->rows,
+        count = self->places[row].position + 1;
+    const llama_sequence *sequence = self->places[row].sequence;
     int group = spec->shape.heads / spec->kv_heads, first_head = kv_head * group;
-    size_t head_width = spec->head_width, start = cache_start(self, kv_head);
+    size_t head_width = spec->head_width, start = cache_start(self, sequence, kv_head);
     matrix queries = {qkv_of(self, row) + first_head * head_width, head_width};
     matrix weights = {self->weights + self->capacity * group * thread, self->capacity};
     matrix output = {self->attended + (size_t)row * spec->shape.width + first_head * head_width,
                      head_width};
-    self->kernels->mix_rows(queries, group, self->keys + start, self->capacity, spec->head_width,
-                            round_up(count, PANEL), weights);
+    self->kernels->mix_rows(queries, group, sequence->keys + start, sequence->capacity,
+                            spec->head_width, round_up(count, PANEL), weights);
     for (int head = 0; head < group; head++)
         self->kernels->softmax(weights.values + head * weights.stride, count);
-    self->kernels->mix_rows(weights, group, self->values + start, head_width, count,
+    self->kernels->mix_rows(weights, group, sequence->values + start, head_width, count,
                             spec->head_width, output);
-    if (row + 1 < self->rows)
+    if (!self->places[row].is_last)
         return;
     const float *shares = spec->head_shares + (size_t)self->block * spec->shape.heads + first_head;
-    float *mixed = self->attention + kv_head * self->capacity;
+    float *mixed = sequence->attention + kv_head * sequence->capacity;
     for (int head = 0; head < group; head++)
         for (int i = 0; i < count; i++)
             mixed[i] += shares[head] * weights.values[head * weights.stride + i];
@@ -158,34 +171,61 @@ static void run_block(llama *self, const llama_block *block) {
     kernels->add(self->residual, self->hidden, rows * width);
 }
 
-static const float *last_row(const llama *self) {
-    return self->residual + (size_t)(self->rows - 1) * self->spec->shape.width;
+static const float *residual_of(const llama *self, int row) {
+    return self->residual + (size_t)row * self->spec->shape.width;
 }
 
-static void read_chunk(llama *self, const float *embeddings) {
+static void add_row(llama *self, llama_sequence *sequence, bool is_last) {
+    self->places[self->rows++] = (place){sequence, sequence->length++, is_last};
+    if (is_last)
+        memset(sequence->attention, 0, self->spec->kv_heads * sequence->capacity * sizeof(float));
+}
+
+static void read_rows(llama *self, const float *embeddings) {
     const llama_spec *spec = self->spec;
     size_t row_bytes = spec->shape.width * sizeof *embeddings;
     memcpy(self->residual, embeddings, self->rows * row_bytes);
-    memset(self->attention, 0, spec->kv_heads * self->capacity * sizeof *self->attention);
     find_rotations(self);
     for (self->block = 0; self->block < spec->shape.blocks; self->block++) {
         run_block(self, &spec->blocks[self->block]);
-        if (self->block == spec->state_block)
-            memcpy(self->state, last_row(self), row_bytes);
+        for (int row = 0; self->block == spec->state_block && row < self->rows; row++)
+            if (self->places[row].is_last)
+                memcpy(self->places[row].sequence->state, residual_of(self, row), row_bytes);
     }
-    self->position += self->rows;
 }
 
-llama_output llama_feed(llama *self, const float *embeddings, int count) {
+/* For the sequences of the last `count` rows. */
+static void give_outputs(const llama *self, int count) {
     const llama_spec *spec = self->spec;
-    for (int first = 0; first < count; first += CHUNK_ROWS) {
-        self->rows = MIN(CHUNK_ROWS, count - first);
-        read_chunk(self, embeddings + (size_t)first * spec->shape.width);
+    int first = self->rows - count;
+    self->kernels->rms_normalise(&spec->last_norm, residual_of(self, first), count, self->hidden);
+    linear_apply(&spec->output, &self->workspace, self->hidden, spec->shape.width, count,
+                 self->logits);
+    for (int i = 0; i < count; i++) {
+        const llama_sequence *sequence = self->places[first + i].sequence;
+        memcpy(sequence->logits, self->logits + i * linear_stride(&spec->output),
+               spec->vocabulary_size * sizeof(float));
+        for (int kv_head = 1; kv_head < spec->kv_heads; kv_head++)
+            self->kernels->add(sequence->attention,
+                               sequence->attention + kv_head * sequence->capacity,
+                               sequence->length);
     }
-    for (int kv_head = 1; kv_head < spec->kv_heads; kv_head++)
-        self->kernels->add(self->attention, self->attention + kv_head * self->capacity,
-                           self->position);
-    self->kernels->rms_normalise(&spec->last_norm, last_row(self), 1, self->hidden);
-    linear_apply(&spec->output, &self->workspace, self->hidden, spec->shape.width, 1, self->logits);
-    return (llama_output){self->logits, self->attention, self->state};
+}
+
+void llama_read_prompt(llama *self, llama_sequence *sequence, const float *embeddings, int count) {
+    for (int first = 0; first < count; first += CHUNK_ROWS) {
+        self->rows = 0;
+        for (int i = first; i < MIN(first + CHUNK_ROWS, count); i++)
+            add_row(self, sequence, i + 1 == count);
+        read_rows(self, embeddings + (size_t)first * self->spec->shape.width);
+    }
+    give_outputs(self, 1);
+}
+
+void llama_step(llama *self, llama_sequence *const *sequences, const float *embeddings, int count) {
+    self->rows = 0;
+    for (int i = 0; i < count; i++)
+        add_row(self, sequences[i], true);
+    read_rows(self, embeddings);
+    give_outputs(self, count);
 }

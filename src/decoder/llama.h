@@ -35,19 +35,29 @@ const llama_spec *llama_read(model_reader *reader, grid_layout grid, arena *aren
 bool llama_connect(const llama_spec *spec, const machine *machine, const float *patches,
                    float *tokens);
 
-/* One request's cache and buffers. */
-typedef struct llama llama;
-
-/* Of the last token that was fed; valid until the next. The caller may change the logits. */
+/* One text's cache, and what its last position gave. */
 typedef struct {
-    float *logits;          /* [vocabulary] */
-    const float *attention; /* [positions so far]: the heads' weights, mixed by `head_shares` */
-    const float *state;     /* [width]: the residual after `state_block` */
-} llama_output;
+    size_t capacity;
+    int length;
+    float *keys;      /* [blocks][kv_heads][head_width][capacity] */
+    float *values;    /* [blocks][kv_heads][capacity][head_width] */
+    float *logits;    /* [vocabulary]; the caller may change them */
+    float *attention; /* [length]: the heads' weights, mixed by `head_shares` */
+    float *state;     /* [width]: the residual after `state_block` */
+} llama_sequence;
 
-/* With room for `capacity` positions. NULL when memory runs out. */
-llama *llama_new(const llama_spec *spec, const machine *machine, int capacity, arena *arena);
-/* Reads `count` more positions, given as [count][width]. */
-llama_output llama_feed(llama *llama, const float *embeddings, int count);
+/* With room for `capacity` positions. */
+llama_sequence llama_sequence_new(const llama_spec *spec, int capacity, arena *arena);
+
+/* The buffers that sequences of up to `capacity` positions share. NULL when memory runs out. */
+typedef struct llama llama;
+llama *llama_new(const llama_spec *spec, const machine *machine, size_t capacity, arena *arena);
+
+enum { MOST_SEQUENCES = 4 };
+
+/* Each reads `count` more positions, given as [count][width]: all of one sequence, or one for each
+ * of up to MOST_SEQUENCES, which then share a pass over the weights. */
+void llama_read_prompt(llama *llama, llama_sequence *sequence, const float *embeddings, int count);
+void llama_step(llama *llama, llama_sequence *const *sequences, const float *embeddings, int count);
 
 #endif

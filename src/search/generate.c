@@ -16,13 +16,21 @@ typedef struct {
     chat_prompt prompt;
     int given[LONGEST_BPE_TEXT];
     draft draft;
-    llama *llama;
+    llama_sequence sequence;
     readout readout;
-    float *embedding; /* [width] */
     float *attention; /* [image_tokens] */
     float *maps;      /* [most_tokens][patches] */
-    arena arena;
+    arena *arena;
 } generation;
+
+/* Decoding waits on memory, so texts are written side by side, and read the weights once. */
+typedef struct {
+    generation texts[MOST_SEQUENCES];
+    int count;
+    llama *llama;
+    float *embeddings; /* [count][width] */
+    arena arena;
+} generation_batch;
 
 /* As the model would have written it: after a space, and in a description with a capital. */
 static int encode_given(generation *self, const caption_grid *grid,
@@ -49,24 +57,23 @@ static int encode_given(generation *self, const caption_grid *grid,
 static bool prepare(generation *self, const caption_grid *grid, const caption_options *options,
                     caption_error *error) {
     const llama_spec *llama = self->chat->llama;
-    self->draft = draft_new(self->chat, options, encode_given(self, grid, options), &self->arena);
+    self->draft = draft_new(self->chat, options, encode_given(self, grid, options), self->arena);
     const char *request = options->question;
     if (!request)
         request = self->chat->manners[self->draft.manner].request;
     if (!chat_prompt_new(&self->prompt, self->chat, self->machine, grid, request, self->draft.lead,
-                         &self->arena))
+                         self->arena))
         return OUT_OF_MEMORY(error);
     int capacity = self->prompt.count + self->draft.most_tokens;
     if (capacity > llama->most_positions)
         return FAIL(error, CAPTION_BAD_OPTION,
                     "the picture and the text need %d tokens, over the model's limit of %d",
                     capacity, llama->most_positions);
-    self->llama = llama_new(llama, self->machine, capacity, &self->arena);
-    self->readout = readout_new(&self->chat->readout, self->machine, grid->values, &self->arena);
-    self->embedding = new_rows(&self->arena, 1, llama->shape.width);
-    self->attention = new_rows(&self->arena, 1, llama->image_tokens);
-    self->maps = new_rows(&self->arena, self->draft.most_tokens, cell_count(grid->shape));
-    if (self->arena.failed)
+    self->sequence = llama_sequence_new(llama, capacity, self->arena);
+    self->readout = readout_new(&self->chat->readout, self->machine, grid->values, self->arena);
+    self->attention = new_rows(self->arena, 1, llama->image_tokens);
+    self->maps = new_rows(self->arena, self->draft.most_tokens, cell_count(grid->shape));
+    if (self->arena->failed)
         return OUT_OF_MEMORY(error);
     return true;
 }
@@ -92,43 +99,66 @@ static int choose(const generation *self, float *logits) {
     return NO_TOKEN;
 }
 
-static const float *map_of(const generation *self, llama_output output) {
+static const float *map_of(const generation *self) {
     const llama_spec *llama = self->chat->llama;
     memset(self->attention, 0, llama->image_tokens * sizeof *self->attention);
     for (int position = 0; position < self->prompt.count; position++)
         if (self->prompt.cells[position] >= 0)
-            self->attention[self->prompt.cells[position]] += output.attention[position];
+            self->attention[self->prompt.cells[position]] += self->sequence.attention[position];
     float *map = self->maps + (size_t)(self->draft.token_count - 1) * cell_count(llama->grid);
-    readout_map(&self->readout, self->attention, output.state, map);
+    readout_map(&self->readout, self->attention, self->sequence.state, map);
     return map;
 }
 
-static bool write_text(generation *self, caption_error *error) {
-    draft *draft = &self->draft;
-    llama_output output = llama_feed(self->llama, self->prompt.embeddings, self->prompt.count);
-    while (draft->token_count < draft->most_tokens) {
-        float normaliser =
-            self->machine->kernels->log_sum_exp(output.logits, self->chat->tokenizer.size);
-        int token = choose(self, output.logits);
-        if (token == NO_TOKEN)
-            break;
-        draft_token *added = draft_add(draft, token, output.logits[token] - normaliser);
-        find_likely_tokens(output.logits, self->chat->tokenizer.size, normaliser, &added->likely);
-        linear_row(&self->chat->llama->embedding, token, self->embedding);
-        output = llama_feed(self->llama, self->embedding, 1);
-        added->map = map_of(self, output);
-        if (!draft_announce(draft))
-            return FAIL(error, CAPTION_STOPPED, "the listener stopped it");
+/* Gives the new token's embedding, or false if the text has ended. */
+static bool add_token(generation *self, float *embedding) {
+    if (self->draft.token_count == self->draft.most_tokens)
+        return false;
+    float *logits = self->sequence.logits;
+    float normaliser = self->machine->kernels->log_sum_exp(logits, self->chat->tokenizer.size);
+    int token = choose(self, logits);
+    if (token == NO_TOKEN)
+        return false;
+    draft_token *added = draft_add(&self->draft, token, logits[token] - normaliser);
+    find_likely_tokens(logits, self->chat->tokenizer.size, normaliser, &added->likely);
+    linear_row(&self->chat->llama->embedding, token, embedding);
+    return true;
+}
+
+static bool write_texts(generation_batch *batch, caption_error *error) {
+    size_t width = batch->texts[0].chat->llama->shape.width;
+    generation *going[MOST_SEQUENCES];
+    for (int i = 0; i < batch->count; i++) {
+        generation *text = going[i] = &batch->texts[i];
+        llama_read_prompt(batch->llama, &text->sequence, text->prompt.embeddings,
+                          text->prompt.count);
+    }
+    for (int count = batch->count; count > 0;) {
+        llama_sequence *sequences[MOST_SEQUENCES];
+        int left = 0;
+        for (int i = 0; i < count; i++)
+            if (add_token(going[i], batch->embeddings + left * width)) {
+                going[left] = going[i];
+                sequences[left++] = &going[i]->sequence;
+            }
+        count = left;
+        if (count > 0)
+            llama_step(batch->llama, sequences, batch->embeddings, count);
+        for (int i = 0; i < count; i++) {
+            draft *draft = &going[i]->draft;
+            draft->tokens[draft->token_count - 1].map = map_of(going[i]);
+            if (!draft_announce(draft))
+                return FAIL(error, CAPTION_STOPPED, "the listener stopped it");
+        }
     }
     return true;
 }
 
-static bool fill_result(generation *self, const caption_grid *grid, const caption_options *options,
-                        caption_result *result, caption_error *error) {
-    if (!prepare(self, grid, options, error))
-        return false;
-    if (!write_text(self, error))
-        return false;
+static bool make_result(generation *self, const caption_grid *grid, caption_result **made,
+                        caption_error *error) {
+    caption_result *result = *made = result_new();
+    if (!result)
+        return OUT_OF_MEMORY(error);
     if (!draft_finish(&self->draft, grid, result, error))
         return false;
     for (int i = 0; i < grid->tag_count; i++)
@@ -138,18 +168,41 @@ static bool fill_result(generation *self, const caption_grid *grid, const captio
     return true;
 }
 
-caption_result *generate(const chat_spec *chat, const machine *machine, const caption_grid *grid,
-                         const caption_options *options, caption_error *error) {
-    caption_result *result = result_new();
-    if (!result) {
-        (void)OUT_OF_MEMORY(error);
-        return NULL;
+static bool run_batch(generation_batch *batch, const chat_spec *chat, const machine *machine,
+                      const caption_grid *const *grids, const caption_options *options,
+                      caption_result **results, caption_error *error) {
+    size_t capacity = 0;
+    for (int i = 0; i < batch->count; i++) {
+        generation *text = &batch->texts[i];
+        text->chat = chat;
+        text->machine = machine;
+        text->arena = &batch->arena;
+        if (!prepare(text, grids[i], options, error))
+            return false;
+        capacity = MAX(capacity, text->sequence.capacity);
     }
-    generation self = {chat, .machine = machine};
-    bool filled = fill_result(&self, grid, options, result, error);
-    arena_free(&self.arena);
-    if (filled)
-        return result;
-    caption_result_free(result);
-    return NULL;
+    batch->llama = llama_new(chat->llama, machine, capacity, &batch->arena);
+    batch->embeddings = new_rows(&batch->arena, batch->count, chat->llama->shape.width);
+    if (batch->arena.failed)
+        return OUT_OF_MEMORY(error);
+    if (!write_texts(batch, error))
+        return false;
+    for (int i = 0; i < batch->count; i++)
+        if (!make_result(&batch->texts[i], grids[i], &results[i], error))
+            return false;
+    return true;
+}
+
+bool generate(const chat_spec *chat, const machine *machine, const caption_grid *const *grids,
+              int count, const caption_options *options, caption_result **results,
+              caption_error *error) {
+    int most = options->listener ? 1 : MOST_SEQUENCES; /* a listener hears one text at a time */
+    bool is_written = true;
+    for (int first = 0; is_written && first < count; first += most) {
+        generation_batch batch = {.count = MIN(most, count - first)};
+        is_written =
+            run_batch(&batch, chat, machine, grids + first, options, results + first, error);
+        arena_free(&batch.arena);
+    }
+    return is_written;
 }

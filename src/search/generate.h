@@ -5,7 +5,9 @@
 #include "search/chat.h"
 #include "search/options.h"
 
-caption_result *generate(const chat_spec *chat, const machine *machine, const caption_grid *grid,
-                         const caption_options *options, caption_error *error);
+/* On failure, the caller frees any results that were made. */
+bool generate(const chat_spec *chat, const machine *machine, const caption_grid *const *grids,
+              int count, const caption_options *options, caption_result **results,
+              caption_error *error);
 
 #endif

@@ -82,6 +82,13 @@ def test_threads_kernels_and_stored_grids_change_nothing(writer):
     )
 
 
+def test_photos_written_side_by_side_get_their_own_texts(writer):
+    flags = ("--attention", "--style", "long", "--max-words", 30)
+    together = writer.records("p", *flags, "-j1")
+    assert len({len(record["words"]) for record in together}) > 1  # some end before others
+    assert together == [writer.record(record["file"], *flags) for record in together]
+
+
 def test_a_region_is_shown_alone_and_its_maps_lie_within_it(writer):
     both = Image.new("RGB", (96, 36))
     both.paste(picture(1))

@@ -34,6 +34,20 @@ static void read_manners(chat_spec *chat, model_reader *reader, const cJSON *sec
         chat->plain_tokens = read_int(reader, section, "plain_tokens", 1, MOST_WORDS);
 }
 
+static void read_quotation(chat_spec *chat, model_reader *reader, const cJSON *section,
+                           arena *arena) {
+    if (!section)
+        return;
+    quotation_spec *spec = &chat->quotation;
+    const char *lead = read_text(reader, section, "lead");
+    spec->least_in_lead =
+        read_float(reader, member(section, "least_in_lead"), "least_in_lead", 0, 1);
+    spec->least_quoted = read_float(reader, member(section, "least_quoted"), "least_quoted", 0, 1);
+    spec->tokens = arena_alloc(arena, strlen(lead) + 1, sizeof *spec->tokens);
+    if (!reader->failed && !arena->failed)
+        spec->count = bpe_encode(&chat->tokenizer, lead, spec->tokens);
+}
+
 const chat_spec *chat_read(model_reader *reader, grid_layout grid, arena *arena) {
     chat_spec *chat = arena_alloc(arena, 1, sizeof *chat);
     if (!chat)
@@ -52,6 +66,7 @@ const chat_spec *chat_read(model_reader *reader, grid_layout grid, arena *arena)
         read_int(reader, controls, "first_tile", 0, last - CAPTION_MAX_TILES * TILE_NAMES_A_ROW);
     const cJSON *section = member(reader->file->header, "chat");
     read_manners(chat, reader, section);
+    read_quotation(chat, reader, member(section, "quotation"), arena);
     if (require(reader, grid.shape.channels <= MAX_WIDTH, "the patches are too wide"))
         chat->openings = openings_read(reader, member(section, "openings"), grid.shape.channels);
     return reader->failed || arena->failed ? NULL : chat;

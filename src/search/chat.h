@@ -17,10 +17,17 @@ typedef struct {
     int phrase_tokens; /* a phrase this long may not come twice */
 } manner;
 
+typedef struct {
+    int *tokens;                       /* of the words that lead up to it, and its opening mark */
+    int count;                         /* 0 if the model tries none */
+    float least_in_lead, least_quoted; /* the probability of each token */
+} quotation_spec;
+
 typedef struct chat_spec {
     const llama_spec *llama;
     readout_spec readout;
     opening_probe openings;
+    quotation_spec quotation;
     bpe tokenizer;
     struct {
         int start, end, around_image, whole_image, first_tile;

@@ -70,6 +70,15 @@ draft_token *draft_add(draft *self, int token, float log_probability) {
     return added;
 }
 
+void draft_rewind(draft *self, int count) {
+    memset(self->text, 0, self->length);
+    self->token_count = self->word_count = self->length = 0;
+    for (int i = 0; i < count; i++) {
+        draft_token kept = self->tokens[i];
+        *draft_add(self, kept.id, kept.log_probability) = kept;
+    }
+}
+
 bool draft_word_is_among(const draft *self, int index, const char *list) {
     const draft_word *word = &self->words[index];
     return is_listed_word(self->text + word->core_start, word->core_end - word->core_start, list);

@@ -37,6 +37,8 @@ typedef struct {
 draft draft_new(const chat_spec *chat, const caption_options *options, int given_tokens,
                 arena *arena);
 draft_token *draft_add(draft *draft, int token, float log_probability);
+/* Keeps only its first `count` tokens. The listener must not have heard of the others. */
+void draft_rewind(draft *draft, int count);
 /* Whether the word's core, in lower case, is in a list of words between spaces. */
 bool draft_word_is_among(const draft *draft, int word, const char *list);
 

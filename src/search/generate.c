@@ -1,6 +1,7 @@
 #include "search/generate.h"
 
 #include "search/manners.h"
+#include "search/quotation.h"
 #include "search/result.h"
 
 #include <ctype.h>
@@ -16,6 +17,8 @@ typedef struct {
     chat_prompt prompt;
     int given[LONGEST_BPE_TEXT];
     draft draft;
+    bool may_quote;
+    quotation quotation;
     llama_sequence sequence;
     readout readout;
     float *attention; /* [image_tokens] */
@@ -32,13 +35,19 @@ typedef struct {
     arena arena;
 } generation_batch;
 
+/* Only then may we put words of our own in it. */
+static bool is_free_description(const caption_options *options) {
+    return !options->question && !(options->given.text && options->given.word_count) &&
+           !options->banned_words && !options->max_words;
+}
+
 /* As the model would have written it: after a space, and in a description with a capital. */
 static int encode_given(generation *self, const caption_grid *grid,
                         const caption_options *options) {
     bool is_description = !options->question;
     const char *given =
         options->given.text && options->given.word_count ? options->given.text : NULL;
-    if (!given && is_description && !options->banned_words && !options->max_words) {
+    if (is_free_description(options)) {
         given = grid->opening;
         if (!given)
             given = choose_opening(&self->chat->openings, self->machine->kernels, grid);
@@ -58,6 +67,8 @@ static bool prepare(generation *self, const caption_grid *grid, const caption_op
                     caption_error *error) {
     const llama_spec *llama = self->chat->llama;
     self->draft = draft_new(self->chat, options, encode_given(self, grid, options), self->arena);
+    self->may_quote = is_free_description(options) && self->draft.manner == WRITE_SHORT &&
+                      !self->chat->plain_tokens;
     const char *request = options->question;
     if (!request)
         request = self->chat->manners[self->draft.manner].request;
@@ -83,6 +94,9 @@ static int choose(const generation *self, float *logits) {
     const draft *draft = &self->draft;
     if (draft->token_count < draft->given_tokens)
         return self->given[draft->token_count];
+    int led = draft->token_count - self->quotation.start;
+    if (self->quotation.start && led < self->chat->quotation.count)
+        return self->chat->quotation.tokens[led];
     int size = self->chat->tokenizer.size;
     for (int refusals = 0; refusals < MOST_REFUSALS; refusals++) {
         float peak = self->machine->kernels->largest(logits, size);
@@ -117,10 +131,19 @@ static bool add_token(generation *self, float *embedding) {
     float *logits = self->sequence.logits;
     float normaliser = self->machine->kernels->log_sum_exp(logits, self->chat->tokenizer.size);
     int token = choose(self, logits);
+    if (token == NO_TOKEN && self->may_quote && quotation_begin(&self->quotation, &self->draft)) {
+        /* The mark in the stop's place is judged by stale logits, but is in no word's score. */
+        self->sequence.length--;
+        token = choose(self, logits);
+    }
     if (token == NO_TOKEN)
         return false;
     draft_token *added = draft_add(&self->draft, token, logits[token] - normaliser);
     find_likely_tokens(logits, self->chat->tokenizer.size, normaliser, &added->likely);
+    if (self->quotation.start && quotation_is_over(&self->quotation, &self->draft)) {
+        added->map = added[-1].map; /* it is never read, so it gets none of its own */
+        return false;
+    }
     linear_row(&self->chat->llama->embedding, token, embedding);
     return true;
 }
@@ -147,7 +170,7 @@ static bool write_texts(generation_batch *batch, caption_error *error) {
         for (int i = 0; i < count; i++) {
             draft *draft = &going[i]->draft;
             draft->tokens[draft->token_count - 1].map = map_of(going[i]);
-            if (!draft_announce(draft))
+            if (!going[i]->quotation.start && !draft_announce(draft))
                 return FAIL(error, CAPTION_STOPPED, "the listener stopped it");
         }
     }
@@ -159,6 +182,8 @@ static bool make_result(generation *self, const caption_grid *grid, caption_resu
     caption_result *result = *made = result_new();
     if (!result)
         return OUT_OF_MEMORY(error);
+    if (self->quotation.start)
+        quotation_settle(&self->quotation, &self->draft);
     if (!draft_finish(&self->draft, grid, result, error))
         return false;
     for (int i = 0; i < grid->tag_count; i++)

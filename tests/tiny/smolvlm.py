@@ -149,7 +149,8 @@ class TinySmolvlm:
     def convert(self, name, keep_float=False, openings=None, **chat):
         kit = smolvlm_kit(NAME, self.published, readout_weights(), BLOCKS, state_block=1)
         kit.header["keep_float"] = keep_float
-        kit.header["chat"].update(chat)
+        chat = kit.header["chat"] | chat
+        kit.header["chat"] = {key: value for key, value in chat.items() if value is not None}
         if openings:
             add_openings(kit, *openings)
         kit.write(self.folder / name / f"{NAME}.kit")

@@ -43,6 +43,7 @@ CHAT = {
         "phrase_tokens": 6,
     },
     "answer": {"max_words": 300, "phrase_tokens": 12},
+    "quotation": {"lead": ', with the text "', "least_in_lead": 0.002, "least_quoted": 0.4},
     "preambles": spaced("in on at as this the here there i it we image picture title"),
     "function_words": spaced(FUNCTION_WORDS),
     "dangling": spaced(DANGLING),

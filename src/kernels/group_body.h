@@ -63,7 +63,10 @@ static bool groups_fit(const int8_t *weights, size_t size) {
             }
             faults |= (pairs)(squares > LONGEST_WEIGHT_LANE * LONGEST_WEIGHT_LANE);
         }
-    return memcmp(&faults, &(pairs){0}, sizeof faults) == 0;
+    for (size_t i = 0; i < sizeof faults / sizeof faults[0]; i++)
+        if (faults[i])
+            return false;
+    return true;
 }
 
 /* Stores the sums of a vector of lanes, and raises `longest` to their squared lengths. */

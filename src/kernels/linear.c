@@ -81,7 +81,7 @@ void linear_row(const linear *linear, int output, float *weights) {
     const int8_t *first = layer->packed + (output - lane) * layer->depth + lane * 4;
     size_t first_scale = (output - lane) * (layer->depth / SCALE_GROUP) + lane;
     for (size_t i = 0; i < (size_t)linear->inputs; i++) {
-        int weight = first[(i - i % 4) * PANEL + i % 4];
+        int8_t weight = first[(i - i % 4) * PANEL + i % 4];
         weights[i] = layer->group_scales
                          ? (float)(weight - WEIGHT_RAISE) *
                                layer->group_scales[first_scale + i / SCALE_GROUP * PANEL]

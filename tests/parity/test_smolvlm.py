@@ -10,6 +10,7 @@ from transformers import Idefics3ImageProcessor, Idefics3Processor
 from tests.helpers import BUILD, Command, engine_grid, picture
 from tests.tiny.smolvlm import BLOCKS, HEADS, WIDTH, readout_weights
 from tools.bench.tokenizer_parity import differing_texts, random_texts
+from tools.capfile.smolvlm_kit import round_groups
 from tools.networks.readout import Readout
 from tools.networks.smolvlm import Reference
 
@@ -57,7 +58,19 @@ def read_said(reference, prompt, pixels):
     return output, tokens[0] == reference.model.config.image_token_id, chances.numpy()
 
 
-def test_probabilities_and_maps_are_the_same(reference, plain, tiny_smolvlm):
+def with_rounded_weights(reference):
+    for layer in reference.model.modules():
+        if isinstance(layer, torch.nn.Linear) or layer is reference.model.get_input_embeddings():
+            levels, scale = round_groups(layer.weight.detach().numpy())
+            layer.weight.data = torch.tensor(levels * scale[..., None]).view_as(layer.weight)
+    return reference
+
+
+@pytest.mark.parametrize(("is_float", "limit"), [(True, 0.002), (False, 0.35)])
+def test_probabilities_and_maps_are_the_same(reference, plain, tiny_smolvlm, is_float, limit):
+    """In int8, the reference gets the same weights, and only the rounding of inputs is left."""
+    if not is_float:
+        reference = with_rounded_weights(Reference(tiny_smolvlm.published))
     pixels, prompt = reference.pixels(reference.view(picture(0))), reference.prompt(QUESTION)
     output, is_image, chances = read_said(reference, prompt, pixels)
     readout = Readout(BLOCKS * HEADS, WIDTH, 64).eval().requires_grad_(False)
@@ -67,15 +80,10 @@ def test_probabilities_and_maps_are_the_same(reference, plain, tiny_smolvlm):
     patches = reference.model.model.vision_model(pixels).last_hidden_state[0]
     maps = readout(patches, attention, states).softmax(1).numpy()
     picture(0).save("a.png")
-    for model, limit in ((plain, 0.002), (tiny_smolvlm.model, 0.35)):
-        words = Command(model).record("a.png", "--ask", QUESTION, "--explain", SAID, "--attention")[
-            "words"
-        ]
-        assert np.abs(np.log([word["probability"] for word in words] / chances)).max() < limit
-        assert (
-            np.abs(np.reshape([word["attention"] for word in words], maps.shape) - maps).max()
-            < 0.03
-        )
+    ours = Command(plain if is_float else tiny_smolvlm.model)
+    words = ours.record("a.png", "--ask", QUESTION, "--explain", SAID, "--attention")["words"]
+    assert np.abs(np.log([word["probability"] for word in words] / chances)).max() < limit
+    assert np.abs(np.reshape([word["attention"] for word in words], maps.shape) - maps).max() < 0.03
 
 
 def test_tiles_are_laid_out_as_the_published_processor_does(reference, plain):

@@ -56,14 +56,20 @@ def file_entry(path: Path) -> dict[str, Any]:
     return {"file": path.name, "bytes": path.stat().st_size, "sha256": digest}
 
 
-def add_grouped_layer(kit: ModelFile, name: str, weight: NDArray[Any], bias: Values) -> None:
-    """`weight` has whole panels and whole groups."""
+def round_groups(weight: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Whole numbers as [rows][groups][GROUP], and each group's scale."""
     groups = weight.reshape(len(weight), -1, GROUP)
     lanes = groups.reshape(*groups.shape[:2], -1, 2, 2)
     length = np.sqrt(np.square(lanes).sum((2, 4))).max(2)
     scale = np.maximum(np.abs(groups).max(2) / (WEIGHT_RAISE - 1), length / LONGEST_LANE)
     scale = scale.clip(1e-20).astype(np.float32)
-    rounded = np.round(groups / scale[..., None]).reshape(weight.shape) + WEIGHT_RAISE
+    return np.round(groups / scale[..., None]), scale
+
+
+def add_grouped_layer(kit: ModelFile, name: str, weight: NDArray[Any], bias: Values) -> None:
+    """`weight` has whole panels and whole groups."""
+    levels, scale = round_groups(weight)
+    rounded = levels.reshape(weight.shape) + WEIGHT_RAISE
     kit.add_tensor(f"{name}.weight", pack(rounded), shape=list(weight.shape), group=GROUP)
     panels = scale.reshape(-1, PANEL, scale.shape[1]).transpose(0, 2, 1)
     kit.add_tensor(f"{name}.scale", panels.reshape(len(panels), -1))

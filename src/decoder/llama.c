@@ -1,9 +1,11 @@
 #include "decoder/llama.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-enum { CHUNK_ROWS = 96 }; /* a prompt is read this many positions at a time */
+enum { CHUNK_ROWS = 96 };      /* a prompt is read this many positions at a time */
+enum { SPARE_POSITIONS = 24 }; /* are enough for most captions */
 
 typedef struct {
     llama_sequence *sequence;
@@ -28,16 +30,41 @@ struct llama {
 };
 
 llama_sequence llama_sequence_new(const llama_spec *spec, int capacity, arena *arena) {
-    size_t room = round_up(capacity, PANEL);
-    size_t kv_width = (size_t)spec->shape.blocks * spec->kv_heads * spec->head_width;
+    size_t padded = round_up(capacity, PANEL);
     return (llama_sequence){
-        .capacity = room,
-        .keys = new_rows(arena, kv_width, room),
-        .values = new_rows(arena, kv_width, room),
+        .capacity = padded,
         .logits = new_rows(arena, 1, spec->vocabulary_size),
-        .attention = new_rows(arena, spec->kv_heads, room), /* summed into the first row */
+        .attention = new_rows(arena, spec->kv_heads, padded), /* summed into the first row */
         .state = new_rows(arena, 1, spec->shape.width),
     };
+}
+
+bool llama_sequence_make_room(llama_sequence *sequence, const llama_spec *spec, int count) {
+    size_t length = sequence->length, old_room = sequence->room;
+    if (length + count <= old_room)
+        return true;
+    size_t room = round_up(sequence->length + count + SPARE_POSITIONS, PANEL);
+    size_t heads = (size_t)spec->shape.blocks * spec->kv_heads, width = spec->head_width;
+    float *keys = calloc(2 * heads * width * room, sizeof *keys);
+    if (!keys)
+        return false;
+    float *values = keys + heads * width * room;
+    for (size_t row = 0; length > 0 && row < heads * width; row++)
+        memcpy(keys + row * room, sequence->keys + row * old_room, length * sizeof *keys);
+    for (size_t head = 0; length > 0 && head < heads; head++)
+        memcpy(values + head * room * width, sequence->values + head * old_room * width,
+               length * width * sizeof *values);
+    free(sequence->keys);
+    sequence->keys = keys;
+    sequence->values = values;
+    sequence->room = room;
+    return true;
+}
+
+void llama_sequence_free(llama_sequence *sequence) {
+    free(sequence->keys);
+    sequence->keys = sequence->values = NULL;
+    sequence->room = 0;
 }
 
 llama *llama_new(const llama_spec *spec, const machine *machine, size_t capacity, arena *arena) {
@@ -86,7 +113,7 @@ static void rotate(float *head, const float *rotation, int half) {
 
 static size_t cache_start(const llama *self, const llama_sequence *sequence, int kv_head) {
     const llama_spec *spec = self->spec;
-    return ((size_t)self->block * spec->kv_heads + kv_head) * spec->head_width * sequence->capacity;
+    return ((size_t)self->block * spec->kv_heads + kv_head) * spec->head_width * sequence->room;
 }
 
 static float *qkv_of(const llama *self, int row) {
@@ -107,7 +134,7 @@ static void rotate_and_cache(void *job, int row, int thread) {
         const float *value = key + spec->kv_heads * head_width;
         size_t start = cache_start(self, sequence, kv_head);
         for (size_t i = 0; i < head_width; i++)
-            sequence->keys[start + i * sequence->capacity + position] = key[i];
+            sequence->keys[start + i * sequence->room + position] = key[i];
         memcpy(sequence->values + start + position * head_width, value, head_width * sizeof *value);
     }
 }
@@ -125,7 +152,7 @@ static void attend(void *job, int task, int thread) {
     matrix weights = {self->weights + self->capacity * group * thread, self->capacity};
     matrix output = {self->attended + (size_t)row * spec->shape.width + first_head * head_width,
                      head_width};
-    self->kernels->mix_rows(queries, group, sequence->keys + start, sequence->capacity,
+    self->kernels->mix_rows(queries, group, sequence->keys + start, sequence->room,
                             spec->head_width, round_up(count, PANEL), weights);
     for (int head = 0; head < group; head++)
         self->kernels->softmax(weights.values + head * weights.stride, count);

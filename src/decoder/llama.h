@@ -37,17 +37,20 @@ bool llama_connect(const llama_spec *spec, const machine *machine, const float *
 
 /* One text's cache, and what its last position gave. */
 typedef struct {
-    size_t capacity;
+    size_t capacity, room; /* the positions that it may reach, and that its cache holds so far */
     int length;
-    float *keys;      /* [blocks][kv_heads][head_width][capacity] */
-    float *values;    /* [blocks][kv_heads][capacity][head_width] */
+    float *keys;      /* [blocks][kv_heads][head_width][room] */
+    float *values;    /* [blocks][kv_heads][room][head_width], in the same allocation */
     float *logits;    /* [vocabulary]; the caller may change them */
     float *attention; /* [length]: the heads' weights, mixed by `head_shares` */
     float *state;     /* [width]: the residual after `state_block` */
 } llama_sequence;
 
-/* With room for `capacity` positions. */
 llama_sequence llama_sequence_new(const llama_spec *spec, int capacity, arena *arena);
+/* Must come before `count` more positions are read. Most texts end long before their limit, so the
+ * cache grows with them. False when memory runs out. */
+bool llama_sequence_make_room(llama_sequence *sequence, const llama_spec *spec, int count);
+void llama_sequence_free(llama_sequence *sequence);
 
 /* The buffers that sequences of up to `capacity` positions share. NULL when memory runs out. */
 typedef struct llama llama;

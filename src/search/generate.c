@@ -149,21 +149,27 @@ static bool add_token(generation *self, float *embedding) {
 }
 
 static bool write_texts(generation_batch *batch, caption_error *error) {
-    size_t width = batch->texts[0].chat->llama->shape.width;
+    const llama_spec *spec = batch->texts[0].chat->llama;
+    size_t width = spec->shape.width;
     generation *going[MOST_SEQUENCES];
     for (int i = 0; i < batch->count; i++) {
         generation *text = going[i] = &batch->texts[i];
+        if (!llama_sequence_make_room(&text->sequence, spec, text->prompt.count))
+            return OUT_OF_MEMORY(error);
         llama_read_prompt(batch->llama, &text->sequence, text->prompt.embeddings,
                           text->prompt.count);
     }
     for (int count = batch->count; count > 0;) {
         llama_sequence *sequences[MOST_SEQUENCES];
         int left = 0;
-        for (int i = 0; i < count; i++)
-            if (add_token(going[i], batch->embeddings + left * width)) {
-                going[left] = going[i];
-                sequences[left++] = &going[i]->sequence;
-            }
+        for (int i = 0; i < count; i++) {
+            if (!add_token(going[i], batch->embeddings + left * width))
+                continue;
+            if (!llama_sequence_make_room(&going[i]->sequence, spec, 1))
+                return OUT_OF_MEMORY(error);
+            going[left] = going[i];
+            sequences[left++] = &going[i]->sequence;
+        }
         count = left;
         if (count > 0)
             llama_step(batch->llama, sequences, batch->embeddings, count);
@@ -227,6 +233,8 @@ bool generate(const chat_spec *chat, const machine *machine, const caption_grid 
         generation_batch batch = {.count = MIN(most, count - first)};
         is_written =
             run_batch(&batch, chat, machine, grids + first, options, results + first, error);
+        for (int i = 0; i < batch.count; i++)
+            llama_sequence_free(&batch.texts[i].sequence);
         arena_free(&batch.arena);
     }
     return is_written;

@@ -45,8 +45,8 @@ def test_the_grid_is_the_same_and_int8_is_near(reference, plain, tiny_smolvlm):
     )
 
 
-def read_said(reference, prompt, pixels):
-    said = reference.tokenizer(f" {SAID}")["input_ids"]
+def read_said(reference, prompt, pixels, text=SAID):
+    said = reference.tokenizer(f" {text}")["input_ids"]
     tokens = torch.tensor([prompt + said])
     output = reference.model(
         input_ids=tokens,
@@ -84,6 +84,15 @@ def test_probabilities_and_maps_are_the_same(reference, plain, tiny_smolvlm, is_
     words = ours.record("a.png", "--ask", QUESTION, "--explain", SAID, "--attention")["words"]
     assert np.abs(np.log([word["probability"] for word in words] / chances)).max() < limit
     assert np.abs(np.reshape([word["attention"] for word in words], maps.shape) - maps).max() < 0.03
+
+
+def test_a_text_that_outgrows_its_cache_is_the_same(reference, plain):
+    text = " and ".join([SAID] * 10)
+    pixels, prompt = reference.pixels(reference.view(picture(0))), reference.prompt(QUESTION)
+    *_, chances = read_said(reference, prompt, pixels, text)
+    picture(0).save("a.png")
+    words = Command(plain).record("a.png", "--ask", QUESTION, "--explain", text)["words"]
+    assert [word["probability"] for word in words] == pytest.approx(chances, rel=0.005)
 
 
 def test_tiles_are_laid_out_as_the_published_processor_does(reference, plain):

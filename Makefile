@@ -18,7 +18,7 @@ OWN_FLAGS = -std=c11 -D_GNU_SOURCE -Isrc -Wall -Wextra -Wno-psabi -ffp-contract=
 COMPILE = $(CC) $(OWN_FLAGS) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS)
 LIBS = -lcjson -ljpeg -lwebpdemux -lwebp -lutf8proc -lm -ldl -pthread
-PROGRAM_LIBS = -ldeflate $(LIBS)
+PROGRAM_LIBS = -lisal $(LIBS)
 SERVER_LIBS = -lmicrohttpd -lcrypto
 
 # Only these files may use more than the base instruction set; dispatch.c picks one at run time.

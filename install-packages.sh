@@ -8,7 +8,7 @@ for group in "$@"; do
     build) wanted="$wanted gcc libc6-dev libstb-dev libopenblas-dev libcjson-dev libjpeg-dev
         libwebp-dev libheif-dev libtiff-dev libutf8proc-dev libxxhash-dev libcurl4-openssl-dev
         libssl-dev ca-certificates pkg-config liblcms2-dev libraw-dev libxml2-dev
-        libvips42 libmicrohttpd-dev libdeflate-dev" ;;
+        libvips42 libmicrohttpd-dev libisal-dev" ;;
     python) wanted="$wanted python3 python3-venv ca-certificates" ;;
     test) wanted="$wanted time libimage-exiftool-perl exiv2 libjpeg-turbo-progs libjxl-tools
         libheif-examples libavif-bin" ;;

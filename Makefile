@@ -28,6 +28,7 @@ FLAGS_x86_avx2 = -mavx2
 FLAGS_x86_avxvnni = -mavx2
 FLAGS_x86_avx512bw = -mavx512bw -mavx512vl
 FLAGS_x86_avx512vnni = -mavx512vnni -mavx512bw -mavx512vl
+FLAGS_x86_amx = $(FLAGS_x86_avx512vnni)
 FLAGS_arm_neondot = -march=armv8.2-a+dotprod
 FLAGS_places = -DINSTALLED_MODELS='"$(PREFIX)/share/caption/models"'
 

@@ -16,10 +16,11 @@ ENGINE_OBJECTS = $(filter-out %/main.o,$(PROGRAM_OBJECTS) $(call objects,$(call 
 test-programs: $(PROGRAMS:%=$(BUILD)/%) $(TEST_PROGRAMS:%=$(BUILD)/tests/%)
 
 FLAGS_emulated_vnni = -Itests/kernels/emulated
+FLAGS_emulated_amx = $(FLAGS_emulated_vnni)
 
 # The kernels need none of the image libraries, so their check can be cross-compiled.
-$(BUILD)/tests/kernels/%: $(call objects,tests/kernels/%.c tests/kernels/emulated_vnni.c \
-                                         $(filter-out %/blas.c %/linear.c,$(KERNEL_SOURCES)))
+$(BUILD)/tests/kernels/check_kernels: $(call objects,$(wildcard tests/kernels/emulated_*.c) \
+    tests/kernels/check_kernels.c $(filter-out %/blas.c %/linear.c,$(KERNEL_SOURCES)))
 	@mkdir -p $(@D) && $(LINK) $^ -lm -ldl -pthread -o $@
 $(BUILD)/tests/fuzz/replay_%: $(call objects,tests/fuzz/%.c tests/fuzz/replay.c) $(ENGINE_OBJECTS)
 	@mkdir -p $(@D) && $(LINK) $^ $(PROGRAM_LIBS) $(SERVER_LIBS) -o $@

@@ -7,8 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Bands do not depend on the thread count, so neither do a float model's bits. */
-enum { BAND_ROWS = 24, MOST_BAND_ROWS = 2 * BAND_ROWS, BAND_STEP = 4 };
+/* A float model's bits depend on its bands, so those never depend on the machine. */
+enum { FLOAT_BAND_ROWS = 24, FLOAT_BAND_STEP = 4, FLOAT_QUERIES = 48 };
 
 typedef struct {
     layer_norm attention_norm, mlp_norm;
@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     encoder_spec base;
     stack_shape shape;
-    int patch, tokens, bands;
+    int patch, tokens;
     int class_tokens; /* 1 or 0; it comes before the cells, and becomes the summary */
     bool has_tanh_gelu;
     linear embed;
@@ -34,7 +34,7 @@ typedef struct {
     float *hidden;       /* [band][width] */
     float *intermediate; /* [band][the widest input or output] */
     float *head;         /* one head's keys and values, as attention wants them */
-    float *weights;      /* [band][tokens], for float attention */
+    float *weights;      /* [FLOAT_QUERIES][tokens], for float attention */
 } scratch;
 
 typedef struct {
@@ -44,6 +44,7 @@ typedef struct {
     machine one_thread;
     scratch *scratches;
     const uint8_t *pixels;
+    int bands, band_step;
     int block;       /* whose attention comes next */
     int head_parts;  /* a head's queries are shared among this many tasks */
     float *residual; /* [tokens][width] */
@@ -58,11 +59,33 @@ typedef struct {
     float *residual, *qkv;
 } band;
 
+static int band_start(const vit_encoder *self, int index) {
+    int tokens = self->spec->tokens, steps = tokens / self->band_step;
+    return index < self->bands ? index * steps / self->bands * self->band_step : tokens;
+}
+
+/* Returns the rows of the largest. */
+static int plan_bands(vit_encoder *self) {
+    const blocking *sizes = &self->one_thread.kernels->blocking;
+    int tokens = self->spec->tokens, threads = pool_size(self->pool), most = 0;
+    self->bands = tokens / FLOAT_BAND_ROWS;
+    self->band_step = FLOAT_BAND_STEP;
+    const layer *sample = &self->spec->blocks[0].qkv.layer;
+    if (sample->packed) {
+        int rows = sample->group_scales ? sizes->grouped_band_rows : sizes->band_rows;
+        self->bands = round_up(MAX(1, tokens / rows), threads);
+        self->bands = MIN(self->bands, tokens / MAX(sizes->tile_rows, FLOAT_BAND_ROWS));
+        self->band_step = sizes->tile_rows;
+    }
+    self->bands = MAX(1, self->bands);
+    for (int i = 0; i < self->bands; i++)
+        most = MAX(most, band_start(self, i + 1) - band_start(self, i));
+    return most;
+}
+
 static band band_at(const vit_encoder *self, int index, int thread) {
     const vit_spec *spec = self->spec;
-    int steps = spec->tokens / BAND_STEP, first = index * steps / spec->bands * BAND_STEP;
-    int end =
-        index + 1 < spec->bands ? (index + 1) * steps / spec->bands * BAND_STEP : spec->tokens;
+    int first = band_start(self, index), end = band_start(self, index + 1);
     size_t at = (size_t)first * spec->shape.width;
     return (band){self,        &self->scratches[thread], first,
                   end - first, self->residual + at,      self->qkv + 3 * at};
@@ -137,9 +160,9 @@ static void attend_float(const kernels *kernels, const head_rows *rows, int firs
                          const scratch *scratch) {
     head_kv head = head_at(scratch->head, 0, rows->count, rows->width);
     head_store(head, 0, rows->count, rows->keys, rows->values, rows->stride);
-    for (; first < end; first += MOST_BAND_ROWS) {
+    for (; first < end; first += FLOAT_QUERIES) {
         matrix own = {rows->queries + first * rows->stride, rows->stride};
-        head_attend(kernels, head, own, MIN(MOST_BAND_ROWS, end - first), NULL, scratch->weights,
+        head_attend(kernels, head, own, MIN(FLOAT_QUERIES, end - first), NULL, scratch->weights,
                     own);
     }
 }
@@ -165,10 +188,10 @@ static const float *run(encoder *base, const uint8_t *pixels) {
     const vit_spec *spec = self->spec;
     self->pixels = pixels;
     for (self->block = 0; self->block < spec->shape.blocks; self->block++) {
-        pool_run(self->pool, advance_band, self, spec->bands);
+        pool_run(self->pool, advance_band, self, self->bands);
         pool_run(self->pool, attend, self, self->head_parts * spec->shape.heads);
     }
-    pool_run(self->pool, advance_band, self, spec->bands);
+    pool_run(self->pool, advance_band, self, self->bands);
     if (!spec->class_tokens)
         return self->residual;
     grid_pack(spec->base.grid, self->residual, self->residual + spec->shape.width, self->grid);
@@ -192,16 +215,16 @@ static encoder *new_encoder(const encoder_spec *base, const machine *machine, ar
         .qkv = new_rows(arena, spec->tokens, 3 * (size_t)shape->width),
         .grid = new_rows(arena, 1, grid_length(base->grid.shape)),
     };
-    int head_width = shape->width / shape->heads;
+    int band_rows = plan_bands(self), head_width = shape->width / shape->heads;
     size_t head_bytes = MAX(head_size(spec->tokens, head_width) * sizeof(float),
                             int16_attention_size(spec->tokens, head_width));
     for (int i = 0; self->scratches && i < pool_size(machine->pool); i++)
         self->scratches[i] = (scratch){
-            linear_workspace_new(&self->one_thread, MOST_BAND_ROWS, spec->extent, arena),
-            new_rows(arena, MOST_BAND_ROWS, shape->width),
-            new_rows(arena, MOST_BAND_ROWS, MAX(spec->extent.depth, spec->extent.outputs)),
+            linear_workspace_new(&self->one_thread, band_rows, spec->extent, arena),
+            new_rows(arena, band_rows, shape->width),
+            new_rows(arena, band_rows, MAX(spec->extent.depth, spec->extent.outputs)),
             arena_alloc(arena, head_bytes, 1),
-            new_rows(arena, MOST_BAND_ROWS, head_stride(spec->tokens)),
+            new_rows(arena, FLOAT_QUERIES, head_stride(spec->tokens)),
         };
     return arena->failed ? NULL : &self->base;
 }
@@ -236,7 +259,6 @@ const encoder_spec *vit_read(model_reader *reader, photo_format photo, arena *ar
     spec->shape = shape;
     spec->patch = patch;
     spec->tokens = spec->class_tokens + rows * columns;
-    spec->bands = MAX(1, spec->tokens / BAND_ROWS);
     spec->positions = read_float_table(reader, "vit.positions", spec->tokens, shape.width);
 
     layer_reader layers = {reader, arena, .prefix = "vit."};

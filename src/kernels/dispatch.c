@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-extern const kernels kernels_portable, kernels_neondot;
+extern const kernels kernels_portable, kernels_neondot, kernels_amx;
 extern const kernels kernels_avx2, kernels_avxvnni, kernels_avx512bw, kernels_avx512vnni;
 
 #if defined(__x86_64__)
@@ -18,16 +18,28 @@ static bool has_avx_vnni(void) {
         known = __get_cpuid_count(7, 1, &a, &b, &c, &d) && (a >> 4 & 1);
     return known;
 }
+
+static bool may_use_amx(void) {
+    static _Atomic int known = -1;
+    unsigned a, b, c, d, tiles_and_int8 = 3U << 24;
+    if (known < 0)
+        known = __get_cpuid_count(7, 0, &a, &b, &c, &d) && (d & tiles_and_int8) == tiles_and_int8 &&
+                request_amx_registers();
+    return known;
+}
 #endif
 
 const kernels *kernels_supported(int index) {
-    const kernels *sets[5] = {0};
+    const kernels *sets[6] = {0};
     int count = 0;
 #if defined(__x86_64__)
     /* These also check that the system saves the wider registers. */
     bool has_avx2 = __builtin_cpu_supports("avx2");
     bool has_avx512 = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
-    if (has_avx512 && __builtin_cpu_supports("avx512vnni"))
+    bool has_vnni = has_avx512 && __builtin_cpu_supports("avx512vnni");
+    if (has_vnni && may_use_amx())
+        sets[count++] = &kernels_amx;
+    if (has_vnni)
         sets[count++] = &kernels_avx512vnni;
     if (has_avx512)
         sets[count++] = &kernels_avx512bw;

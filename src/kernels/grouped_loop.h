@@ -3,22 +3,8 @@
 
 INLINE int multiply_grouped_rows(const grouped_product *product, int rows, int row, int end_row,
                                  int panels, size_t panel) {
-    const layer *layer = product->layer;
-    size_t depth = layer->depth, groups = depth / SCALE_GROUP;
     for (; row + rows <= end_row; row += rows) {
-        grouped_tile tile = {.rows = rows,
-                             .panels = panels,
-                             .depth = depth,
-                             .groups = groups,
-                             .turn = row / rows,
-                             .input = product->input + row,
-                             .input_stride = product->rows,
-                             .weights = layer->packed + panel * PANEL * depth,
-                             .scales = layer->group_scales + panel * PANEL * groups,
-                             .bias = layer->bias + panel * PANEL,
-                             .output = product->output.values + row * product->output.stride +
-                                       panel * PANEL,
-                             .output_stride = product->output.stride};
+        grouped_tile tile = grouped_tile_at(product, rows, row, panels, panel);
         MULTIPLY_GROUPED_TILE(&tile);
     }
     return row;

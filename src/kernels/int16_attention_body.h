@@ -1,11 +1,10 @@
 /* Self-attention in 16-bit whole numbers. Their sums are exact in any order, so each instruction
  * set may pair and tile them its own way and still give the same bits. The including file defines
- * add_pair_products, which adds to each lane the two products of its pairs. */
+ * prepare_table and multiply_pairs, which answers QUERY_ROWS at once. */
 #include "kernels/int16_layout.h"
 
 enum {
     PAIRED = 2 * LANES, /* numbers in a vector of pairs: lane i holds i and i + LANES */
-    PAIR_VECTORS = LANES == 16 ? 4 : 2,
     /* Together these keep a mix of values within 32 bits. */
     LARGEST_VALUE = 2047,
     MOST_WEIGHT = 1000000,
@@ -65,50 +64,9 @@ static void code_values(const head_rows *head, const int16_layout *at) {
                 high = load(column + (token + LANES) * head->stride, left, 0);
             ints coded = pair_up(clamp(low * gains, -LARGEST_VALUE, LARGEST_VALUE),
                                  clamp(high * gains, -LARGEST_VALUE, LARGEST_VALUE));
-            memcpy(at->values + pair * at->width + i, &coded, sizeof coded);
+            memcpy(at->values + pair * at->value_stride + i, &coded, sizeof coded);
         }
     }
-}
-
-/* output[QUERY_ROWS][columns] = rows[QUERY_ROWS][depth] . table[depth][columns] * steps[columns] */
-typedef struct {
-    const int32_t *rows, *table;
-    size_t row_stride, table_stride, depth, columns;
-    const float *steps;
-    matrix output;
-} pair_product;
-
-INLINE void multiply_pair_tile(const pair_product *product, size_t column, size_t vectors) {
-    ints sums[QUERY_ROWS][PAIR_VECTORS] = {0};
-    const int32_t *table = product->table + column;
-    for (size_t k = 0; k < product->depth; k++, table += product->table_stride) {
-        ints entries[PAIR_VECTORS];
-        UNROLLED for (size_t v = 0; v < vectors; v++) {
-            memcpy(&entries[v], table + v * LANES, sizeof(ints));
-        }
-        UNROLLED for (size_t r = 0; r < QUERY_ROWS; r++) {
-            ints pair = splat_int(product->rows[r * product->row_stride + k]);
-            UNROLLED for (size_t v = 0; v < vectors; v++) {
-                sums[r][v] = add_pair_products(sums[r][v], pair, entries[v]);
-            }
-        }
-    }
-    UNROLLED for (size_t v = 0; v < vectors; v++) {
-        size_t at = column + v * LANES;
-        floats steps = load(product->steps + at, LANES, 0);
-        UNROLLED for (size_t r = 0; r < QUERY_ROWS; r++) {
-            store(product->output.values + r * product->output.stride + at, LANES,
-                  __builtin_convertvector(sums[r][v], floats) * steps);
-        }
-    }
-}
-
-static void multiply_pairs(pair_product product) {
-    size_t column = 0, tile_columns = (size_t)PAIR_VECTORS * LANES;
-    for (; column + tile_columns <= product.columns; column += tile_columns)
-        multiply_pair_tile(&product, column, PAIR_VECTORS);
-    for (; column < product.columns; column += LANES)
-        multiply_pair_tile(&product, column, 1);
 }
 
 /* 32760 * 2^x for x <= 0, as whole numbers. The cubic is within one part in 9,000. */
@@ -155,7 +113,7 @@ static void attend_int16(const head_rows *head, int first, int end, void *worksp
     const int count = head->count, width = head->width;
     const int16_layout at = lay_out_int16(count, width, workspace);
     const float limit = floorf(sqrtf(1e9f / (float)width)); /* keeps a score within 32 bits */
-    const matrix products = {at.products, MAX(at.tokens, at.width)};
+    const matrix products = {at.products, at.product_stride};
     for (int token = 0; token < count; token++) {
         prefetch_row(head, head->keys, token + QUERY_ROWS);
         prefetch_row(head, head->values, token);
@@ -163,6 +121,12 @@ static void attend_int16(const head_rows *head, int first, int end, void *worksp
                                        at.keys + token, at.key_stride);
     }
     code_values(head, &at);
+    const pair_product scoring = {at.queries,        at.keys, at.width / 2, at.key_stride,
+                                  pair_count(width), count,   at.key_steps, products};
+    const pair_product mixing = {at.weights,        at.values, at.weight_stride, at.value_stride,
+                                 pair_count(count), width,     at.value_steps,   products};
+    prepare_table(&scoring);
+    prepare_table(&mixing);
 
     for (; first < end; first += QUERY_ROWS) {
         size_t rows = MIN(QUERY_ROWS, end - first);
@@ -172,13 +136,11 @@ static void attend_int16(const head_rows *head, int first, int end, void *worksp
             steps[r] = code_row(queries + r * head->stride, width, limit,
                                 at.queries + r * at.width / 2, 1);
         }
-        multiply_pairs((pair_product){at.queries, at.keys, at.width / 2, at.key_stride,
-                                      pair_count(width), count, at.key_steps, products});
+        multiply_pairs(scoring);
         for (size_t r = 0; r < rows; r++)
             sums[r] = weigh_scores(products.values + r * products.stride, count, steps[r],
-                                   at.weights + r * at.tokens / 2);
-        multiply_pairs((pair_product){at.weights, at.values, at.tokens / 2, at.width,
-                                      pair_count(count), width, at.value_steps, products});
+                                   at.weights + r * at.weight_stride);
+        multiply_pairs(mixing);
         for (size_t r = 0; r < rows; r++)
             for (int i = 0; i < width; i += LANES)
                 store(queries + r * head->stride + i, width - i,

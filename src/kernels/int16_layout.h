@@ -4,20 +4,30 @@
 
 #include "kernels/kernels.h"
 
-enum { QUERY_ROWS = 6 }; /* that are answered together */
+enum { MOST_QUERY_ROWS = 16 }; /* that are answered together */
 
 typedef struct {
-    size_t width, tokens; /* padded to two of the widest vectors */
-    size_t key_stride;    /* no power of two, which would crowd one set of the cache */
-    int32_t *keys;        /* [width / 2][key_stride] pairs of channels */
-    int32_t *values;      /* [tokens / 2][width] pairs of tokens */
-    int32_t *queries;     /* [QUERY_ROWS][width / 2] pairs of channels */
-    int32_t *weights;     /* [QUERY_ROWS][tokens / 2] pairs of tokens */
-    float *key_steps;     /* [tokens] */
-    float *value_steps;   /* [width] */
-    float *products;      /* [QUERY_ROWS][the larger of tokens and width] */
+    size_t width, tokens; /* padded to what any set takes at once */
+    /* None is a power of two, which would crowd a few sets of the cache. */
+    size_t key_stride, value_stride, weight_stride, product_stride;
+    int32_t *keys;      /* [width / 2][key_stride] pairs of channels */
+    int32_t *values;    /* [tokens / 2][value_stride] pairs of tokens */
+    int32_t *queries;   /* [rows][width / 2] pairs of channels */
+    int32_t *weights;   /* [rows][weight_stride] pairs of tokens */
+    float *key_steps;   /* [tokens] */
+    float *value_steps; /* [width] */
+    float *products;    /* [rows][product_stride] */
 } int16_layout;
 
 int16_layout lay_out_int16(int count, int width, void *workspace);
+
+/* output[rows][columns] = rows[rows][depth] . table[depth][columns] * steps[columns]. A set may
+ * rearrange the table once, and the rows each time. */
+typedef struct {
+    int32_t *rows, *table;
+    size_t row_stride, table_stride, depth, columns;
+    const float *steps;
+    matrix output;
+} pair_product;
 
 #endif

@@ -38,7 +38,8 @@ typedef struct {
     size_t stride; /* from row to row */
 } matrix;
 
-/* Rows of a matrix that lie anywhere in a buffer, such as the pixels inside a border. */
+/* Rows of a matrix that lie anywhere in a buffer, such as the pixels inside a border. They
+ * ascend, and no two are closer than the first two. */
 typedef struct {
     uint8_t *base;
     const int32_t *offsets; /* in bytes, one for each row */
@@ -108,13 +109,20 @@ typedef struct {
     int32_t *weights; /* [to][taps] */
 } resampling;
 
+/* The sizes at which a set's int8 product is quickest. */
+typedef struct {
+    int tile_rows, tile_panels;       /* a block should be a multiple of these */
+    int input_bytes;                  /* stay in L2 while the panels pass over them */
+    int band_rows, grouped_band_rows; /* are enough to hide the fetching of the weights */
+} blocking;
+
 /* The bytes of workspace that attend_int16 needs. */
 size_t int16_attention_size(int count, int width);
 
 typedef struct {
     const char *name;
     void (*multiply_int8)(const int8_product *product, product_block block);
-    int tile_panels; /* it is quickest on blocks of a multiple of this many */
+    blocking blocking;
 
     void (*multiply_grouped)(const grouped_product *product, product_block block);
     /* One row, into groups that lie `apart`. */

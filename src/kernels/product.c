@@ -2,8 +2,6 @@
 #include "kernels/kernels.h"
 
 enum {
-    ROW_STEP = 4,
-    BLOCK_INPUT_BYTES = 96 << 10,  /* stays in L2 while the panels pass over it */
     BLOCK_WEIGHT_BYTES = 16 << 10, /* stays in L1 while the rows pass over it */
     PANELS_IN_A_LINE = 4,          /* so that two threads never write one cache line */
     DEEP_LAYER = 1024, /* writes so seldom that sharing a line costs less than waiting */
@@ -37,12 +35,13 @@ void multiply_int8(const machine *machine, const int8_product *product) {
     int wanted_tasks = threads == 1 ? 1 : threads * TASKS_A_THREAD;
     product_job job = {.kernels = machine->kernels, .product = product};
     job.panels = divide_up(layer->outputs, PANEL);
-    int tile_panels = machine->kernels->tile_panels;
+    const blocking *sizes = &machine->kernels->blocking;
+    int tile_panels = sizes->tile_panels;
     job.block_panels = round_up(MAX(1, BLOCK_WEIGHT_BYTES / PANEL / layer->depth), tile_panels);
 
     /* Neighbouring windows overlap, so a row adds about one pixel's bytes. */
     int row_bytes = MAX(1, layer->depth / product->segments / product->segments);
-    int row_tasks = divide_up(product->rows, MAX(ROW_STEP, BLOCK_INPUT_BYTES / row_bytes));
+    int row_tasks = divide_up(product->rows, MAX(sizes->tile_rows, sizes->input_bytes / row_bytes));
     /* Threads split whichever is larger, and each reads all of the other. */
     if ((size_t)product->rows * row_bytes > (size_t)layer->outputs * layer->depth)
         row_tasks = MAX(row_tasks, wanted_tasks);
@@ -52,7 +51,7 @@ void multiply_int8(const machine *machine, const int8_product *product) {
     job.panel_tasks = divide_up(job.panels, job.task_panels);
     /* With many threads, a narrow layer has too few panels to go round. */
     row_tasks = MAX(row_tasks, divide_up(wanted_tasks / 4, job.panel_tasks));
-    job.task_rows = round_up(divide_up(product->rows, row_tasks), ROW_STEP);
+    job.task_rows = round_up(divide_up(product->rows, row_tasks), sizes->tile_rows);
     row_tasks = divide_up(product->rows, job.task_rows);
     pool_run(machine->pool, run_task, &job, row_tasks * job.panel_tasks);
 }

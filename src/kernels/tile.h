@@ -32,6 +32,39 @@ typedef struct {
     float *output;
 } grouped_tile;
 
+INLINE tile tile_of(const int8_product *product, tile_ending ending) {
+    const layer *layer = product->layer;
+    return (tile){.span = layer->span,
+                  .ending = ending,
+                  .segments = product->segments,
+                  .segment_length = layer->depth / product->segments,
+                  .segment_stride = product->segment_stride,
+                  .scale = layer->scale,
+                  .bias = layer->bias,
+                  .residual_scale = layer->residual_scale,
+                  .weight_sums = product->weight_sums,
+                  .lane_sums = product->lane_sums};
+}
+
+INLINE grouped_tile grouped_tile_at(const grouped_product *product, int rows, int row, int panels,
+                                    size_t panel) {
+    const layer *layer = product->layer;
+    size_t depth = layer->depth, groups = depth / SCALE_GROUP;
+    return (grouped_tile){.rows = rows,
+                          .panels = panels,
+                          .depth = depth,
+                          .groups = groups,
+                          .turn = row / rows,
+                          .input = product->input + row,
+                          .input_stride = product->rows,
+                          .weights = layer->packed + panel * PANEL * depth,
+                          .scales = layer->group_scales + panel * PANEL * groups,
+                          .bias = layer->bias + panel * PANEL,
+                          .output =
+                              product->output.values + row * product->output.stride + panel * PANEL,
+                          .output_stride = product->output.stride};
+}
+
 INLINE bool ends_in_floats(tile_ending ending) {
     return ending == TO_FLOATS || ending == TO_FLOATS_BY_ROW;
 }

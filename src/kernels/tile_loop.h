@@ -37,17 +37,7 @@ INLINE int multiply_tiles(const int8_product *product, tile tile, int rows, int 
 }
 
 INLINE void multiply_block(const int8_product *product, product_block block, tile_ending ending) {
-    const layer *layer = product->layer;
-    tile tile = {.span = layer->span,
-                 .ending = ending,
-                 .segments = product->segments,
-                 .segment_length = layer->depth / product->segments,
-                 .segment_stride = product->segment_stride,
-                 .scale = layer->scale,
-                 .bias = layer->bias,
-                 .residual_scale = layer->residual_scale,
-                 .weight_sums = product->weight_sums,
-                 .lane_sums = product->lane_sums};
+    tile tile = tile_of(product, ending);
     int row = multiply_tiles(product, tile, TILE_ROWS, block.first_row, block);
     if (TILE_ROWS > 4)
         row = multiply_tiles(product, tile, 4, row, block);

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/param.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* The `index`th number in a small file, or 0 where there is none, as in "max". */
@@ -65,6 +66,15 @@ int available_cores(void) {
 bool has_arm_dot_product(void) {
 #if defined(__aarch64__)
     return getauxval(AT_HWCAP) & HWCAP_ASIMDDP;
+#else
+    return false;
+#endif
+}
+
+bool request_amx_registers(void) {
+#if defined(__x86_64__)
+    enum { REQUEST_PERMISSION = 0x1023, TILE_DATA = 18 }; /* older headers lack them */
+    return syscall(SYS_arch_prctl, REQUEST_PERMISSION, TILE_DATA) == 0;
 #else
     return false;
 #endif

@@ -10,5 +10,7 @@ int available_cores(void);
 int cgroup_core_limit(const char *membership, const char *root);
 
 bool has_arm_dot_product(void);
+/* For the whole process. Linux refuses before 5.16, or if a signal stack is too small for them. */
+bool request_amx_registers(void);
 
 #endif

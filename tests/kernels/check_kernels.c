@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-extern const kernels kernels_emulated_vnni;
+extern const kernels kernels_emulated_vnni, kernels_emulated_amx;
 
 static uint32_t seed;
 static uint64_t hash;
@@ -64,6 +64,15 @@ static row_set spaced_rows(arena *arena, int rows, int pitch, int extra) {
     return (row_set){random_bytes(arena, rows * pitch + extra), offsets};
 }
 
+/* Lines of pixels with a gap between them, in a buffer that ends with the last window. */
+static row_set bordered_rows(arena *arena, int rows, int window) {
+    int32_t *offsets = arena_alloc(arena, rows, sizeof *offsets);
+    int pitch = 1 + below(50), columns = 1 + below(20), gap = below(2) ? 2 * pitch : below(99);
+    for (int row = 0; row < rows; row++)
+        offsets[row] = row * pitch + row / columns * gap;
+    return (row_set){random_bytes(arena, offsets[rows - 1] + window), offsets};
+}
+
 static float expected_value(const int8_product *product, int row, int output) {
     const layer *layer = product->layer;
     const uint8_t *input = product->input.base + product->input.offsets[row];
@@ -84,12 +93,14 @@ static float expected_value(const int8_product *product, int row, int output) {
 }
 
 static void check_product(const machine *machine, arena *arena) {
-    int8_product product = {.rows = 1 + below(30)};
+    int8_product product = {.rows = 1 + below(below(3) ? 30 : 90)};
     layer layer = {.span = below(2) ? 4 : 1};
     product.layer = &layer;
     product.segments = 1 + below(3);
     product.float_output = below(2);
     int length = 4 * layer.span * (1 + below(below(4) ? 5 : 40));
+    if (below(2))
+        length = round_up(length, 64); /* as AMX needs */
     product.segment_stride = length + below(7);
     layer.depth = length * product.segments;
     layer.outputs = PANEL * (1 + below(7));
@@ -99,8 +110,7 @@ static void check_product(const machine *machine, arena *arena) {
     layer.scale = random_floats(arena, layer.outputs, 0.01f);
     layer.bias = random_floats(arena, layer.outputs, 200);
     layer.residual_scale = random_floats(arena, layer.outputs, 1);
-    product.input =
-        spaced_rows(arena, product.rows, 1 + below(50), product.segments * product.segment_stride);
+    product.input = bordered_rows(arena, product.rows, product.segments * product.segment_stride);
     if (!product.float_output && below(2))
         product.residual = spaced_rows(arena, product.rows, layer.outputs + 3, 0);
     if (product.float_output && below(2)) {
@@ -221,7 +231,7 @@ static void check_group_budget(const kernels *set, const layer *layer, int8_t *p
 }
 
 static void check_grouped_product(const machine *machine, arena *arena) {
-    int rows = 1 + below(20), groups = 1 + below(4);
+    int rows = 1 + below(40), groups = 1 + below(7);
     layer layer = {.outputs = PANEL * (1 + below(5)), .depth = groups * SCALE_GROUP};
     int count = rows * layer.depth, is_extreme = below(2);
     layer.group_scales = random_floats(arena, layer.outputs * groups, 0.01f);
@@ -358,7 +368,7 @@ static void check_int16_attention(const kernels *set, arena *arena) {
         rows[i] = -1;
     const float *before = copy_of(arena, rows, count * stride);
     head_rows head = {count, width, stride, rows, rows + width, rows + width + width};
-    int first = below(count), end = first + 1 + below(8);
+    int first = below(count), end = first + 1 + below(below(4) ? 8 : 40);
     end = MIN(end, count);
     set->attend_int16(&head, first, end, arena_alloc(arena, int16_attention_size(count, width), 1));
     for (size_t at = (size_t)first * stride; at < (size_t)end * stride; at += stride) {
@@ -424,6 +434,8 @@ int main(void) {
         check_set(kernels_supported(i), pool);
     fputs("emulated-", stdout);
     check_set(&kernels_emulated_vnni, pool);
+    fputs("emulated-", stdout);
+    check_set(&kernels_emulated_amx, pool);
     pool_free(pool);
     return 0;
 }

@@ -5,6 +5,8 @@ import pytest
 from tests.helpers import BUILD, CAT, SAMPLES
 from tests.kernels.checker import CHECK, hashes
 
+EMULATED = {"emulated-avx512vnni", "emulated-amx"}
+
 
 @pytest.fixture(scope="module")
 def native():
@@ -12,13 +14,13 @@ def native():
 
 
 def test_every_kernel_set_gives_the_same_bits(native):
-    assert {"portable", "emulated-avx512vnni"} <= native.keys()
+    assert {"portable", *EMULATED} <= native.keys()
     assert len(set(native.values())) == 1
 
 
 def test_captions_are_the_same_with_each_kernel_set(cli, native):
     expected = cli.records(SAMPLES, "--attention")
-    for name in native.keys() - {"emulated-avx512vnni"}:
+    for name in native.keys() - EMULATED:
         assert cli.records(SAMPLES, "--attention", env={"CAPTION_KERNELS": name}) == expected
     assert "cannot run" in cli.refusal(CAT, status=2, env={"CAPTION_KERNELS": "mmx"})
 
@@ -37,6 +39,6 @@ def test_the_switch_chooses_the_set_that_it_names(tiny, native, monkeypatch):
         library.caption_context_free(context)
         return in_use
 
-    names = [name for name in native if name != "emulated-avx512vnni"]  # the fastest first
+    names = [name for name in native if name not in EMULATED]  # the fastest first
     assert [chosen(name) for name in ["", *names]] == [names[0], *names]
     library.caption_model_free(model)

@@ -1,5 +1,6 @@
 #include "peak.h"
 
+#include "kernels/amx_shapes.h"
 #include "platform/process.h"
 
 #include <stdlib.h>
@@ -30,10 +31,28 @@ enum { REPEATS = 1000000, BLOCK_BYTES = 1 << 28 };
                            "xmm9", "xmm10", "xmm11", "xmm12")
 // NOLINTEND(bugprone-macro-parentheses)
 
+/* On zeros the CPU might draw less power, and so run faster than on real weights. */
+static void spin_amx(void) {
+    uint8_t bytes[AMX_LINES * AMX_BYTES];
+    for (size_t i = 0; i < sizeof bytes; i++)
+        bytes[i] = (uint8_t)(i * 2654435761U >> 13);
+    tile_shapes found = shape_tiles(AMX_LINES, AMX_BYTES);
+    LOAD_TILE(4, bytes, AMX_BYTES);
+    LOAD_TILE(6, bytes, AMX_BYTES);
+    for (int i = 0; i < REPEATS; i++) {
+        ADD_TILE_PRODUCT(us, 0, 4, 6);
+        ADD_TILE_PRODUCT(us, 1, 4, 6);
+    }
+    CONFIGURE_TILES(found);
+}
+
 /* Returns the multiply-adds of one repeat. */
 static int spin(const char *kernels) {
     int work;
-    if (strcmp(kernels, "avx512vnni") == 0) {
+    if (strcmp(kernels, "amx") == 0) {
+        spin_amx();
+        work = 2 * AMX_LINES * AMX_BYTES * PANEL;
+    } else if (strcmp(kernels, "avx512vnni") == 0) {
         RUN(TWELVE(DOT, "zmm"));
         work = 12 * 64;
     } else if (strcmp(kernels, "avx512bw") == 0) {

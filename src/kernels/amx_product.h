@@ -53,6 +53,14 @@ INLINE void finish_rows(const int8_product *product, tile *tile, backlog *left, 
     }
 }
 
+/* A store that misses the caches holds up the tiles behind it. Bytes are too few to miss. */
+INLINE void prefetch_float_outputs(const int8_product *product, backlog next) {
+    for (int row = next.row; row < next.end_row; row++) {
+        prefetch(row_at(product->output, row), next.channel * sizeof(float));
+        prefetch(row_at(product->output, row), (next.channel + PANEL) * sizeof(float));
+    }
+}
+
 INLINE void add_square(const square *square, size_t at, size_t stride, const int8_t *weights,
                        size_t next_panel) {
     LOAD_TILE(6, weights, AMX_BYTES);
@@ -87,6 +95,9 @@ INLINE void multiply_squares(const int8_product *shared, product_block block, ti
             square->strips[1] = strip_at(&product, square->strips[0].end_row, block.end_row);
             int panels = MIN(2, block.end_panel - panel);
             const int8_t *weights = panel_at(product.layer, panel);
+            backlog next = {square, row, square->strips[1].end_row, panels, (size_t)panel * PANEL};
+            if (ends_in_floats(ending))
+                prefetch_float_outputs(&product, next);
             ZERO_TILE(0);
             ZERO_TILE(1);
             ZERO_TILE(2);
@@ -104,7 +115,7 @@ INLINE void multiply_squares(const int8_product *shared, product_block block, ti
             STORE_TILE(1, square->sums[0][1]);
             STORE_TILE(2, square->sums[1][0]);
             STORE_TILE(3, square->sums[1][1]);
-            left = (backlog){square, row, square->strips[1].end_row, panels, (size_t)panel * PANEL};
+            left = next;
         }
     finish_rows(&product, &tile, &left, 2 * AMX_LINES);
 }

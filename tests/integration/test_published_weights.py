@@ -1,12 +1,13 @@
 """The int8 encoders in the box, against the published float weights that they were made from."""
 
 import os
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 import transformers
-from huggingface_hub import snapshot_download
+from huggingface_hub import hf_hub_download
 from PIL import Image
 from safetensors.torch import load_file
 
@@ -21,7 +22,8 @@ pytestmark = pytest.mark.plain_build
 
 def download(name):
     try:
-        return snapshot_download(name, allow_patterns=["config.json", "model.safetensors"])
+        hf_hub_download(name, "config.json")
+        return Path(hf_hub_download(name, "model.safetensors")).parent
     except OSError as error:
         if os.environ.get("CI"):
             raise

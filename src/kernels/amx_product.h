@@ -126,13 +126,6 @@ static void multiply_in_amx(const int8_product *product, product_block block) {
         return;
     }
     tile_shapes found = shape_tiles(MIN(AMX_LINES, product->rows), AMX_BYTES);
-    if (product->codings)
-        multiply_squares(product, block, TO_FLOATS_BY_ROW);
-    else if (product->float_output)
-        multiply_squares(product, block, TO_FLOATS);
-    else if (product->residual.base)
-        multiply_squares(product, block, TO_BYTES_WITH_RESIDUAL);
-    else
-        multiply_squares(product, block, TO_BYTES);
+    CALL_WITH_ENDING(multiply_squares, product, block);
     CONFIGURE_TILES(found);
 }

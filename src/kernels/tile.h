@@ -65,6 +65,19 @@ INLINE grouped_tile grouped_tile_at(const grouped_product *product, int rows, in
                           .output_stride = product->output.stride};
 }
 
+/* Passes the product's ending as a constant, so that each gets its own inlined loop. */
+#define CALL_WITH_ENDING(function, product, block)                                                 \
+    do {                                                                                           \
+        if ((product)->codings)                                                                    \
+            function(product, block, TO_FLOATS_BY_ROW);                                            \
+        else if ((product)->float_output)                                                          \
+            function(product, block, TO_FLOATS);                                                   \
+        else if ((product)->residual.base)                                                         \
+            function(product, block, TO_BYTES_WITH_RESIDUAL);                                      \
+        else                                                                                       \
+            function(product, block, TO_BYTES);                                                    \
+    } while (0)
+
 INLINE bool ends_in_floats(tile_ending ending) {
     return ending == TO_FLOATS || ending == TO_FLOATS_BY_ROW;
 }

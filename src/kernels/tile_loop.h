@@ -49,12 +49,5 @@ INLINE void multiply_block(const int8_product *product, product_block block, til
 }
 
 static void multiply(const int8_product *product, product_block block) {
-    if (product->codings)
-        multiply_block(product, block, TO_FLOATS_BY_ROW);
-    else if (product->float_output)
-        multiply_block(product, block, TO_FLOATS);
-    else if (product->residual.base)
-        multiply_block(product, block, TO_BYTES_WITH_RESIDUAL);
-    else
-        multiply_block(product, block, TO_BYTES);
+    CALL_WITH_ENDING(multiply_block, product, block);
 }

@@ -36,7 +36,7 @@ sources = $(wildcard $(1:%=src/%/*.c))
 objects = $(1:%.c=$(BUILD)/obj/%.o)
 KERNEL_SOURCES = $(filter-out $(KERNELS_x86_64) $(KERNELS_aarch64),$(call sources,platform base kernels)) \
                  $(KERNELS_$(ARCH))
-LIBRARY_SOURCES = $(call sources,api import search decoder encoder text image model) $(KERNEL_SOURCES)
+LIBRARY_SOURCES = $(call sources,api pipeline import check generate search decoder encoder text image model) $(KERNEL_SOURCES)
 LIBRARY_OBJECTS = $(call objects,$(LIBRARY_SOURCES))
 PROGRAMS = caption caption-score caption-translate caption-serve
 COMMON_OBJECTS = $(call objects,$(call sources,report cli/common)) $(LIBRARY_OBJECTS)
@@ -139,5 +139,5 @@ dist:
 clean:
 	rm -rf $(BUILD) demo
 
-include tests/checks.mk
+include $(wildcard tests/*.mk)
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # From the bottom. A folder includes only itself, those before it, and caption.h.
-LAYERS = """platform base kernels model image text encoder decoder search import api
-    score report serve cli/common""".split()
+LAYERS = """platform base kernels model image text encoder decoder search generate check import
+    pipeline api score report serve cli/common""".split()
 SYSTEM_CALLS = r'\b(dlopen|dlsym|dladdr1|mmap|flock|sched_getaffinity|getauxval)\(|"/(proc|sys)/'
 PRINTING = r"\b(stderr|stdout|complain|printf|puts)\b"
 

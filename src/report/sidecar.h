@@ -9,6 +9,7 @@
 typedef struct {
     const char *prefix; /* may be NULL */
     bool append, overwrite, has_tags;
+    bool has_short_name; /* a new XMP sidecar is "a.xmp", and not "a.jpg.xmp" */
 } sidecar_style;
 
 /* With a NUL after it. A file that is not there is empty. */

@@ -74,7 +74,7 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/flags
 $(call objects,src/model/places.c): $(BUILD)/prefix
 $(call objects,src/report/canvas.c src/report/viewer.c): $(wildcard src/report/assets/*)
 $(call objects,src/cli/caption/arguments.c src/cli/score/main.c src/cli/translate/main.c src/cli/serve/main.c): $(wildcard src/cli/*/usage.txt)
-$(call objects,src/search/tags.c src/search/doubt.c src/search/writing.c): $(wildcard src/search/*.txt)
+$(call objects,src/search/tags.c src/search/doubt.c src/check/text_detector.c): $(wildcard src/search/*.txt src/check/*.txt)
 $(call objects,src/serve/page.c): $(wildcard src/report/assets/* src/serve/assets/*)
 $(call objects,src/score/pointing.c): src/score/synonyms.txt
 

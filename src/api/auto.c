@@ -14,7 +14,7 @@ static bool needs_language_model(const caption_context *context, const caption_o
         return false;
     if (caption_result_doubt(quick) || result_kind(quick))
         return true;
-    return shows_writing(&context->model->writing, context->machine.kernels, grid->values);
+    return shows_text(&context->model->text_detector, context->machine.kernels, grid->values);
 }
 
 static const char *kept_with(caption_grid *grid, const char *first, const char *second) {

@@ -83,7 +83,7 @@ static bool search_grids(caption_context *context, const caption_grid *const *gr
         bool is_decoded =
             maker == context->model
                 ? decode_own(context, grids + first, end - first, options, results + first, error)
-                : decode_with_maker(context, maker, grids + first, end - first, options,
+                : decode_with_owner(context, maker, grids + first, end - first, options,
                                     results + first, error);
         if (!is_decoded)
             return false;

@@ -2,11 +2,11 @@
 #ifndef HANDLES_H
 #define HANDLES_H
 
+#include "check/text_detector.h"
 #include "encoder/encoder.h"
 #include "encoder/text_encoder.h"
+#include "generate/generate.h"
 #include "search/beam.h"
-#include "search/generate.h"
-#include "search/writing.h"
 
 typedef struct other_model other_model;
 
@@ -24,7 +24,7 @@ struct caption_model {
     const chat_spec *chat;       /* in place of those two, in a language model */
     const char *language_model;  /* for "auto", the one that it hands on to */
     uint64_t checksum;           /* its file's, or for "auto" of both */
-    writing_probe writing;       /* for "auto" */
+    text_detector text_detector; /* for "auto" */
     doubt_rules doubt;
     arena arena;
 };
@@ -42,10 +42,10 @@ struct caption_context {
 bool model_reads_photos(const caption_model *model, caption_error *error);
 bool model_can_caption(const caption_model *model, caption_error *error);
 
-/* The model that decodes this grid, or NULL if none can. See makers.c. */
+/* The model that decodes this grid, or NULL if none can. See grid_owner.c. */
 const caption_model *model_for_grid(const caption_model *model, const caption_grid *grid,
                                     caption_error *error);
-bool decode_with_maker(caption_context *context, const caption_model *maker,
+bool decode_with_owner(caption_context *context, const caption_model *maker,
                        const caption_grid *const *grids, int count, const caption_options *options,
                        caption_result **results, caption_error *error);
 /* For "auto"; it is opened on first need. */

@@ -68,7 +68,7 @@ static bool load_pair(caption_model *model, const char *name, caption_error *err
     model->language_model = pair->language_model;
     model->checksum ^= second;
     model_reader reader = {&model->file, error, false};
-    model->writing = writing_probe_read(&reader, model->encoder->grid, &model->arena);
+    model->text_detector = text_detector_read(&reader, model->encoder->grid, &model->arena);
     if (model->arena.failed)
         return OUT_OF_MEMORY(error);
     return !reader.failed;

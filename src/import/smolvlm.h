@@ -4,7 +4,7 @@
 #include "import/safetensors.h"
 #include "model/writer.h"
 
-/* Adds all but the read-out and the manners, which the kit has. Sizes come from `config`. */
+/* Adds all but the read-out and how it is asked, which the kit has. Sizes come from `config`. */
 bool smolvlm_convert(const model_file *kit, const safetensors *checkpoint, const cJSON *config,
                      const cJSON *tokenizer, model_writer *writer, caption_error *error);
 /* Whether the kit's read-out was made for a model of this configuration's size. */

@@ -1,1 +1,1 @@
-"""The commands that turn other people's captioners into model files."""
+"""The names under which the importers were first released. They keep working."""

@@ -1,18 +1,6 @@
-"""Converts a checkpoint of sgrvinod/a-PyTorch-Tutorial-to-Image-Captioning, in float."""
+"""The earlier name of tools.import_sgrvinod."""
 
-import argparse
-from pathlib import Path
-
-from tools.capfile.import_sgrvinod import convert
-from tools.importers.destination import run_importer
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m tools.importers.sgrvinod", description=__doc__)
-    parser.add_argument("checkpoint", type=Path, help="BEST_checkpoint_*.pth.tar")
-    parser.add_argument("word_map", type=Path, help="WORDMAP_*.json")
-    run_importer(parser, lambda arguments: convert(arguments.checkpoint, arguments.word_map))
-
+from tools.import_sgrvinod import main
 
 if __name__ == "__main__":
     main()

@@ -88,11 +88,11 @@ typedef struct {
     const char *identity;
     caption_model *found;
     const char *quick; /* the first of a pair */
-} maker_search;
+} model_search;
 
 static void try_model(const char *name, const char *path, void *argument) {
     (void)name;
-    maker_search *search = argument;
+    model_search *search = argument;
     caption_model *model = search->found ? NULL : caption_model_open(path, NULL);
     if (model && is_identity_of(search->identity, model))
         search->found = model;
@@ -102,13 +102,13 @@ static void try_model(const char *name, const char *path, void *argument) {
 
 static void try_second(const char *name, const char *path, void *argument) {
     (void)path;
-    SCOPED char *pair = format("%s:%s+%s", AUTO_NAME, ((maker_search *)argument)->quick, name);
+    SCOPED char *pair = format("%s:%s+%s", AUTO_NAME, ((model_search *)argument)->quick, name);
     try_model(pair, pair, argument);
 }
 
 static void try_pairs(const char *name, const char *path, void *argument) {
     (void)path;
-    ((maker_search *)argument)->quick = name;
+    ((model_search *)argument)->quick = name;
     caption_list_models(try_second, argument);
 }
 
@@ -118,7 +118,7 @@ caption_model *resumed_model(const arguments *arguments, const inputs *inputs,
         return usual;
     SCOPED char *path = journal_path(arguments, inputs);
     cJSON *header = journal_header(path);
-    maker_search search = {json_text(json_member(header, "settings"), "the model"), NULL, NULL};
+    model_search search = {json_text(json_member(header, "settings"), "the model"), NULL, NULL};
     if (search.identity && !is_identity_of(search.identity, usual)) {
         caption_list_models(try_model, &search);
         if (strncmp(search.identity, AUTO_NAME, strlen(AUTO_NAME)) == 0)

@@ -54,7 +54,7 @@ static bool language_model_made(const caption_model *model, const grid_origin *o
     return origin->checksum == (model->checksum ^ model->file.checksum);
 }
 
-static const caption_model *maker_of(const caption_model *model, const npy_header *grid,
+static const caption_model *owner_of(const caption_model *model, const npy_header *grid,
                                      caption_error *error) {
     const grid_origin *origin = &grid->origin;
     if (!model->others || origin->checksum == model->file.checksum)
@@ -83,7 +83,7 @@ const caption_model *model_for_grid(const caption_model *model, const caption_gr
     grid_shape shape = grid->shape;
     npy_header described = {
         .rank = 3, .shape = {shape.rows, shape.columns, shape.channels}, .origin = grid->origin};
-    const caption_model *maker = maker_of(model, &described, error);
+    const caption_model *maker = owner_of(model, &described, error);
     if (!maker || memcmp(&shape, &maker->grid, sizeof shape) == 0)
         return maker;
     error_set(error, CAPTION_BAD_INPUT,
@@ -107,7 +107,7 @@ caption_grid *caption_grid_open(const caption_model *model, const char *path,
     npy_header header = {0};
     const caption_model *maker = NULL;
     if (npy_read_header(file, &header, error))
-        maker = maker_of(model, &header, error);
+        maker = owner_of(model, &header, error);
     caption_grid *grid = NULL;
     if (maker)
         grid = npy_read_grid(file, &header, maker->grid, error);
@@ -134,7 +134,7 @@ caption_context *context_for(caption_context *context, const caption_model *othe
     return *own;
 }
 
-bool decode_with_maker(caption_context *context, const caption_model *maker,
+bool decode_with_owner(caption_context *context, const caption_model *maker,
                        const caption_grid *const *grids, int count, const caption_options *options,
                        caption_result **results, caption_error *error) {
     caption_context *own = context_for(context, maker, error);

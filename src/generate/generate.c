@@ -1,7 +1,7 @@
-#include "search/generate.h"
+#include "generate/generate.h"
 
-#include "search/manners.h"
-#include "search/quotation.h"
+#include "generate/quotation.h"
+#include "generate/token_rules.h"
 #include "search/result.h"
 
 #include <ctype.h>
@@ -67,11 +67,11 @@ static bool prepare(generation *self, const caption_grid *grid, const caption_op
                     caption_error *error) {
     const llama_spec *llama = self->chat->llama;
     self->draft = draft_new(self->chat, options, encode_given(self, grid, options), self->arena);
-    self->may_quote = is_free_description(options) && self->draft.manner == WRITE_SHORT &&
+    self->may_quote = is_free_description(options) && self->draft.style == STYLE_SHORT &&
                       !self->chat->plain_tokens;
     const char *request = options->question;
     if (!request)
-        request = self->chat->manners[self->draft.manner].request;
+        request = self->chat->styles[self->draft.style].request;
     if (!chat_prompt_new(&self->prompt, self->chat, self->machine, grid, request, self->draft.lead,
                          self->arena))
         return OUT_OF_MEMORY(error);
@@ -89,7 +89,7 @@ static bool prepare(generation *self, const caption_grid *grid, const caption_op
     return true;
 }
 
-/* The likeliest that the manners allow, or NO_TOKEN if the text ends here. */
+/* The likeliest that the rules allow, or NO_TOKEN if the text ends here. */
 static int choose(const generation *self, float *logits) {
     const draft *draft = &self->draft;
     if (draft->token_count < draft->given_tokens)

@@ -1,4 +1,4 @@
-#include "search/draft.h"
+#include "generate/draft.h"
 
 #include "search/result.h"
 #include "text/words.h"
@@ -11,15 +11,15 @@ enum { TOKENS_A_WORD = 3, SPARE_TOKENS = 48, WORDS_TO_FINISH = 20, SPARE_BYTES =
 
 draft draft_new(const chat_spec *chat, const caption_options *options, int given_tokens,
                 arena *arena) {
-    draft draft = {chat, options, WRITE_SHORT, .min_words = MAX(options->min_words, 1),
+    draft draft = {chat, options, STYLE_SHORT, .min_words = MAX(options->min_words, 1),
                    .given_tokens = given_tokens};
     if (options->style == CAPTION_STYLE_LONG)
-        draft.manner = WRITE_LONG;
+        draft.style = STYLE_LONG;
     if (options->question)
-        draft.manner = WRITE_ANSWER;
-    draft.lead = given_tokens ? "" : chat->manners[draft.manner].lead;
+        draft.style = STYLE_ANSWER;
+    draft.lead = given_tokens ? "" : chat->styles[draft.style].lead;
     int required = MAX(options->min_words, options->given.word_count);
-    draft.max_words = MAX(chat->manners[draft.manner].max_words, required + WORDS_TO_FINISH);
+    draft.max_words = MAX(chat->styles[draft.style].max_words, required + WORDS_TO_FINISH);
     if (options->max_words > 0)
         draft.max_words = options->max_words;
     draft.most_tokens = given_tokens + TOKENS_A_WORD * draft.max_words + SPARE_TOKENS;
@@ -107,7 +107,7 @@ static char *spell(const draft *self, int count) {
             *end++ = ' ';
         end = copy_valid(self->text + word->start, word->end - word->start, end);
     }
-    if (self->manner != WRITE_ANSWER)
+    if (self->style != STYLE_ANSWER)
         self->spelt[0] = (char)toupper((uint8_t)self->spelt[0]);
     return end;
 }
@@ -214,7 +214,7 @@ bool draft_finish(draft *self, const caption_grid *grid, caption_result *result,
                   caption_error *error) {
     if (self->word_count == 0)
         return BAD_INPUT(error, "the model wrote nothing");
-    if (self->manner != WRITE_ANSWER && !self->chat->plain_tokens) {
+    if (self->style != STYLE_ANSWER && !self->chat->plain_tokens) {
         const draft_word *last = &self->words[self->word_count - 1];
         if (!strpbrk(self->text + last->core_end, ".!?"))
             self->word_count = without_dangling(self, self->word_count);

@@ -1,21 +1,21 @@
-/* A language model as a whole: its parts, how it is asked, and the manners of its answers. */
+/* A language model as a whole: its parts, how it is asked, and the styles of its answers. */
 #ifndef CHAT_H
 #define CHAT_H
 
 #include "decoder/readout.h"
-#include "search/openings.h"
+#include "generate/openings.h"
 #include "text/bpe.h"
 
 enum { TILE_NAMES_A_ROW = 6 };
 
-typedef enum { WRITE_SHORT, WRITE_LONG, WRITE_ANSWER, MANNER_COUNT } manner_kind;
+typedef enum { STYLE_SHORT, STYLE_LONG, STYLE_ANSWER, STYLE_COUNT } style_kind;
 
 typedef struct {
     const char *request; /* NULL for an answer, which has the caller's */
     const char *lead;    /* a preamble that is said for the model and not shown; may be empty */
     int max_words;
     int phrase_tokens; /* a phrase this long may not come twice */
-} manner;
+} style_spec;
 
 typedef struct {
     int *tokens;                       /* of the words that lead up to it, and its opening mark */
@@ -32,7 +32,7 @@ typedef struct chat_spec {
     struct {
         int start, end, around_image, whole_image, first_tile;
     } controls;
-    manner manners[MANNER_COUNT];
+    style_spec styles[STYLE_COUNT];
     /* Lower-case words between spaces. */
     const char *preambles, *function_words, *dangling;
     int plain_tokens; /* if not 0, there are no rules: it writes this many of its likeliest tokens

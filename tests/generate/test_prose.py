@@ -130,8 +130,8 @@ def test_what_a_model_cannot_do_is_refused_naming_one_that_can(writer, cli):
 
 
 def test_a_paragraph_goes_on_from_its_unseen_lead_unless_it_is_given_an_opening(tiny_smolvlm):
-    manner = {key: value for key, value in CHAT["long"].items() if key != "lead"}
-    unled = Command(tiny_smolvlm.convert("unled", long=manner))
+    style = {key: value for key, value in CHAT["long"].items() if key != "lead"}
+    unled = Command(tiny_smolvlm.convert("unled", long=style))
     led, flags = Command(tiny_smolvlm.model), (CAT, "--style", "long", "--attention")
     assert led.record(*flags)["words"] != unled.record(*flags)["words"]
     flags += ("--prompt", "A red")

@@ -12,7 +12,7 @@ from tools.training.workspace import Workspace
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m tools.family", description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m tools.attention_family", description=__doc__)
     add = parser.add_argument
     add("work", type=Path, help=f"a training folder with the decoders {', '.join(KINDS)}")
     add("--val", type=Path, help="the list that they were validated on, for the table")

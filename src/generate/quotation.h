@@ -3,7 +3,7 @@
 #ifndef QUOTATION_H
 #define QUOTATION_H
 
-#include "search/draft.h"
+#include "generate/draft.h"
 
 typedef struct {
     int start; /* in tokens, where the sentence's full stop was; 0 until it is tried */

@@ -1,4 +1,4 @@
-#include "search/quotation.h"
+#include "generate/quotation.h"
 
 #include <math.h>
 #include <string.h>

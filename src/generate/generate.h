@@ -2,7 +2,7 @@
 #ifndef GENERATE_H
 #define GENERATE_H
 
-#include "search/chat.h"
+#include "generate/chat.h"
 #include "search/options.h"
 
 /* On failure, the caller frees any results that were made. */

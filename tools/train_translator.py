@@ -8,7 +8,7 @@ from tools.training.translator import train
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m tools.translation.train", description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m tools.train_translator", description=__doc__)
     add = parser.add_argument
     add("corpus", type=Path, help="a folder with train.en, train.de, val.en and val.de")
     add("-o", "--output", type=Path, required=True, help="the model to write, such as en-de.cap")

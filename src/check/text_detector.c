@@ -1,4 +1,4 @@
-#include "search/writing.h"
+#include "check/text_detector.h"
 
 #include "platform/embed.h"
 
@@ -7,9 +7,9 @@
 enum { STRONGEST_CELLS = 6 };
 
 /* What each released file's "writing" would be. tools/smolvlm/fit_writing.py writes the lines. */
-EMBED(released_probes, "search/writing.txt");
+EMBED(released_probes, "check/writing.txt");
 
-writing_probe writing_probe_read(model_reader *reader, grid_layout grid, arena *arena) {
+text_detector text_detector_read(model_reader *reader, grid_layout grid, arena *arena) {
     cJSON *released = model_file_released(reader->file, released_probes);
     const cJSON *listed = released ? released : member(reader->file->header, "writing"), *item;
     float *weights = NULL;
@@ -22,11 +22,11 @@ writing_probe writing_probe_read(model_reader *reader, grid_layout grid, arena *
             weights[count++] = read_float(reader, item, "a weight of writing", -1e9f, 1e9f);
     }
     cJSON_Delete(released);
-    return (writing_probe){grid, weights};
+    return (text_detector){grid, weights};
 }
 
 /* Writing may fill little of a picture, so only its strongest cells count. */
-bool shows_writing(const writing_probe *probe, const kernels *kernels, const float *grid) {
+bool shows_text(const text_detector *probe, const kernels *kernels, const float *grid) {
     if (!probe->weights)
         return false;
     float strongest[STRONGEST_CELLS];

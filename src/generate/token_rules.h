@@ -1,8 +1,8 @@
 /* What a language model may write next, so that it starts at once, never loops and ends well. */
-#ifndef MANNERS_H
-#define MANNERS_H
+#ifndef TOKEN_RULES_H
+#define TOKEN_RULES_H
 
-#include "search/draft.h"
+#include "generate/draft.h"
 
 typedef enum { TOKEN_FORBIDDEN, TOKEN_ALLOWED, TOKEN_ENDS } verdict;
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tools.capfile.model_file import PREAMBLE
 from tools.data.corpus import read_photos
-from tools.training.writing import fit_writing
+from tools.training.text_detector import fit_text_detector
 
 
 def main() -> None:
@@ -17,7 +17,7 @@ def main() -> None:
     parser.add_argument("--work", type=Path, required=True, help="a folder for grids")
     arguments = parser.parse_args()
     fonts = sorted(arguments.fonts.rglob("*.ttf"))
-    probe = fit_writing(arguments.model, read_photos(arguments.data), fonts, arguments.work)
+    probe = fit_text_detector(arguments.model, read_photos(arguments.data), fonts, arguments.work)
     checksum = PREAMBLE.unpack_from(arguments.model.read_bytes())[-1]
     print(f"{checksum:016x} {json.dumps(probe, separators=(',', ':'))}")
 

@@ -1,4 +1,4 @@
-#include "search/openings.h"
+#include "generate/openings.h"
 
 #include "model/layers.h"
 #include "text/language.h"

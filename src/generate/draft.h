@@ -2,7 +2,7 @@
 #ifndef DRAFT_H
 #define DRAFT_H
 
-#include "search/chat.h"
+#include "generate/chat.h"
 #include "search/runners_up.h"
 
 typedef struct {
@@ -21,8 +21,8 @@ typedef struct {
 typedef struct {
     const chat_spec *chat;
     const caption_options *options;
-    manner_kind manner;
-    const char *lead; /* the manner's, unless the caller gives the opening */
+    style_kind style;
+    const char *lead; /* the style's, unless the caller gives the opening */
     int min_words, max_words, most_tokens;
     int given_tokens, given_words; /* the caller's */
     int token_count, word_count, length;
@@ -44,7 +44,7 @@ bool draft_word_is_among(const draft *draft, int word, const char *list);
 
 /* Tells the listener of the words that can no longer change. False if it wants to stop. */
 bool draft_announce(draft *draft);
-/* Ends the text as its manner wants, tells the listener the rest, and adds it to the result. */
+/* Ends the text as its style wants, tells the listener the rest, and adds it to the result. */
 bool draft_finish(draft *draft, const caption_grid *grid, caption_result *result,
                   caption_error *error);
 

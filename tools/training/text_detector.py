@@ -19,7 +19,7 @@ from tools.data.views import View
 from tools.training.trainer import default_threads
 
 PLAIN_PHOTOS, LETTERED_PICTURES, SIGNS = 900, 400, 100
-STRONGEST_CELLS = 6  # as in src/search/writing.c
+STRONGEST_CELLS = 6  # as in src/check/text_detector.c
 FALSE_ALARMS = 0.02
 QUOTES = re.compile(r"that (says|reads)|\bthe words?\b")
 MENTIONS = re.compile(r"sign|says|reads|word|writ|letter|text|poster|book|screen|banner|menu")
@@ -83,7 +83,7 @@ def fit_probe(plain: Tensor, written: Tensor) -> list[float]:
     return [float(f"{value:.4g}") for value in [*probe.tolist(), -threshold.item()]]
 
 
-def fit_writing(model: Path, photos: list[Photo], fonts: Sequence[Path], work: Path) -> list[float]:
+def fit_text_detector(model: Path, photos: list[Photo], fonts: Sequence[Path], work: Path) -> list[float]:
     rng = random.Random(0)
     signs = [photo for photo in photos if any(map(QUOTES.search, photo.captions))]
     plain = [photo for photo in photos if not any(map(MENTIONS.search, photo.captions))]

@@ -1,4 +1,4 @@
-#include "search/manners.h"
+#include "generate/token_rules.h"
 
 #include "text/words.h"
 
@@ -60,13 +60,13 @@ static bool would_loop(const draft *self, int token, token_text text) {
            !has_letter(
                bpe_text(&self->chat->tokenizer, token_at(self, self->token_count - marks, token))))
         marks++;
-    int most_marks = self->manner == WRITE_SHORT ? MOST_MARKS : 4 * MOST_MARKS;
+    int most_marks = self->style == STYLE_SHORT ? MOST_MARKS : 4 * MOST_MARKS;
     if (marks > most_marks)
         return true;
     if (text.bytes[0] != ' ')
         return repeats(self, token, LONGEST_PERIOD / 2, 1) ||
                repeats(self, token, LONGEST_PERIOD, 2);
-    int phrase = self->chat->manners[self->manner].phrase_tokens;
+    int phrase = self->chat->styles[self->style].phrase_tokens;
     for (int distance = 1; distance <= self->token_count; distance++)
         if (repeats(self, token, MIN(distance, phrase), distance))
             return true;
@@ -82,7 +82,7 @@ static bool would_ramble(const draft *self, int token, token_text text) {
             hyphens += self->text[at] == '-' && isalpha((uint8_t)self->text[at - 1]);
         return hyphens >= MOST_HYPHENS && holds(text, "-");
     }
-    if (self->manner != WRITE_SHORT || text.length < LEAST_TELLING_BYTES ||
+    if (self->style != STYLE_SHORT || text.length < LEAST_TELLING_BYTES ||
         is_listed_word(text.bytes + 1, text.length - 1, self->chat->function_words))
         return false;
     int uses = 0;
@@ -130,7 +130,7 @@ static bool is_at_sentence_end(const draft *self) {
 static verdict judge_end(const draft *self) {
     if (self->word_count < self->min_words)
         return TOKEN_FORBIDDEN;
-    if (self->manner == WRITE_ANSWER || is_at_sentence_end(self))
+    if (self->style == STYLE_ANSWER || is_at_sentence_end(self))
         return TOKEN_ENDS;
     bool dangles = draft_word_is_among(self, self->word_count - 1, self->chat->dangling);
     return dangles ? TOKEN_FORBIDDEN : TOKEN_ENDS;
@@ -140,22 +140,22 @@ static verdict judge_end(const draft *self) {
 static bool has_said_enough(const draft *self, token_text text) {
     if (self->word_count < self->min_words || !is_at_sentence_end(self))
         return false;
-    if (self->manner == WRITE_SHORT)
+    if (self->style == STYLE_SHORT)
         return self->token_count > self->given_tokens;
-    if (self->manner == WRITE_LONG && holds(text, "\n") && self->word_count >= LEAST_PARAGRAPH)
+    if (self->style == STYLE_LONG && holds(text, "\n") && self->word_count >= LEAST_PARAGRAPH)
         return true;
     return 3 * self->word_count >= 2 * self->max_words;
 }
 
 /* A description is plain prose, with no preamble, headings or lists. */
 static verdict judge_prose(const draft *self, token_text text) {
-    if (holds(text, "\n") && !(self->manner == WRITE_LONG && is_at_sentence_end(self)))
+    if (holds(text, "\n") && !(self->style == STYLE_LONG && is_at_sentence_end(self)))
         return text.bytes[0] == '\n' ? judge_end(self) : TOKEN_FORBIDDEN;
     if (holds(text, "*#") || memmem(text.bytes, text.length, ".\".", 3))
         return TOKEN_FORBIDDEN;
     if (text.bytes[0] == '.' && is_at_sentence_end(self)) /* as after a quotation's own stop */
-        return self->manner == WRITE_SHORT ? judge_end(self) : TOKEN_FORBIDDEN;
-    if (self->manner == WRITE_SHORT && self->word_count < self->min_words && holds(text, ".!?"))
+        return self->style == STYLE_SHORT ? judge_end(self) : TOKEN_FORBIDDEN;
+    if (self->style == STYLE_SHORT && self->word_count < self->min_words && holds(text, ".!?"))
         return TOKEN_FORBIDDEN;
     bool starts_line = self->length == 0 || self->text[self->length - 1] == '\n';
     if (!starts_line || holds(text, "\n"))
@@ -188,7 +188,7 @@ verdict judge_token(const draft *self, int token) {
         return TOKEN_FORBIDDEN; /* a given word stays as it is */
     if (would_loop(self, token, text) || spells_banned(self, text))
         return TOKEN_FORBIDDEN;
-    if (self->manner == WRITE_ANSWER)
+    if (self->style == STYLE_ANSWER)
         return TOKEN_ALLOWED;
     return would_ramble(self, token, text) ? TOKEN_FORBIDDEN : judge_prose(self, text);
 }

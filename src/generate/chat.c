@@ -1,4 +1,4 @@
-#include "search/chat.h"
+#include "generate/chat.h"
 
 #include "text/words.h"
 
@@ -17,15 +17,15 @@ static const char *read_text(model_reader *reader, const cJSON *section, const c
     return text;
 }
 
-static void read_manners(chat_spec *chat, model_reader *reader, const cJSON *section) {
+static void read_styles(chat_spec *chat, model_reader *reader, const cJSON *section) {
     static const char *const NAMES[] = {"short", "long", "answer"};
-    for (int kind = 0; kind < MANNER_COUNT; kind++) {
+    for (int kind = 0; kind < STYLE_COUNT; kind++) {
         const cJSON *own = member(section, NAMES[kind]);
-        manner *manner = &chat->manners[kind];
-        manner->request = kind == WRITE_ANSWER ? NULL : read_text(reader, own, "request");
-        manner->lead = member(own, "lead") ? read_text(reader, own, "lead") : "";
-        manner->max_words = read_int(reader, own, "max_words", 1, MOST_WORDS);
-        manner->phrase_tokens = read_int(reader, own, "phrase_tokens", 2, MOST_WORDS);
+        style_spec *style = &chat->styles[kind];
+        style->request = kind == STYLE_ANSWER ? NULL : read_text(reader, own, "request");
+        style->lead = member(own, "lead") ? read_text(reader, own, "lead") : "";
+        style->max_words = read_int(reader, own, "max_words", 1, MOST_WORDS);
+        style->phrase_tokens = read_int(reader, own, "phrase_tokens", 2, MOST_WORDS);
     }
     chat->preambles = read_text(reader, section, "preambles");
     chat->function_words = read_text(reader, section, "function_words");
@@ -65,7 +65,7 @@ const chat_spec *chat_read(model_reader *reader, grid_layout grid, arena *arena)
     chat->controls.first_tile =
         read_int(reader, controls, "first_tile", 0, last - CAPTION_MAX_TILES * TILE_NAMES_A_ROW);
     const cJSON *section = member(reader->file->header, "chat");
-    read_manners(chat, reader, section);
+    read_styles(chat, reader, section);
     read_quotation(chat, reader, member(section, "quotation"), arena);
     if (require(reader, grid.shape.channels <= MAX_WIDTH, "the patches are too wide"))
         chat->openings = openings_read(reader, member(section, "openings"), grid.shape.channels);

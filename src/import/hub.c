@@ -1,26 +1,30 @@
 #include "import/hub.h"
 
 #include "base/optional.h"
-#include "platform/folders.h"
+#include "import/hub_settings.h"
+#include "platform/process.h"
 
 #define CURL_DISABLE_TYPECHECK
 #include <curl/curl.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
+#include <time.h>
 
-enum { PATIENCE_SECONDS = 60, MOST_REDIRECTS = 10, MOST_TRIES = 20, LONGEST_SECRET = 4096 };
+enum { PATIENCE_SECONDS = 60, MOST_REDIRECTS = 10, MOST_RETRIES = 5, LONGEST_WAIT_SECONDS = 600 };
+enum { NOT_STATED = -1, REPORTS_A_SECOND = 10 };
+enum { HTTP_WHOLE = 200, HTTP_PART = 206, HTTP_TIMEOUT = 408, HTTP_TOO_MANY = 429 };
 
 #define CURL_FUNCTIONS(F)                                                                          \
     F(curl_global_init)                                                                            \
     F(curl_easy_init)                                                                              \
     F(curl_easy_setopt)                                                                            \
     F(curl_easy_perform)                                                                           \
-    F(curl_easy_getinfo)                                                                           \
     F(curl_easy_cleanup)                                                                           \
+    F(curl_getdate)                                                                                \
     F(curl_easy_strerror)
 
 static struct { CURL_FUNCTIONS(OPTIONAL_POINTER) } curl;
@@ -36,11 +40,22 @@ static optional_library library = {.file = LIBRARY_FILE("curl", "4"),
                                    .pointers = &curl,
                                    .set_up = set_up_curl};
 
+/* The latest answer's headers. */
+typedef struct {
+    int status;
+    int64_t length, wait_seconds; /* or NOT_STATED */
+    bool is_page;
+    uint64_t at; /* where in the file its next byte belongs */
+} answer;
+
 typedef struct {
     const hub_file *file;
     FILE *partial;
     uint64_t have;
     pull_observer observer;
+    const char *host; /* to show, so without any password */
+    answer answer;
+    bool was_reached;
     caption_error fault; /* ours, where we ended the transfer */
 } transfer;
 
@@ -50,40 +65,11 @@ bool pull_report(pull_observer observer, caption_pull_progress progress, caption
     return true;
 }
 
-/* An empty variable counts as unset. */
-static const char *setting(const char *name, const char *otherwise) {
-    const char *value = getenv(name);
-    return value && *value ? value : otherwise;
-}
-
-static bool is_switched_on(const char *name) {
-    static const char *const YES[] = {"1", "on", "yes", "true"};
-    for (int i = 0; i < COUNT_OF(YES); i++)
-        if (strcasecmp(setting(name, ""), YES[i]) == 0)
-            return true;
-    return false;
-}
-
-/* The token that `hf auth login` stored. */
-static void read_stored_token(char *token) {
-    char home[PATH_MAX] = "", path[PATH_MAX + 8];
-    cache_path("huggingface", home);
-    snprintf(path, sizeof path, "%s/token", setting("HF_HOME", home));
-    FILE *stream = fopen(setting("HF_TOKEN_PATH", path), "re");
-    if (!stream)
-        return;
-    token[fread(token, 1, LONGEST_SECRET - 1, stream)] = '\0';
-    fclose(stream);
-}
-
 /* libcurl keeps it from any other host that a redirect leads to. */
 static void set_token(CURL *request) {
     char text[LONGEST_SECRET];
-    snprintf(text, sizeof text, "%s", setting("HF_TOKEN", setting("HUGGING_FACE_HUB_TOKEN", "")));
-    if (!*text)
-        read_stored_token(text);
-    const char *token = strtok_r(text, " \t\r\n", &(char *){NULL});
-    if (!token || is_switched_on("HF_HUB_DISABLE_IMPLICIT_TOKEN"))
+    const char *token = hub_token(text);
+    if (!token)
         return;
     curl.curl_easy_setopt(request, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
     curl.curl_easy_setopt(request, CURLOPT_XOAUTH2_BEARER, token);
@@ -91,37 +77,108 @@ static void set_token(CURL *request) {
 
 /* libcurl reads the other proxy variables itself, but none of these three. */
 static void set_route(CURL *request, const char *url) {
-    const char *proxy = setting("http_proxy", setting("HTTP_PROXY", NULL));
+    const char *proxy = hub_setting("http_proxy", hub_setting("HTTP_PROXY", NULL));
     if (proxy && strncasecmp(url, "http:", 5) == 0)
         curl.curl_easy_setopt(request, CURLOPT_PROXY, proxy);
-    if (setting("SSL_CERT_FILE", NULL))
+    if (hub_setting("SSL_CERT_FILE", NULL))
         curl.curl_easy_setopt(request, CURLOPT_CAINFO, getenv("SSL_CERT_FILE"));
-    else if (setting("SSL_CERT_DIR", NULL))
+    else if (hub_setting("SSL_CERT_DIR", NULL))
         curl.curl_easy_setopt(request, CURLOPT_CAPATH, getenv("SSL_CERT_DIR"));
 }
 
+/* It is a number of seconds, or a date. */
+static int64_t read_retry_after(const char *text) {
+    char *end;
+    int64_t seconds = strtoll(text, &end, 10);
+    if (end != text && end[strspn(end, " \t\r\n")] == '\0')
+        return MAX(seconds, 0);
+    time_t date = curl.curl_getdate(text, NULL);
+    return date < 0 ? NOT_STATED : MAX(date - time(NULL), 0);
+}
+
+static void take_header(answer *answer, const char *name, const char *value) {
+    if (strcasecmp(name, "Content-Length") == 0)
+        answer->length = strtoll(value, NULL, 10);
+    if (strcasecmp(name, "Content-Range") == 0)
+        answer->at = strtoull(value + strcspn(value, "0123456789"), NULL, 10);
+    if (strcasecmp(name, "Content-Type") == 0)
+        answer->is_page = strstr(value, "html") != NULL;
+    if (strcasecmp(name, "Retry-After") == 0)
+        answer->wait_seconds = read_retry_after(value);
+    /* The hub's own way to say it, as in: "resolvers";r=0;t=55 */
+    const char *reset = strstr(value, ";t=");
+    if (strcasecmp(name, "RateLimit") == 0 && reset && answer->status == HTTP_TOO_MANY)
+        answer->wait_seconds = MAX(answer->wait_seconds, strtoll(reset + 3, NULL, 10));
+}
+
+static size_t read_header(char *bytes, size_t size, size_t count, void *argument) {
+    transfer *self = argument;
+    char line[256];
+    snprintf(line, sizeof line, "%.*s", (int)(size * count), bytes);
+    char *colon = strchr(line, ':');
+    if (strncmp(line, "HTTP/", 5) == 0) {
+        int status = (int)strtol(line + strcspn(line, " "), NULL, 10);
+        self->answer = (answer){status, .length = NOT_STATED, .wait_seconds = NOT_STATED};
+        self->was_reached = true;
+    } else if (colon) {
+        *colon = '\0';
+        take_header(&self->answer, line, colon + 1);
+    }
+    return size * count;
+}
+
+static bool is_success(int status) {
+    return status == HTTP_WHOLE || status == HTTP_PART;
+}
+
+/* A network that wants a login answers anything with its own page, and calls that a success. */
+static bool brings_the_file(transfer *self, size_t count) {
+    const answer *answer = &self->answer;
+    uint64_t bytes = self->file->bytes;
+    bool has_right_length = answer->length == (int64_t)bytes;
+    bool has_wrong_length = answer->length != NOT_STATED && !has_right_length;
+    if (answer->status == HTTP_WHOLE && answer->is_page && !has_right_length)
+        return PULL_FAILED(&self->fault,
+                           "%.80s answered with a web page; this network may want a login",
+                           self->host);
+    if (answer->at + count > bytes || answer->length > (int64_t)bytes)
+        return PULL_FAILED(&self->fault, "the hub sent more than the file should hold");
+    if (answer->status == HTTP_WHOLE && has_wrong_length)
+        return PULL_FAILED(&self->fault, "%.80s offers %" PRId64 " bytes for a file of %" PRIu64,
+                           self->host, answer->length, bytes);
+    if (answer->at > self->have)
+        return PULL_FAILED(&self->fault, "the hub sent another part than was asked for");
+    return true;
+}
+
+/* The part only ever grows: a server that starts over is heard out up to where it ends. */
 static size_t store_bytes(char *bytes, size_t size, size_t count, void *argument) {
     transfer *self = argument;
     count *= size;
-    if (self->have + count > self->file->bytes) {
-        (void)PULL_FAILED(&self->fault, "the hub sent more than the file should hold");
+    if (!is_success(self->answer.status) || !brings_the_file(self, count))
         return 0;
-    }
-    if (fwrite(bytes, 1, count, self->partial) != count || fflush(self->partial) != 0) {
+    size_t known = MIN(count, self->have - self->answer.at), fresh = count - known;
+    if (fwrite(bytes + known, 1, fresh, self->partial) != fresh || fflush(self->partial) != 0) {
         (void)PULL_FAILED(&self->fault, "the download cannot be stored: %s", strerror(errno));
         return 0;
     }
-    self->have += count;
+    self->answer.at += count;
+    self->have += fresh;
     return count;
 }
 
+static bool report(transfer *self) {
+    caption_pull_progress progress = {.stage = CAPTION_PULL_DOWNLOADING,
+                                      .bytes = self->observer.earlier_bytes + self->have,
+                                      .total_bytes = self->observer.total_bytes};
+    return pull_report(self->observer, progress, &self->fault);
+}
+
 /* libcurl calls this about once a second even when nothing arrives. */
-static int report(void *argument, curl_off_t total, curl_off_t done, curl_off_t to_send,
-                  curl_off_t sent) {
+static int hear_progress(void *argument, curl_off_t total, curl_off_t done, curl_off_t to_send,
+                         curl_off_t sent) {
     (void)total, (void)done, (void)to_send, (void)sent;
-    transfer *self = argument;
-    caption_pull_progress progress = {CAPTION_PULL_DOWNLOADING, self->have, self->file->bytes};
-    return !pull_report(self->observer, progress, &self->fault);
+    return !report(argument);
 }
 
 static void prepare(CURL *request, const char *url, transfer *self) {
@@ -129,67 +186,100 @@ static void prepare(CURL *request, const char *url, transfer *self) {
     curl.curl_easy_setopt(request, CURLOPT_USERAGENT, "caption/" CAPTION_VERSION);
     curl.curl_easy_setopt(request, CURLOPT_FOLLOWLOCATION, 1L);
     curl.curl_easy_setopt(request, CURLOPT_MAXREDIRS, (long)MOST_REDIRECTS);
-    curl.curl_easy_setopt(request, CURLOPT_FAILONERROR, 1L);
     curl.curl_easy_setopt(request, CURLOPT_NOSIGNAL, 1L);
     curl.curl_easy_setopt(request, CURLOPT_CONNECTTIMEOUT, (long)PATIENCE_SECONDS / 4);
     curl.curl_easy_setopt(request, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl.curl_easy_setopt(request, CURLOPT_LOW_SPEED_TIME, (long)PATIENCE_SECONDS);
+    curl.curl_easy_setopt(request, CURLOPT_HEADERFUNCTION, read_header);
+    curl.curl_easy_setopt(request, CURLOPT_HEADERDATA, self);
     curl.curl_easy_setopt(request, CURLOPT_WRITEFUNCTION, store_bytes);
     curl.curl_easy_setopt(request, CURLOPT_WRITEDATA, self);
-    curl.curl_easy_setopt(request, CURLOPT_XFERINFOFUNCTION, report);
+    curl.curl_easy_setopt(request, CURLOPT_XFERINFOFUNCTION, hear_progress);
     curl.curl_easy_setopt(request, CURLOPT_XFERINFODATA, self);
     curl.curl_easy_setopt(request, CURLOPT_NOPROGRESS, 0L);
     set_token(request);
     set_route(request, url);
 }
 
-/* A broken connection is taken up again for as long as each try brings something. */
-static CURLcode fetch(CURL *request, transfer *self) {
-    CURLcode code = CURLE_OK;
-    bool has_restarted = false;
-    for (int try = 0; try < MOST_TRIES && self->have < self->file->bytes; try++) {
-        uint64_t had = self->have;
-        curl.curl_easy_setopt(request, CURLOPT_RESUME_FROM_LARGE, (curl_off_t)had);
-        code = curl.curl_easy_perform(request);
-        if (code == CURLE_RANGE_ERROR && !has_restarted) { /* this server can only start over */
-            has_restarted = ftruncate(fileno(self->partial), 0) == 0;
-            self->have = has_restarted ? 0 : had;
-        } else if (self->fault.status != CAPTION_OK || self->have == had) {
-            break;
-        }
-    }
-    return code;
+static CURLcode ask_for_the_rest(CURL *request, transfer *self) {
+    char range[32];
+    snprintf(range, sizeof range, "%" PRIu64 "-", self->have);
+    curl.curl_easy_setopt(request, CURLOPT_RANGE, self->have > 0 ? range : NULL);
+    self->answer = (answer){.wait_seconds = NOT_STATED};
+    return curl.curl_easy_perform(request);
 }
 
-static bool explain(CURL *request, CURLcode code, const char *endpoint, const transfer *self,
-                    caption_error *error) {
-    long status = 0;
-    curl.curl_easy_getinfo(request, CURLINFO_RESPONSE_CODE, &status);
+/* A hub that was never reached is not waited for, so that being offline shows at once. */
+static bool may_pass(const transfer *self, CURLcode code) {
+    int status = self->answer.status;
+    if (status >= 400)
+        return status == HTTP_TIMEOUT || status == HTTP_TOO_MANY || status >= 500;
+    if (code == CURLE_TOO_MANY_REDIRECTS || code == CURLE_PEER_FAILED_VERIFICATION)
+        return false;
+    if (code == CURLE_GOT_NOTHING || code == CURLE_RECV_ERROR)
+        return true;
+    return self->was_reached && code != CURLE_OK;
+}
+
+static bool wait_to_retry(transfer *self, int retry) {
+    int64_t asked = self->answer.wait_seconds;
+    if (asked > LONGEST_WAIT_SECONDS)
+        return PULL_FAILED(&self->fault, "%.80s answered HTTP %d, and asks to wait %.0f minutes",
+                           self->host, self->answer.status, (double)asked / 60);
+    int seconds = asked == NOT_STATED ? 1 << retry : (int)asked;
+    for (int left = seconds * REPORTS_A_SECOND; left > 0; left--) {
+        if (!report(self))
+            return false;
+        pause_for(1000 / REPORTS_A_SECOND);
+    }
+    return true;
+}
+
+/* Only tries that bring nothing are counted. */
+static CURLcode fetch(CURL *request, transfer *self) {
+    for (int retries = 0;;) {
+        uint64_t had = self->have;
+        CURLcode code = ask_for_the_rest(request, self);
+        if (self->fault.status != CAPTION_OK || self->have == self->file->bytes)
+            return code;
+        if (self->have > had) {
+            retries = 0;
+            continue;
+        }
+        if (retries == MOST_RETRIES || !may_pass(self, code))
+            return code;
+        if (!wait_to_retry(self, retries++))
+            return code;
+    }
+}
+
+static bool explain(CURLcode code, const transfer *self, caption_error *error) {
+    int status = self->answer.status;
     if (self->fault.status != CAPTION_OK)
         return PULL_FAILED(error, "%s", self->fault.message);
     if (self->have == self->file->bytes)
         return true;
-    const char *after_password = strrchr(endpoint, '@');
-    endpoint = after_password ? after_password + 1 : endpoint;
-    if (code == CURLE_HTTP_RETURNED_ERROR)
-        return PULL_FAILED(error, "%.80s answered HTTP %ld for %.80s%s", endpoint, status,
+    if (status >= 400)
+        return PULL_FAILED(error, "%.80s answered HTTP %d for %.80s%s", self->host, status,
                            self->file->repository,
                            status == 401 || status == 403 ? "; check HF_TOKEN" : "");
-    return PULL_FAILED(error, "cannot download from %.80s: %s", endpoint,
+    return PULL_FAILED(error, "cannot download from %.80s: %s", self->host,
                        code ? curl.curl_easy_strerror(code) : "the file ended early");
 }
 
 bool hub_download(const hub_file *file, FILE *partial, pull_observer observer,
                   caption_error *error) {
     fseeko(partial, 0, SEEK_END);
-    transfer self = {file, partial, (uint64_t)ftello(partial), observer, {0}};
+    transfer self = {file, partial, (uint64_t)ftello(partial), .observer = observer};
     if (self.have >= file->bytes)
         return true;
-    if (is_switched_on("HF_HUB_OFFLINE"))
+    if (hub_is_switched_on("HF_HUB_OFFLINE"))
         return PULL_FAILED(error, "HF_HUB_OFFLINE forbids downloading");
     if (!optional_load(&library, error))
         return false;
-    const char *endpoint = setting("HF_ENDPOINT", "https://huggingface.co");
+    const char *endpoint = hub_setting("HF_ENDPOINT", "https://huggingface.co");
+    const char *after_password = strrchr(endpoint, '@');
+    self.host = after_password ? after_password + 1 : endpoint;
     int length = (int)strlen(endpoint);
     while (length > 0 && endpoint[length - 1] == '/')
         length--;
@@ -200,7 +290,7 @@ bool hub_download(const hub_file *file, FILE *partial, pull_observer observer,
     if (!request)
         return OUT_OF_MEMORY(error);
     prepare(request, url, &self);
-    bool is_whole = explain(request, fetch(request, &self), endpoint, &self, error);
+    bool is_whole = explain(fetch(request, &self), &self, error);
     curl.curl_easy_cleanup(request);
     return is_whole;
 }

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     caption_pull_listener *listener; /* may be NULL */
     void *data;
+    uint64_t earlier_bytes, total_bytes; /* of the files before this one, and of them all */
 } pull_observer;
 
 /* False, with an error, if the listener wants to stop. */

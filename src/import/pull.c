@@ -1,11 +1,13 @@
 /* Puts a pulled model into the user's cache. Unfinished work waits in caption/pulling, where no
  * model is looked for, and a model takes its name only when it is whole and on the disk. */
 #include "base/input.h"
+#include "import/hub_settings.h"
 #include "import/kit.h"
 #include "import/sha256.h"
 #include "model/places.h"
 #include "platform/files.h"
 #include "platform/folders.h"
+#include "platform/process.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,7 +16,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { LONGEST_NAME = 100, WAIT_MICROSECONDS = 100000 };
+enum { LONGEST_NAME = 100, WAIT_MILLISECONDS = 100 };
 
 typedef struct {
     const char *name;
@@ -53,7 +55,7 @@ static bool wait_for_turn(const pull *self, int lock) {
             return cannot_write(self, self->lock);
         if (!announce(self, CAPTION_PULL_WAITING))
             return false;
-        usleep(WAIT_MICROSECONDS);
+        pause_for(WAIT_MILLISECONDS);
     }
     return true;
 }
@@ -122,7 +124,11 @@ static bool take_from_folder(pull *self, int index, const char *folder) {
 /* What an earlier pull left may be damaged, so a resumed download gets a second try. */
 static bool download(const pull *self, int index) {
     FILE *stream = self->inputs.streams[index];
-    pull_observer observer = index == KIT_WEIGHTS ? self->observer : (pull_observer){0};
+    pull_observer observer = self->observer;
+    for (int i = 0; i < self->kit.count; i++) {
+        observer.earlier_bytes += i < index ? self->kit.published[i].bytes : 0;
+        observer.total_bytes += self->kit.published[i].bytes;
+    }
     fseeko(stream, 0, SEEK_END);
     for (int tries = ftello(stream) > 0 ? 2 : 1; tries > 0; tries--) {
         bool is_pinned = false;
@@ -138,18 +144,33 @@ static bool download(const pull *self, int index) {
     return PULL_FAILED(self->error, "the download's SHA-256 is not the pinned one; it was removed");
 }
 
-static bool take_from_hub(pull *self, int index) {
+static bool take_from_download(pull *self, int index) {
     FILE *stream = fopen(self->downloads[index], "a+e");
     if (!stream)
         return cannot_write(self, self->downloads[index]);
     self->inputs.streams[index] = stream;
-    self->inputs.sizes[index] = self->kit.published[index].bytes;
     bool is_whole = download(self, index);
     /* A part is kept to resume from, unless it has filled the disk. */
     struct stat info;
     if (ferror(stream) || (fstat(fileno(stream), &info) == 0 && info.st_size == 0))
         unlink(self->downloads[index]);
     return is_whole;
+}
+
+/* The cache of the hub's own client is only read, and a damaged copy in it is passed over. */
+static bool take_from_hub(pull *self, int index) {
+    self->inputs.sizes[index] = self->kit.published[index].bytes;
+    self->inputs.streams[index] = hub_open_cached(&self->kit.published[index]);
+    if (!self->inputs.streams[index])
+        return take_from_download(self, index);
+    bool is_pinned = false;
+    if (!check(self, index, &is_pinned))
+        return false;
+    if (is_pinned)
+        return true;
+    fclose(self->inputs.streams[index]);
+    self->inputs.streams[index] = NULL;
+    return take_from_download(self, index);
 }
 
 static bool make_model(pull *self, const char *folder) {
@@ -218,7 +239,7 @@ static bool pull_named(pull *self, const char *name, const char *folder) {
 caption_status caption_pull(const char *name, const char *folder, caption_pull_listener *listener,
                             void *data, caption_error *error) {
     caption_error unread;
-    pull self = {name, .observer = {listener, data}, .error = error ? error : &unread};
+    pull self = {name, .observer = {listener, .data = data}, .error = error ? error : &unread};
     bool pulled = pull_named(&self, name, folder);
     model_file_close(&self.kit.file);
     return pulled ? CAPTION_OK : self.error->status;

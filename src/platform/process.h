@@ -1,4 +1,4 @@
-/* The process's streams and signals. Only programs call these, never the library. */
+/* The process's streams, signals and clock. Only programs change the first two. */
 #ifndef PROCESS_H
 #define PROCESS_H
 
@@ -12,6 +12,7 @@ int caught_interruption(void);
 
 /* On a clock that never goes back. */
 double seconds_now(void);
+void pause_for(int milliseconds);
 
 /* For a server: call the first before any thread starts. After the second, another signal kills. */
 void hold_interruptions(void);

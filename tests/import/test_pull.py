@@ -1,12 +1,16 @@
 """--pull, against a hub of our own on loopback."""
 
+import hashlib
 import json
+import re
 import resource
 import shutil
+import socket
 import subprocess
 import threading
 import time
 from contextlib import contextmanager
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -24,6 +28,10 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         hub = self.server
         hub.requests.append((self.path, self.headers))
+        hub.times.append(time.time())
+        answer = hub.first_answers.pop(0) if hub.first_answers else None
+        if answer:
+            return self.wfile.write(answer)
         start = int(self.headers.get("Range", "bytes=0-")[6:-1]) if hub.takes_ranges else 0
         self.send_response(hub.status or (206 if start else 200))
         if hub.status:
@@ -34,10 +42,10 @@ class Handler(BaseHTTPRequestHandler):
         if start:
             self.send_header("Content-Range", f"bytes {start}-{size - 1}/{size}")
         self.end_headers()
-        self.wfile.write(hub.body[start:][:THIRD])
+        self.wfile.write(hub.body[start:][: hub.piece])
         hub.may_go_on.wait(60)
         if not hub.breaks:
-            self.wfile.write(hub.body[start:][THIRD:])
+            self.wfile.write(hub.body[start:][hub.piece :])
 
     def log_message(self, *_):
         pass
@@ -48,6 +56,7 @@ def serving(body, host="127.0.0.1"):
     with ThreadingHTTPServer((host, 0), Handler) as hub:
         hub.body, hub.requests, hub.url = body, [], f"http://{host}:{hub.server_port}"
         hub.status, hub.location, hub.takes_ranges, hub.breaks = 0, "", True, False
+        hub.first_answers, hub.times, hub.piece = [], [], THIRD
         hub.may_go_on, hub.handle_error = threading.Event(), lambda *_: None
         hub.may_go_on.set()
         threading.Thread(target=hub.serve_forever, args=[0.01], daemon=True).start()
@@ -79,6 +88,10 @@ def pull(env, tiny_siglip):
         return done.stderr
 
     return pull
+
+
+def answer(status, *headers, body="Sorry."):
+    return "\r\n".join([f"HTTP/1.0 {status} Whatever", *headers, "", body]).encode()
 
 
 def stored():
@@ -142,9 +155,95 @@ def test_two_pulls_at_once_download_once(hub, env, pull):
 
 
 def test_a_connection_that_keeps_breaking_is_taken_up_again(hub, pull):
-    hub.breaks = True
+    hub.breaks, hub.piece = True, 10_000
     pull()
-    assert len(hub.requests) == -(-len(hub.body) // THIRD) > 2
+    assert len(hub.requests) == -(-len(hub.body) // hub.piece) > 40
+
+
+def test_a_busy_hub_is_asked_again_for_as_long_as_data_comes_between(hub, pull):
+    busy = [answer(status, "Retry-After: 0") for status in (408, 429, 500, 502, 503)]
+    hub.breaks, hub.first_answers = True, [*busy, None, *busy]
+    pull()
+    assert hub.first_answers == []
+
+
+def test_a_hub_that_stays_busy_is_given_up_and_the_part_kept(hub, pull):
+    hub.breaks, hub.first_answers = True, [None] + [answer(503, "Retry-After: 0")] * 9
+    assert "HTTP 503" in pull(status=1) and len(hub.requests) == 7
+    assert PART.read_bytes() == hub.body[:THIRD]
+
+
+@pytest.mark.parametrize(
+    ("refusal", "seconds"),
+    [
+        (answer(503), 1),
+        (answer(200, "Transfer-Encoding: chunked", body=""), 1),
+        (answer(429, "retry-after: 2"), 2),
+        (answer(429, 'RateLimit: "resolvers";r=0;t=2'), 2),
+    ],
+)
+def test_the_wait_is_as_long_as_was_asked_for(hub, pull, refusal, seconds):
+    hub.first_answers = [refusal]
+    pull()
+    assert hub.times[1] - hub.times[0] >= seconds
+
+
+def test_a_wait_of_hours_is_named_and_not_sat_out(hub, pull):
+    date = formatdate(time.time() + 7200, usegmt=True)
+    for value in ("7200", date):
+        hub.first_answers = [answer(429, f"Retry-After: {value}")]
+        assert re.search("HTTP 429, and asks to wait 1[12][0-9] minutes", pull(status=1))
+
+
+@pytest.mark.parametrize("held", [0, 3, THIRD])
+@pytest.mark.parametrize(
+    ("headers", "cause"),
+    [
+        (["Content-Type: text/html", "Content-Length: 6"], "login"),
+        (["Content-Type: text/html; charset=utf-8"], "login"),
+        (["Content-Type: text/plain", "Content-Length: 6"], "offers 6 bytes"),
+    ],
+)
+def test_a_login_page_leaves_the_part_as_it_was(hub, pull, held, headers, cause):
+    PART.parent.mkdir(parents=True)
+    PART.write_bytes(hub.body[:held])
+    hub.first_answers = [answer(302, "Location: /login"), answer(200, *headers)]
+    assert cause in pull(status=1)
+    assert [path.read_bytes() for path in stored()] == ([hub.body[:held]] if held else [])
+
+
+def test_a_server_that_can_only_start_over_is_asked_once(hub, pull):
+    hub.takes_ranges = False
+    PART.parent.mkdir(parents=True)
+    PART.write_bytes(hub.body[: THIRD + 1])
+    pull()
+    assert len(hub.requests) == 1
+
+
+def test_an_absent_hub_is_not_waited_for(pull):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        endpoint = f"http://me:secret@127.0.0.1:{deaf.getsockname()[1]}"
+        shown = pull(status=1, HF_ENDPOINT=endpoint)
+    assert "cannot download" in shown and "secret" not in shown and "again" not in shown
+
+
+@pytest.mark.parametrize(
+    ("cache", "setting"),
+    [("huggingface/hub", {}), ("a/hub", {"HF_HOME": "a"}), ("b", {"HF_HUB_CACHE": "b"})],
+)
+@pytest.mark.parametrize("by_checksum", [False, True])
+def test_a_sound_copy_in_the_clients_cache_is_used(hub, pull, cache, setting, by_checksum):
+    name = f"snapshots/{REVISION}/{WEIGHTS}"
+    if by_checksum:
+        name = f"blobs/{hashlib.sha256(hub.body).hexdigest()}"
+    copy = Path(cache, "models--" + REPOSITORY.replace("/", "--"), name)
+    copy.parent.mkdir(parents=True)
+    for body, requests in [(hub.body, 0), (hub.body[::-1], 1)]:
+        copy.write_bytes(body)
+        pull(**setting, HF_HUB_OFFLINE=str(1 - requests))
+        assert len(hub.requests) == requests and copy.read_bytes() == body
+        shutil.rmtree("caption")
 
 
 @pytest.mark.parametrize("takes_ranges", [True, False])

@@ -11,14 +11,17 @@ typedef struct {
     const char *name;
     bool is_live;
     int stage;
+    bool has_named_source;
     uint64_t part; /* of the download, when it was last shown */
 } display;
 
 static void describe_offer(const caption_offer *offer, void *argument) {
-    const display *display = argument;
-    if (strcmp(offer->name, display->name) == 0)
-        complain(display->name, "downloading %.0f MB from %s (%s)",
-                 (double)offer->download_bytes / 1e6, offer->source, offer->licence);
+    display *display = argument;
+    if (display->has_named_source || strcmp(offer->name, display->name) != 0)
+        return;
+    display->has_named_source = true;
+    complain(display->name, "downloading %.0f MB from %s (%s)", (double)offer->download_bytes / 1e6,
+             offer->source, offer->licence);
 }
 
 static void clear_line(const display *display) {
@@ -58,7 +61,7 @@ static bool show(const caption_pull_progress *progress, void *argument) {
 }
 
 int pull_model(const char *name, const char *folder, bool quiet) {
-    display display = {name, !quiet && isatty(STDERR_FILENO), NO_STAGE, 0};
+    display display = {name, !quiet && isatty(STDERR_FILENO), .stage = NO_STAGE};
     caption_error error;
     caption_status status = caption_pull(name, folder, quiet ? NULL : show, &display, &error);
     clear_line(&display);

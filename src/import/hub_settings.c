@@ -1,0 +1,79 @@
+#include "import/hub_settings.h"
+
+#include "base/input.h"
+#include "platform/folders.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+const char *hub_setting(const char *name, const char *otherwise) {
+    const char *value = getenv(name);
+    return value && *value ? value : otherwise;
+}
+
+bool hub_is_switched_on(const char *name) {
+    static const char *const YES[] = {"1", "on", "yes", "true"};
+    for (int i = 0; i < COUNT_OF(YES); i++)
+        if (strcasecmp(hub_setting(name, ""), YES[i]) == 0)
+            return true;
+    return false;
+}
+
+static bool home_path(const char *below, char *path) {
+    char home[PATH_MAX] = "";
+    cache_path("huggingface", home);
+    return snprintf(path, PATH_MAX, "%s/%s", hub_setting("HF_HOME", home), below) < PATH_MAX;
+}
+
+/* The token that `hf auth login` stored. */
+static void read_stored_token(char *token) {
+    char path[PATH_MAX];
+    home_path("token", path);
+    FILE *stream = fopen(hub_setting("HF_TOKEN_PATH", path), "re");
+    if (!stream)
+        return;
+    token[fread(token, 1, LONGEST_SECRET - 1, stream)] = '\0';
+    fclose(stream);
+}
+
+const char *hub_token(char text[LONGEST_SECRET]) {
+    if (hub_is_switched_on("HF_HUB_DISABLE_IMPLICIT_TOKEN"))
+        return NULL;
+    const char *given = hub_setting("HF_TOKEN", hub_setting("HUGGING_FACE_HUB_TOKEN", ""));
+    snprintf(text, LONGEST_SECRET, "%s", given);
+    if (!*text)
+        read_stored_token(text);
+    return strtok_r(text, " \t\r\n", &(char *){NULL});
+}
+
+static FILE *open_in_cache(const hub_file *file, const char *below) {
+    char usual[PATH_MAX], path[PATH_MAX];
+    const char *slash = strchr(file->repository, '/');
+    if (!slash || !home_path("hub", usual))
+        return NULL;
+    const char *cache = hub_setting("HF_HUB_CACHE", hub_setting("HUGGINGFACE_HUB_CACHE", usual));
+    int length = snprintf(path, sizeof path, "%s/models--%.*s--%s/%s", cache,
+                          (int)(slash - file->repository), file->repository, slash + 1, below);
+    if (length >= PATH_MAX)
+        return NULL;
+    size_t size;
+    FILE *stream = input_open(path, &size, CAPTION_BAD_INPUT, NULL);
+    if (stream && size != file->bytes) {
+        fclose(stream);
+        return NULL;
+    }
+    return stream;
+}
+
+/* A large file is also stored by its checksum, which finds it whatever revision brought it. */
+FILE *hub_open_cached(const hub_file *file) {
+    char below[PATH_MAX];
+    snprintf(below, sizeof below, "snapshots/%s/%s", file->revision, file->name);
+    FILE *stream = open_in_cache(file, below);
+    if (stream)
+        return stream;
+    snprintf(below, sizeof below, "blobs/%s", file->sha256);
+    return open_in_cache(file, below);
+}

@@ -34,6 +34,8 @@
 // clang-format on
 
 enum { PEAK_BYTES_A_PIXEL = 10, MOST_THUMBNAILS = 8, READS_IOS_18 = 0x01120000 };
+/* heif_suberror_No_matching_decoder_installed, which the headers may be too old to name. */
+enum { NO_PLUGIN = 6003 };
 
 static struct { FUNCTIONS(OPTIONAL_POINTER) } heif;
 
@@ -48,10 +50,11 @@ static bool succeeded(const decoding *job, struct heif_error outcome) {
         return true;
     if (outcome.subcode == heif_suberror_End_of_data)
         return decoding_ends_early(job);
-    if (outcome.subcode == heif_suberror_Unsupported_codec)
+    if (outcome.subcode == heif_suberror_Unsupported_codec || (int)outcome.subcode == NO_PLUGIN)
         return FAIL(job->error, CAPTION_MISSING_LIBRARY,
-                    "libheif has no decoder for this %s file (HEIC needs libde265, AVIF dav1d)",
-                    job->format);
+                    "libheif has no decoder for this %s file: install its plugin (Debian package "
+                    "libheif-plugin-%s)",
+                    job->format, strcmp(job->format, "HEIC") == 0 ? "libde265" : "dav1d");
     if (strcmp(job->format, "HEIC") == 0 && heif.heif_get_version_number() < READS_IOS_18)
         return BAD_INPUT(job->error,
                          "libheif %s cannot read it: %.*s (some iOS 18 photos need libheif 1.18)",

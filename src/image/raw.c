@@ -23,8 +23,14 @@ static struct { FUNCTIONS(OPTIONAL_POINTER) } libraw;
 
 enum { PEAK_BYTES_A_PIXEL = 10, FULL_PREVIEW_SIDE = 1024 };
 
+#if LIBRAW_COMPILE_CHECK_VERSION_NOTLESS(0, 22)
+typedef INT64 file_offset;
+#else
+typedef int file_offset;
+#endif
+
 /* LibRaw's own handler prints. */
-static void note_damage(void *is_damaged, const char *file, const int offset) {
+static void note_damage(void *is_damaged, const char *file, const file_offset offset) {
     (void)file;
     (void)offset;
     *(bool *)is_damaged = true;

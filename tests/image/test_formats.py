@@ -182,6 +182,19 @@ def test_a_missing_decoder_is_named(cli, kind, library):
     assert f"needs {library}" in cli.refusal("photo", status=1, env={"LD_LIBRARY_PATH": "."})
 
 
+@pytest.mark.plain_build
+def test_a_missing_hevc_plugin_is_named(cli):
+    """The stand-in fails as libheif 1.23 does, and leaves all else to a renamed copy of ours."""
+    real = Path(run("cc", "-print-file-name=libheif.so.1").stdout.strip()).read_bytes()
+    Path("libreal.so.1").write_bytes(real.replace(b"libheif.so.1\0", b"libreal.so.1\0"))
+    source = b"""struct error { int code, subcode; const char *message; };
+        struct error heif_decode_image() { return (struct error){11, 6003, "No plugin"}; }"""
+    flags = ["-shared", "-Wl,--no-as-needed", "libreal.so.1", "-o", "libheif.so.1"]
+    run("cc", *flags, "-xc", "-fPIC", "-", input=source)
+    Path("photo").write_bytes(as_heic(photo()))
+    assert "libheif-plugin-libde265" in cli.refusal("photo", status=1, env={"LD_LIBRARY_PATH": "."})
+
+
 @needs_shared
 def test_the_shared_files_are_read_as_pillow_reads_them(mirror):
     files = SHARED / "files"

@@ -1,5 +1,6 @@
 /* From a file's bytes to an upright image, whatever its name says. */
 #include "base/input.h"
+#include "image/apart.h"
 #include "image/budget.h"
 #include "image/exif.h"
 #include "image/identify.h"
@@ -35,12 +36,17 @@ static bool is_readable(image_format format, size_t size, caption_error *error) 
     return true;
 }
 
+static void claim_from_budget(decoding *job, double pixels, size_t bytes) {
+    (void)pixels;
+    budget_release(&pixel_budget, job->reserved);
+    job->reserved = bytes;
+    budget_claim(&pixel_budget, bytes);
+}
+
 bool decoding_admit(decoding *job, double width, double height, double bytes_a_pixel) {
     if (!job->wants_pixels || !image_size_is_allowed(width, height, job->error))
         return false;
-    budget_release(&pixel_budget, job->reserved);
-    job->reserved = (size_t)(width * height * bytes_a_pixel);
-    budget_claim(&pixel_budget, job->reserved);
+    job->make_room(job, width * height, (size_t)(width * height * bytes_a_pixel));
     return true;
 }
 
@@ -100,21 +106,40 @@ static caption_image *reduce_if_huge(caption_image *image, decoding *job) {
     return reduced;
 }
 
+void decoding_run(decoding *job, bool (*read)(decoding *job)) {
+    if (!read(job)) {
+        free(job->image);
+        job->image = NULL;
+        return;
+    }
+    job->image = image_upright(job->image, find_orientation(job), job->error);
+    if (job->image)
+        job->image = reduce_if_huge(job->image, job);
+}
+
+/* The readers of JPEG and PNG are bounded by the file's header, and most photos need no other. */
+static void run_where_safe(decoding *job, image_format format) {
+    bool is_bounded = format.read == read_jpeg || format.read == read_png;
+    if (!is_bounded && decoding_run_apart(job))
+        return;
+    decoding_run(job, format.read);
+}
+
 caption_image *caption_image_decode(const void *bytes, size_t size, int min_side,
                                     caption_error *error) {
     image_format format = identify_image(bytes, size, NULL);
     if (!is_readable(format, size, error))
         return NULL;
-    decoding job = {
-        bytes,         size, format.name, min_side, .wants_pixels = true, .threads = own_threads,
-        .error = error};
-    caption_image *image = NULL;
-    if (format.read(&job))
-        image = image_upright(job.image, find_orientation(&job), error);
-    else
-        free(job.image);
-    if (image)
-        image = reduce_if_huge(image, &job);
+    decoding job = {bytes,
+                    size,
+                    format.name,
+                    min_side,
+                    .wants_pixels = true,
+                    .threads = own_threads,
+                    .error = error,
+                    .make_room = claim_from_budget};
+    run_where_safe(&job, format);
+    caption_image *image = job.image;
     if (image) {
         image->note = job.note;
         image->is_reduced = job.is_reduced;
@@ -175,7 +200,7 @@ void decoding_metadata(const char *path, metadata_user *use, void *data) {
     image_format format = identify_image(bytes, size, NULL);
     decoding job = {bytes, size, .format = format.name};
     if (format.read)
-        format.read(&job);
+        run_where_safe(&job, format);
     use(&job, data);
     arena_free(&job.arena);
     release_file(bytes, size);

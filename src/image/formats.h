@@ -17,7 +17,7 @@ typedef struct {
     double chromaticities[8]; /* x and y of white, red, green and blue */
 } colour_space;
 
-typedef struct {
+typedef struct decoding {
     const uint8_t *bytes;
     size_t size;
     const char *format;
@@ -25,6 +25,8 @@ typedef struct {
     bool wants_pixels; /* without it, a reader stops at decoding_admit */
     int threads;
     caption_error *error;
+    /* Waits until a picture of so many pixels may take so many bytes. */
+    void (*make_room)(struct decoding *job, double pixels, size_t bytes);
 
     /* A reader fills these before it calls decoding_admit. */
     byte_span exif, xmp, iptc, description;
@@ -37,6 +39,9 @@ typedef struct {
     size_t reserved;
     arena arena;
 } decoding;
+
+/* Runs a reader in this process. If pixels are wanted, the job's image is then upright, or NULL. */
+void decoding_run(decoding *job, bool (*read)(decoding *job));
 
 /* A reader calls this once it has the header, before any large allocation. It applies the pixel
  * limit, and waits until the threads' shared memory budget has room for the reader's needs. */

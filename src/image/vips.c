@@ -150,7 +150,9 @@ static vips_image *load_drawing(decoding *job, const char *loader) {
 static bool read_with_loader(decoding *job, const char *loader) {
     vips.vips_error_clear();
     if (!vips.vips_type_find("VipsOperation", loader))
-        return FAIL(job->error, CAPTION_MISSING_LIBRARY, "this libvips was built without %s (%s)",
+        return FAIL(job->error, CAPTION_MISSING_LIBRARY,
+                    "libvips lacks its module for %s (%s), which some systems package apart, as "
+                    "vips-jxl or vips-magick",
                     job->format, loader);
     bool is_drawing = strcmp(job->format, "SVG") == 0;
     vips_image *image = is_drawing ? load_drawing(job, loader) : load(job, loader, 0);
@@ -161,7 +163,8 @@ static bool read_with_loader(decoding *job, const char *loader) {
     return read;
 }
 
-/* One at a time, as all threads share libvips's messages. No memory may be claimed before this. */
+/* The lock is for a program without caption-decode, whose threads share libvips's messages. No
+ * memory may be claimed before it. */
 static bool read_with_vips(decoding *job, const char *loader) {
     static const char *const names[] = {FUNCTIONS(OPTIONAL_NAME) NULL};
     static optional_library library = {LIBRARY_FILE("vips", "42"),
@@ -197,6 +200,7 @@ bool read_svg(decoding *job) {
 static bool read_with_magick(decoding *job, double width, double height) {
     if (!job->wants_pixels || !image_size_is_allowed(width, height, job->error))
         return false;
+    job->make_room(job, width * height, 0); /* for the time and memory that its size earns it */
     return read_with_vips(job, "magickload_buffer");
 }
 

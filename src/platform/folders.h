@@ -9,4 +9,10 @@ const char *own_folder(char *path);
 /* A place in the user's cache; false if there is no cache. */
 bool cache_path(const char *below, char *path);
 
+/* Makes a private folder, where this process's libraries then put their temporary files. Call it
+ * before any thread starts. `path` is left empty if there is nowhere to make one. */
+void make_scratch_folder(const char *name, char *path);
+/* With the files in it. */
+void remove_scratch_folder(const char *path);
+
 #endif

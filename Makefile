@@ -74,7 +74,8 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/flags
 $(call objects,src/model/places.c): $(BUILD)/prefix
 $(call objects,src/report/canvas.c src/report/viewer.c): $(wildcard src/report/assets/*)
 $(call objects,src/cli/caption/arguments.c src/cli/score/main.c src/cli/translate/main.c src/cli/serve/main.c): $(wildcard src/cli/*/usage.txt)
-$(call objects,src/search/tags.c src/search/doubt.c src/check/text_detector.c): $(wildcard src/search/*.txt src/check/*.txt)
+$(call objects,src/check/tags.c): src/check/tag_words.txt
+$(call objects,src/generate/template.c): src/generate/smolvlm_template.json
 $(call objects,src/serve/page.c): $(wildcard src/report/assets/* src/serve/assets/*)
 $(call objects,src/score/pointing.c): src/score/synonyms.txt
 
@@ -111,7 +112,7 @@ $(VENV)/for-test $(VENV)/for-tools $(VENV)/for-all:
 	@touch $@
 
 ROOT = $(DESTDIR)$(PREFIX)
-MODELS = $(wildcard models/*.cap models/*.kit models/*.md)
+MODELS = $(wildcard models/*.cap models/*.kit models/*.json models/*.md)
 
 install: all
 	install -D -t "$(ROOT)/bin" $(PROGRAMS:%=$(BUILD)/%)

@@ -80,6 +80,17 @@ uint64_t caption_model_checksum(const caption_model *model);
 int caption_model_input_side(const caption_model *model);
 /* Whether it is a language model by itself, which has no tags and no beam. */
 bool caption_model_is_language_model(const caption_model *model);
+/* The file that it was opened from, or NULL for "auto", which has two. */
+const char *caption_model_path(const caption_model *model);
+
+typedef enum {
+    CAPTION_CAN_CAPTION = 0,
+    CAPTION_CAN_TAG = 1,
+    CAPTION_CAN_ANSWER = 2, /* questions; it can then also write paragraphs and read tiles */
+    CAPTION_CAN_TRANSLATE = 3,
+} caption_ability;
+/* False for an ability that this release does not know. */
+bool caption_model_can(const caption_model *model, caption_ability ability);
 
 /* ---- Pulling models, which is all that ever uses the network ---- */
 
@@ -124,6 +135,20 @@ caption_image *caption_image_decode(const void *bytes, size_t size, int min_side
 void caption_image_set_threads(int threads);
 caption_image *caption_image_from_rgb(const uint8_t *pixels, int width, int height,
                                       caption_error *error);
+
+/* The bytes of one pixel, in their order in memory. Alpha is not premultiplied. */
+typedef enum {
+    CAPTION_PIXELS_RGB = 0,
+    CAPTION_PIXELS_BGR = 1,
+    CAPTION_PIXELS_RGBA = 2,
+    CAPTION_PIXELS_BGRA = 3,
+    CAPTION_PIXELS_GRAY = 4,
+} caption_pixel_layout;
+/* Copies the pixels. `stride` is the bytes from one row to the next, or 0 if rows have no gaps.
+ * Transparent parts are laid on a plain ground, as those of a file are. */
+caption_image *caption_image_from_pixels(const uint8_t *pixels, int width, int height,
+                                         size_t stride, caption_pixel_layout layout,
+                                         caption_error *error);
 /* Antialiased bicubic, across and then down; each pass gives Pillow's bytes. */
 caption_image *caption_image_resize(const caption_image *image, int width, int height,
                                     caption_error *error);
@@ -162,6 +187,37 @@ caption_grid *caption_grid_with_note(const caption_grid *grid, const char *note,
 
 caption_options *caption_options_new(const caption_model *model, caption_error *error);
 void caption_options_free(caption_options *options);
+
+typedef enum {
+    CAPTION_OPTION_TEXT = 0,
+    CAPTION_OPTION_NUMBER = 1, /* a whole number from 1 to `most` */
+    CAPTION_OPTION_CHOICE = 2, /* one of `choices` */
+    CAPTION_OPTION_LIST = 3,   /* words between commas; setting it again adds more */
+    CAPTION_OPTION_REGION = 4, /* "x,y,width,height" */
+} caption_option_type;
+
+/* The library owns this structure and may add members at its end. */
+typedef struct {
+    const char *name; /* that of the command's flag, such as "max-words" */
+    caption_option_type type;
+    const char *usual; /* a value that means the same as leaving it unset, or NULL */
+    int most;
+    const char *const *choices; /* with NULL after the last */
+} caption_option;
+
+/* Every option that can be set by name, and NULL past the last. */
+const caption_option *caption_option_at(int index);
+/* Whether there is such an option, and the text is of its type. It needs no model. */
+caption_status caption_option_check(const char *name, const char *text, caption_error *error);
+/* Sets any option from text, as in caption_options_set(options, "max-words", "12", &error). */
+caption_status caption_options_set(caption_options *options, const char *name, const char *text,
+                                   caption_error *error);
+/* The `min_side` to open images with, for these options. */
+int caption_options_input_side(const caption_options *options);
+/* Makes each result keep its picture's grid, for caption_result_grid. */
+void caption_options_keep_grid(caption_options *options, bool keeps);
+
+/* The next functions set the same options from values of C's own types. */
 caption_status caption_options_set_beam(caption_options *options, int beam, caption_error *error);
 /* Limits in words, the prompt's included; 0 keeps the model's own. */
 caption_status caption_options_set_length(caption_options *options, int min_words, int max_words,
@@ -204,9 +260,25 @@ void caption_context_free(caption_context *context);
 /* The instruction set in use, which the CAPTION_KERNELS environment variable can force. */
 const char *caption_context_kernels(const caption_context *context);
 
-/* caption_encode_for, then caption_decode. */
+/* One picture of a batch. This structure will never grow: what is new goes in options and results.
+ */
+typedef struct {
+    const caption_image *image; /* set either this */
+    const caption_grid *grid;   /* or this */
+    const caption_options *options;
+    caption_result *result; /* for the caller to free; NULL if the picture failed */
+    caption_error error;    /* why it failed */
+} caption_job;
+
+/* Captions pictures side by side, which is faster than one by one. A picture that fails does not
+ * stop the others. Returns the status of the first that failed, or CAPTION_OK. */
+caption_status caption_describe_batch(caption_context *context, caption_job *jobs, int count);
+/* A batch of one. */
 caption_result *caption_describe(caption_context *context, const caption_image *image,
                                  const caption_options *options, caption_error *error);
+
+/* The same work in two steps. With "auto" that is slower, since the quick model searches in both.
+ */
 caption_grid *caption_encode(caption_context *context, const caption_image *image,
                              caption_error *error);
 /* A grid to decode with these same options. It differs from caption_encode's where "auto" turns to
@@ -274,6 +346,11 @@ typedef struct {
 const caption_tag *caption_result_tag(const caption_result *result, int index);
 /* Why the captions should not be believed: "blank", "unfamiliar", or NULL if there is no doubt. */
 const char *caption_result_doubt(const caption_result *result);
+/* The name of the model that wrote the captions, which is never "auto". NULL for a translation. */
+const char *caption_result_model(const caption_result *result);
+/* The grid that this model made of the image. NULL unless caption_options_keep_grid asked for it.
+ */
+const caption_grid *caption_result_grid(const caption_result *result);
 void caption_result_free(caption_result *result);
 
 #pragma GCC visibility pop

@@ -9,6 +9,7 @@ from tests.helpers import run_tool
     ("name", "code", "fault"),
     [
         ("image/a.c", '#include "search/beam.h"', "not below it"),
+        ("serve/a.c", '#include "pipeline/model.h"', "private"),
         ("cli/score/a.c", '#include "cli/caption/run.h"', "not below it"),
         ("model/a.c", "void *a = mmap(0);", "platform/"),
         ("report/a.c", "exit(1);", "only a main"),

@@ -8,6 +8,10 @@ from pathlib import Path
 # From the bottom. A folder includes only itself, those before it, and caption.h.
 LAYERS = """platform base kernels model image text encoder decoder search generate check import
     pipeline api score report serve cli/common""".split()
+# What stands above the library reaches it only through caption.h. It shares these three, which
+# know nothing of models.
+LIBRARY = LAYERS[: LAYERS.index("api") + 1]
+SHARED = ("platform", "base", "image")
 SYSTEM_CALLS = r'\b(dlopen|dlsym|dladdr1|mmap|flock|sched_getaffinity|getauxval)\(|"/(proc|sys)/'
 PRINTING = r"\b(stderr|stdout|complain|printf|puts)\b"
 
@@ -24,6 +28,10 @@ def may_include(layer: str, other: str) -> bool:
     return other in below
 
 
+def is_private(layer: str) -> bool:
+    return layer in LIBRARY and layer not in SHARED
+
+
 def faults(name: str, code: str) -> Iterator[str]:
     layer = layer_of(name)
     code = re.sub(r"/\*.*?\*/", "", code, flags=re.DOTALL)
@@ -32,6 +40,8 @@ def faults(name: str, code: str) -> Iterator[str]:
     for included in re.findall(r'^#include "(.*)"', code, flags=re.MULTILINE):
         if not may_include(layer, layer_of(included)):
             yield f"includes {included}, which is not below it"
+        elif layer not in LIBRARY and is_private(layer_of(included)):
+            yield f"includes {included}, which is private to the library"
     if layer != "platform" and re.search(SYSTEM_CALLS, code):
         yield "does what belongs in platform/"
     if not name.endswith("/main.c") and re.search(r"\b_?exit\(", code):

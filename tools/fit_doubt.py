@@ -1,13 +1,12 @@
 """Fits the probes by which a model knows pictures unlike those that it was trained on.
 
-It prints a line for src/search/released_doubt.txt; the JSON also serves as a header's "doubt".
+It writes them to the model's NAME.probes.json.
 """
 
 import argparse
-import json
 from pathlib import Path
 
-from tools.capfile.model_file import PREAMBLE
+from tools.capfile.supplement import add_to_supplement
 from tools.data.corpus import read_photos
 from tools.training.doubt import fit_probes
 
@@ -18,11 +17,11 @@ def main() -> None:
     parser.add_argument("data", type=Path, nargs="+", help="lists that it was trained on")
     parser.add_argument("--further", type=Path, required=True, help="as for tools.naming.train")
     parser.add_argument("--work", type=Path, required=True, help="a folder for grids")
+    parser.add_argument("--into", type=Path, default=Path("models"), help="the folder to write in")
     arguments = parser.parse_args()
     photos = [photo for source in arguments.data for photo in read_photos(source)]
     probes = fit_probes(arguments.model, photos, arguments.further, arguments.work)
-    checksum = PREAMBLE.unpack_from(arguments.model.read_bytes())[-1]
-    print(f"{checksum:016x} {json.dumps({'probes': probes}, separators=(',', ':'))}")
+    print(add_to_supplement(arguments.model, arguments.into, "doubt", {"probes": probes}))
 
 
 if __name__ == "__main__":

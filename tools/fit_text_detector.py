@@ -1,10 +1,9 @@
-"""Fits the probe by which `auto` finds writing. It prints a line for src/search/writing.txt."""
+"""Fits the probe by which `auto` finds text, and writes it to the model's NAME.probes.json."""
 
 import argparse
-import json
 from pathlib import Path
 
-from tools.capfile.model_file import PREAMBLE
+from tools.capfile.supplement import add_to_supplement
 from tools.data.corpus import read_photos
 from tools.training.text_detector import fit_text_detector
 
@@ -15,11 +14,11 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="photos with captions")
     parser.add_argument("--fonts", type=Path, required=True, help="a folder of .ttf files")
     parser.add_argument("--work", type=Path, required=True, help="a folder for grids")
+    parser.add_argument("--into", type=Path, default=Path("models"), help="the folder to write in")
     arguments = parser.parse_args()
     fonts = sorted(arguments.fonts.rglob("*.ttf"))
     probe = fit_text_detector(arguments.model, read_photos(arguments.data), fonts, arguments.work)
-    checksum = PREAMBLE.unpack_from(arguments.model.read_bytes())[-1]
-    print(f"{checksum:016x} {json.dumps(probe, separators=(',', ':'))}")
+    print(add_to_supplement(arguments.model, arguments.into, "writing", probe))
 
 
 if __name__ == "__main__":

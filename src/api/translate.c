@@ -1,5 +1,5 @@
 /* Translation is captioning whose grid is a sentence: one search, and the same decoder. */
-#include "api/handles.h"
+#include "pipeline/context.h"
 #include "search/result.h"
 
 #include <math.h>

@@ -1,17 +1,11 @@
 #include "check/text_detector.h"
 
-#include "platform/embed.h"
-
 #include <math.h>
 
 enum { STRONGEST_CELLS = 6 };
 
-/* What each released file's "writing" would be. tools/smolvlm/fit_writing.py writes the lines. */
-EMBED(released_probes, "check/writing.txt");
-
 text_detector text_detector_read(model_reader *reader, grid_layout grid, arena *arena) {
-    cJSON *released = model_file_released(reader->file, released_probes);
-    const cJSON *listed = released ? released : member(reader->file->header, "writing"), *item;
+    const cJSON *listed = member(reader->file->header, "writing"), *item;
     float *weights = NULL;
     if (listed && require(reader, cJSON_GetArraySize(listed) == grid.width + 1,
                           "writing must have %d numbers", grid.width + 1))
@@ -21,11 +15,10 @@ text_detector text_detector_read(model_reader *reader, grid_layout grid, arena *
         if (weights)
             weights[count++] = read_float(reader, item, "a weight of writing", -1e9f, 1e9f);
     }
-    cJSON_Delete(released);
     return (text_detector){grid, weights};
 }
 
-/* Writing may fill little of a picture, so only its strongest cells count. */
+/* Text may fill little of a picture, so only its strongest cells count. */
 bool shows_text(const text_detector *probe, const kernels *kernels, const float *grid) {
     if (!probe->weights)
         return false;

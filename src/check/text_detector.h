@@ -1,4 +1,4 @@
-/* Tells from a quick captioner's grid whether a picture has prominent writing in it. */
+/* Tells from a quick captioner's grid whether a picture has prominent text in it. */
 #ifndef TEXT_DETECTOR_H
 #define TEXT_DETECTOR_H
 
@@ -7,8 +7,7 @@
 
 typedef struct {
     grid_layout grid;
-    const float
-        *weights; /* [width + 1]: on a cell's features, then a bias; NULL if there is none */
+    const float *weights; /* [width + 1]: on a cell's features, then a bias; or NULL */
 } text_detector;
 
 text_detector text_detector_read(model_reader *reader, grid_layout grid, arena *arena);

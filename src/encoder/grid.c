@@ -104,8 +104,8 @@ caption_grid *caption_grid_with_note(const caption_grid *grid, const char *note,
 }
 
 void caption_grid_free(caption_grid *grid) {
-    if (grid)
-        arena_free(&grid->extras);
+    if (grid && grid->paused)
+        grid->free_paused(grid->paused);
     free(grid);
 }
 

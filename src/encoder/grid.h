@@ -23,22 +23,13 @@ typedef struct {
     bool is_blank;
 } grid_origin;
 
-typedef struct {
-    int rows, columns;
-    const float *tokens; /* [rows][columns] views, each as the language model's connector made it */
-} grid_tiles;
-
 struct caption_grid {
     grid_shape shape;
     grid_origin origin;
     char note[LONGEST_MAKER + 32];
-    /* These are for a language model, and are not stored with the grid. */
-    float crop[4]; /* the region that it is of, or zeros for the whole photo */
-    grid_tiles tiles;
-    const char *opening; /* words to start a description with, or NULL */
-    const caption_tag *tags;
-    int tag_count;
-    arena extras;
+    /* Only caption_encode_for sets these. See api/two_steps.c. */
+    void *paused;
+    void (*free_paused)(void *paused);
     float values[];
 };
 

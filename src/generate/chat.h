@@ -3,10 +3,7 @@
 #define CHAT_H
 
 #include "decoder/readout.h"
-#include "generate/openings.h"
-#include "text/bpe.h"
-
-enum { TILE_NAMES_A_ROW = 6 };
+#include "generate/template.h"
 
 typedef enum { STYLE_SHORT, STYLE_LONG, STYLE_ANSWER, STYLE_COUNT } style_kind;
 
@@ -26,31 +23,19 @@ typedef struct {
 typedef struct chat_spec {
     const llama_spec *llama;
     readout_spec readout;
-    opening_probe openings;
     quotation_spec quotation;
     bpe tokenizer;
-    struct {
-        int start, end, around_image, whole_image, first_tile;
-    } controls;
+    chat_template template;
+    int end_token;
     style_spec styles[STYLE_COUNT];
     /* Lower-case words between spaces. */
     const char *preambles, *function_words, *dangling;
-    int plain_tokens; /* if not 0, there are no rules: it writes this many of its likeliest tokens
-                       */
+    /* If not 0, there are no rules, and it writes this many of its likeliest tokens. */
+    int plain_tokens;
 } chat_spec;
 
 bool is_language_model(const model_file *file);
 /* NULL if the reader or the arena has failed. */
 const chat_spec *chat_read(model_reader *reader, grid_layout grid, arena *arena);
-
-typedef struct {
-    int count;
-    float *embeddings; /* [count][width] */
-    int *cells;        /* [count]: the image token of the whole picture that each lies in, or -1 */
-} chat_prompt;
-
-/* SmolVLM's template around the picture and a request, then any lead. False if memory runs out. */
-bool chat_prompt_new(chat_prompt *prompt, const chat_spec *chat, const machine *machine,
-                     const caption_grid *grid, const char *request, const char *lead, arena *arena);
 
 #endif

@@ -9,14 +9,16 @@
 
 enum { TOKENS_A_WORD = 3, SPARE_TOKENS = 48, WORDS_TO_FINISH = 20, SPARE_BYTES = 16 };
 
+style_kind style_for(const caption_options *options) {
+    if (options->question)
+        return STYLE_ANSWER;
+    return options->style == CAPTION_STYLE_LONG ? STYLE_LONG : STYLE_SHORT;
+}
+
 draft draft_new(const chat_spec *chat, const caption_options *options, int given_tokens,
                 arena *arena) {
-    draft draft = {chat, options, STYLE_SHORT, .min_words = MAX(options->min_words, 1),
+    draft draft = {chat, options, style_for(options), .min_words = MAX(options->min_words, 1),
                    .given_tokens = given_tokens};
-    if (options->style == CAPTION_STYLE_LONG)
-        draft.style = STYLE_LONG;
-    if (options->question)
-        draft.style = STYLE_ANSWER;
     draft.lead = given_tokens ? "" : chat->styles[draft.style].lead;
     int required = MAX(options->min_words, options->given.word_count);
     draft.max_words = MAX(chat->styles[draft.style].max_words, required + WORDS_TO_FINISH);
@@ -145,9 +147,9 @@ static void close_sentence(draft *self) {
 }
 
 /* A map of a part of the photo goes where that part is. */
-static void place_map(const caption_grid *grid, const float *own, float *map) {
-    int rows = grid->shape.rows, columns = grid->shape.columns;
-    const float *crop = grid->crop;
+static void place_map(const picture_views *picture, const float *own, float *map) {
+    int rows = picture->grid->shape.rows, columns = picture->grid->shape.columns;
+    const float *crop = picture->crop;
     if (crop[2] == 0) {
         memcpy(map, own, sizeof *map * rows * columns);
         return;
@@ -180,14 +182,14 @@ static void add_runners_up(const draft *self, const draft_token *first, caption_
 }
 
 /* Its probability is that of the tokens of its core, and its map that of the last of them. */
-static caption_word make_word(const draft *self, int index, const caption_grid *grid,
+static caption_word make_word(const draft *self, int index, const picture_views *picture,
                               arena *arena) {
     draft_word own = self->words[index];
     bool is_mark = own.core_end == own.core_start;
     int start = is_mark ? own.start : own.core_start, end = is_mark ? own.end : own.core_end;
     char *spelling = arena_alloc(arena, own.end - own.start + 1, 1);
     char *text = arena_alloc(arena, end - start + 1, 2);
-    float *map = new_rows(arena, 1, cell_count(grid->shape));
+    float *map = new_rows(arena, 1, cell_count(picture->grid->shape));
     if (arena->failed)
         return (caption_word){0};
     copy_valid(self->text + own.start, own.end - own.start, spelling);
@@ -201,7 +203,7 @@ static caption_word make_word(const draft *self, int index, const caption_grid *
             last_map = token->map;
             first = first ? first : token;
         }
-    place_map(grid, last_map, map);
+    place_map(picture, last_map, map);
     bool is_keyword = !is_mark && !draft_word_is_among(self, index, self->chat->function_words);
     caption_word word = {text, (float)exp(log_probability), .attention = map,
                          .is_keyword = is_keyword, .spelling = spelling};
@@ -210,7 +212,7 @@ static caption_word make_word(const draft *self, int index, const caption_grid *
     return word;
 }
 
-bool draft_finish(draft *self, const caption_grid *grid, caption_result *result,
+bool draft_finish(draft *self, const picture_views *picture, caption_result *result,
                   caption_error *error) {
     if (self->word_count == 0)
         return BAD_INPUT(error, "the model wrote nothing");
@@ -225,9 +227,9 @@ bool draft_finish(draft *self, const caption_grid *grid, caption_result *result,
     arena *arena = result_arena(result);
     caption_word *words = arena_alloc(arena, self->word_count, sizeof *words);
     for (int i = 0; !arena->failed && i < self->word_count; i++)
-        words[i] = make_word(self, i, grid, arena);
+        words[i] = make_word(self, i, picture, arena);
     if (arena->failed ||
-        !result_add_words(result, self->spelt, words, self->word_count, grid->shape))
+        !result_add_words(result, self->spelt, words, self->word_count, picture->grid->shape))
         return OUT_OF_MEMORY(error);
     return true;
 }

@@ -3,6 +3,7 @@
 #define DRAFT_H
 
 #include "generate/chat.h"
+#include "generate/views.h"
 #include "search/runners_up.h"
 
 typedef struct {
@@ -33,6 +34,7 @@ typedef struct {
     size_t spelt_length; /* that the listener has heard */
 } draft;
 
+style_kind style_for(const caption_options *options);
 /* Usable unless the arena has failed. */
 draft draft_new(const chat_spec *chat, const caption_options *options, int given_tokens,
                 arena *arena);
@@ -45,7 +47,7 @@ bool draft_word_is_among(const draft *draft, int word, const char *list);
 /* Tells the listener of the words that can no longer change. False if it wants to stop. */
 bool draft_announce(draft *draft);
 /* Ends the text as its style wants, tells the listener the rest, and adds it to the result. */
-bool draft_finish(draft *draft, const caption_grid *grid, caption_result *result,
+bool draft_finish(draft *draft, const picture_views *picture, caption_result *result,
                   caption_error *error);
 
 #endif

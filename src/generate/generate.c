@@ -14,6 +14,8 @@ enum { NO_TOKEN = -1, MOST_REFUSALS = 1000 };
 typedef struct {
     const chat_spec *chat;
     const machine *machine;
+    generation_task *task;
+    bool has_failed;
     chat_prompt prompt;
     int given[LONGEST_BPE_TEXT];
     draft draft;
@@ -35,23 +37,24 @@ typedef struct {
     arena arena;
 } generation_batch;
 
-/* Only then may we put words of our own in it. */
+const char *request_for(const chat_spec *chat, const caption_options *options) {
+    return options->question ? options->question : chat->styles[style_for(options)].request;
+}
+
+/* True if the caller set no question, prompt, ban or word limit. Only such a text may be given an
+ * opening or a quotation. */
 static bool is_free_description(const caption_options *options) {
-    return !options->question && !(options->given.text && options->given.word_count) &&
-           !options->banned_words && !options->max_words;
+    return !options->question && !options->given.word_count && !options->banned_words &&
+           !options->max_words;
 }
 
 /* As the model would have written it: after a space, and in a description with a capital. */
-static int encode_given(generation *self, const caption_grid *grid,
-                        const caption_options *options) {
+static int encode_given(generation *self) {
+    const caption_options *options = self->task->options;
     bool is_description = !options->question;
-    const char *given =
-        options->given.text && options->given.word_count ? options->given.text : NULL;
-    if (is_free_description(options)) {
-        given = grid->opening;
-        if (!given)
-            given = choose_opening(&self->chat->openings, self->machine->kernels, grid);
-    }
+    const char *given = options->given.word_count ? options->given.text : NULL;
+    if (is_free_description(options))
+        given = self->task->opening;
     if (!given || !*given)
         return 0;
     char text[LONGEST_BPE_TEXT + 1];
@@ -63,17 +66,16 @@ static int encode_given(generation *self, const caption_grid *grid,
     return bpe_encode(&self->chat->tokenizer, text, self->given);
 }
 
-static bool prepare(generation *self, const caption_grid *grid, const caption_options *options,
-                    caption_error *error) {
+static bool prepare(generation *self) {
+    const caption_options *options = self->task->options;
+    const caption_grid *grid = self->task->message.mapped->grid;
+    caption_error *error = self->task->error;
     const llama_spec *llama = self->chat->llama;
-    self->draft = draft_new(self->chat, options, encode_given(self, grid, options), self->arena);
+    self->draft = draft_new(self->chat, options, encode_given(self), self->arena);
     self->may_quote = is_free_description(options) && self->draft.style == STYLE_SHORT &&
                       !self->chat->plain_tokens;
-    const char *request = options->question;
-    if (!request)
-        request = self->chat->styles[self->draft.style].request;
-    if (!chat_prompt_new(&self->prompt, self->chat, self->machine, grid, request, self->draft.lead,
-                         self->arena))
+    if (!chat_prompt_new(&self->prompt, self->chat, self->machine, &self->task->message,
+                         self->draft.lead, self->arena))
         return OUT_OF_MEMORY(error);
     int capacity = self->prompt.count + self->draft.most_tokens;
     if (capacity > llama->most_positions)
@@ -148,94 +150,118 @@ static bool add_token(generation *self, float *embedding) {
     return true;
 }
 
-static bool write_texts(generation_batch *batch, caption_error *error) {
-    const llama_spec *spec = batch->texts[0].chat->llama;
-    size_t width = spec->shape.width;
+/* Makes the text ready to read `count` more positions. */
+static bool make_room(generation *self, int count) {
+    if (llama_sequence_make_room(&self->sequence, self->chat->llama, count))
+        return true;
+    self->has_failed = true;
+    return OUT_OF_MEMORY(self->task->error);
+}
+
+/* After the model has read the newest token. */
+static void map_and_announce(generation *self) {
+    draft *draft = &self->draft;
+    draft->tokens[draft->token_count - 1].map = map_of(self);
+    if (self->quotation.start) /* it may yet be taken back */
+        return;
+    if (!draft_announce(draft)) {
+        self->has_failed = true;
+        error_set(self->task->error, CAPTION_STOPPED, "the listener stopped it");
+    }
+}
+
+static void write_texts(generation_batch *batch, size_t width) {
     generation *going[MOST_SEQUENCES];
-    for (int i = 0; i < batch->count; i++) {
-        generation *text = going[i] = &batch->texts[i];
-        if (!llama_sequence_make_room(&text->sequence, spec, text->prompt.count))
-            return OUT_OF_MEMORY(error);
+    int count = 0;
+    for (generation *text = batch->texts; text < batch->texts + batch->count; text++) {
+        if (text->has_failed || !make_room(text, text->prompt.count))
+            continue;
         llama_read_prompt(batch->llama, &text->sequence, text->prompt.embeddings,
                           text->prompt.count);
+        going[count++] = text;
     }
-    for (int count = batch->count; count > 0;) {
+    while (count > 0) {
         llama_sequence *sequences[MOST_SEQUENCES];
         int left = 0;
         for (int i = 0; i < count; i++) {
-            if (!add_token(going[i], batch->embeddings + left * width))
+            generation *text = going[i];
+            if (text->has_failed || !add_token(text, batch->embeddings + left * width))
                 continue;
-            if (!llama_sequence_make_room(&going[i]->sequence, spec, 1))
-                return OUT_OF_MEMORY(error);
-            going[left] = going[i];
-            sequences[left++] = &going[i]->sequence;
+            if (!make_room(text, 1))
+                continue;
+            going[left] = text;
+            sequences[left++] = &text->sequence;
         }
         count = left;
         if (count > 0)
             llama_step(batch->llama, sequences, batch->embeddings, count);
-        for (int i = 0; i < count; i++) {
-            draft *draft = &going[i]->draft;
-            draft->tokens[draft->token_count - 1].map = map_of(going[i]);
-            if (!going[i]->quotation.start && !draft_announce(draft))
-                return FAIL(error, CAPTION_STOPPED, "the listener stopped it");
-        }
+        for (int i = 0; i < count; i++)
+            map_and_announce(going[i]);
     }
-    return true;
 }
 
-static bool make_result(generation *self, const caption_grid *grid, caption_result **made,
-                        caption_error *error) {
-    caption_result *result = *made = result_new();
-    if (!result)
-        return OUT_OF_MEMORY(error);
+static void make_result(generation *self) {
+    generation_task *task = self->task;
+    caption_result *result = result_new();
+    if (!result) {
+        (void)OUT_OF_MEMORY(task->error);
+        return;
+    }
     if (self->quotation.start)
         quotation_settle(&self->quotation, &self->draft);
-    if (!draft_finish(&self->draft, grid, result, error))
-        return false;
-    for (int i = 0; i < grid->tag_count; i++)
-        if (!result_add_tag(result, i, grid->tags[i].text, grid->tags[i].probability))
-            return OUT_OF_MEMORY(error);
-    result_set_doubt(result, grid->origin.is_blank ? "blank" : NULL);
-    return true;
+    if (draft_finish(&self->draft, task->message.mapped, result, task->error))
+        task->result = result;
+    else
+        caption_result_free(result);
 }
 
-static bool run_batch(generation_batch *batch, const chat_spec *chat, const machine *machine,
-                      const caption_grid *const *grids, const caption_options *options,
-                      caption_result **results, caption_error *error) {
-    size_t capacity = 0;
-    for (int i = 0; i < batch->count; i++) {
-        generation *text = &batch->texts[i];
+static void run_batch(const chat_spec *chat, const machine *machine, generation_task *tasks,
+                      int count) {
+    generation_batch batch = {.count = count};
+    size_t capacity = 1, width = chat->llama->shape.width;
+    for (int i = 0; i < count; i++) {
+        generation *text = &batch.texts[i];
         text->chat = chat;
         text->machine = machine;
-        text->arena = &batch->arena;
-        if (!prepare(text, grids[i], options, error))
-            return false;
+        text->task = &tasks[i];
+        text->arena = &batch.arena;
+        text->has_failed = !prepare(text);
         capacity = MAX(capacity, text->sequence.capacity);
     }
-    batch->llama = llama_new(chat->llama, machine, capacity, &batch->arena);
-    batch->embeddings = new_rows(&batch->arena, batch->count, chat->llama->shape.width);
-    if (batch->arena.failed)
-        return OUT_OF_MEMORY(error);
-    if (!write_texts(batch, error))
-        return false;
-    for (int i = 0; i < batch->count; i++)
-        if (!make_result(&batch->texts[i], grids[i], &results[i], error))
-            return false;
-    return true;
+    batch.llama = llama_new(chat->llama, machine, capacity, &batch.arena);
+    batch.embeddings = new_rows(&batch.arena, count, width);
+    if (!batch.arena.failed)
+        write_texts(&batch, width);
+    for (int i = 0; i < count; i++) {
+        if (batch.arena.failed)
+            (void)OUT_OF_MEMORY(tasks[i].error);
+        else if (!batch.texts[i].has_failed)
+            make_result(&batch.texts[i]);
+        llama_sequence_free(&batch.texts[i].sequence);
+    }
+    arena_free(&batch.arena);
 }
 
-bool generate(const chat_spec *chat, const machine *machine, const caption_grid *const *grids,
-              int count, const caption_options *options, caption_result **results,
-              caption_error *error) {
-    int most = options->listener ? 1 : MOST_SEQUENCES; /* a listener hears one text at a time */
-    bool is_written = true;
-    for (int first = 0; is_written && first < count; first += most) {
-        generation_batch batch = {.count = MIN(most, count - first)};
-        is_written =
-            run_batch(&batch, chat, machine, grids + first, options, results + first, error);
-        for (int i = 0; i < batch.count; i++)
-            llama_sequence_free(&batch.texts[i].sequence);
-        arena_free(&batch.arena);
+static bool share_a_listener(const caption_options *one, const caption_options *other) {
+    return one->listener && one->listener == other->listener &&
+           one->listener_data == other->listener_data;
+}
+
+/* How many of the tasks can be written side by side. A listener hears one text at a time. */
+static int batch_size(const generation_task *tasks, int count) {
+    int most = MIN(count, MOST_SEQUENCES);
+    for (int size = 1; size < most; size++)
+        for (int i = 0; i < size; i++)
+            if (share_a_listener(tasks[i].options, tasks[size].options))
+                return size;
+    return most;
+}
+
+void generate(const chat_spec *chat, const machine *machine, generation_task *tasks, int count) {
+    while (count > 0) {
+        int size = batch_size(tasks, count);
+        run_batch(chat, machine, tasks, size);
+        tasks += size;
+        count -= size;
     }
-    return is_written;
 }

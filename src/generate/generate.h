@@ -2,12 +2,21 @@
 #ifndef GENERATE_H
 #define GENERATE_H
 
-#include "generate/chat.h"
+#include "generate/prompt.h"
 #include "search/options.h"
 
-/* On failure, the caller frees any results that were made. */
-bool generate(const chat_spec *chat, const machine *machine, const caption_grid *const *grids,
-              int count, const caption_options *options, caption_result **results,
-              caption_error *error);
+/* One text to write. Several tasks may show the same picture. Generation fills `result`, or else
+ * `error`. */
+typedef struct {
+    chat_message message;
+    const caption_options *options;
+    const char *opening; /* starts a description that the options leave free; may be empty */
+    caption_error *error;
+    caption_result *result;
+} generation_task;
+
+/* The caller's question, or else the model's own request for a text of the chosen style. */
+const char *request_for(const chat_spec *chat, const caption_options *options);
+void generate(const chat_spec *chat, const machine *machine, generation_task *tasks, int count);
 
 #endif

@@ -172,7 +172,7 @@ static verdict judge_prose(const draft *self, token_text text) {
 }
 
 verdict judge_token(const draft *self, int token) {
-    bool is_end = token == self->chat->controls.end;
+    bool is_end = token == self->chat->end_token;
     if (self->chat->plain_tokens)
         return is_end ? TOKEN_ENDS : TOKEN_ALLOWED;
     if (is_end)

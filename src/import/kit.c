@@ -3,6 +3,7 @@
 #include "base/input.h"
 #include "import/siglip.h"
 #include "import/smolvlm.h"
+#include "model/json_file.h"
 #include "model/places.h"
 #include "model/reader.h"
 
@@ -10,8 +11,6 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { LARGEST_JSON = 64 << 20 };
 
 typedef struct {
     char text[17];
@@ -49,12 +48,7 @@ bool kit_open(kit *kit, const char *path, caption_error *error) {
 }
 
 static cJSON *read_json(FILE *stream, size_t size, const char *name, caption_error *error) {
-    char *text = size <= LARGEST_JSON ? malloc(size) : NULL;
-    rewind(stream);
-    cJSON *json = NULL;
-    if (text && input_read(stream, text, size, NULL))
-        json = cJSON_ParseWithLength(text, size);
-    free(text);
+    cJSON *json = read_json_file(stream, size);
     if (!json)
         error_set(error, CAPTION_BAD_MODEL, "%s is not JSON in UTF-8, of at most 64 MiB", name);
     return json;
@@ -100,10 +94,10 @@ bool kit_open_for(kit *kit, const char *folder, caption_error *error) {
 
 bool kit_has_made(const kit *kit, const char *path) {
     model_file model = {0};
-    const char *maker = NULL;
+    const char *made_with = NULL;
     if (model_file_open(&model, path, NULL))
-        maker = cJSON_GetStringValue(member(model.header, "kit"));
-    bool has_made = maker && strcmp(maker, checksum_of(kit).text) == 0;
+        made_with = cJSON_GetStringValue(member(model.header, "kit"));
+    bool has_made = made_with && strcmp(made_with, checksum_of(kit).text) == 0;
     has_made &= !member(model.header, "fine_tune");
     model_file_close(&model);
     return has_made;

@@ -30,14 +30,13 @@ typedef struct {
     top_k finished;
     const caption_options *options; /* with its own names, if the model has a memory */
     photo_names names;
-    tag_list tags;
+    beam_task *task;
 } photo_beam;
 
 struct beam_search {
     decoder *decoder;
     const kernels *kernels;
     size_t cells;
-    const doubt_rules *doubt;
     photo_beam photos[DECODER_PHOTOS];
     int last_nodes[DECODER_ROWS];
     int node_count, prediction_count;
@@ -52,14 +51,12 @@ typedef struct {
     int tokens[DECODER_ROWS], parents[DECODER_ROWS], nodes[DECODER_ROWS];
 } next_rows;
 
-beam_search *beam_search_new(const decoder_spec *spec, const doubt_rules *doubt,
-                             const machine *machine, arena *arena) {
+beam_search *beam_search_new(const decoder_spec *spec, const machine *machine, arena *arena) {
     beam_search *search = arena_alloc(arena, 1, sizeof *search);
     if (!search)
         return NULL;
     search->decoder = spec->new_decoder(spec, machine, arena);
     search->kernels = machine->kernels;
-    search->doubt = doubt;
     search->cells = cell_count(spec->grid.shape);
     search->maps = arena_alloc(arena, MOST_NODES * search->cells, sizeof *search->maps);
     for (int i = 0; i < DECODER_PHOTOS; i++)
@@ -99,14 +96,14 @@ static float total_of(const beam_search *search, int row) {
 }
 
 /* A photo's first row is its likeliest. */
-static void gather_tags(const beam_search *search, photo_beam *photo, int first_row, int row,
-                        word_prediction prediction) {
+static void tell_listener(const beam_search *search, photo_beam *photo, int first_row, int row,
+                          word_prediction prediction) {
     int last = search->last_nodes[row];
     prediction.weight = (float)exp((double)total_of(search, row) - total_of(search, first_row));
     prediction.previous = last == NO_NODE ? -1 : search->nodes[last].token;
     if (last != NO_NODE)
         prediction.previous_probability = (float)exp((double)search->nodes[last].log_probability);
-    tags_add_words(&photo->tags, photo->options->language, &prediction);
+    photo->task->listener(photo->options->language, &prediction, photo->task->listener_data);
 }
 
 static void offer_continuations(beam_search *search, const caption_options *options,
@@ -153,9 +150,9 @@ static void advance_photo(beam_search *search, photo_beam *photo, const decoder_
         float normaliser = search->kernels->log_sum_exp(logits, language->size);
         if (language->names)
             photo_names_merge(&photo->names, logits);
-        if (!options->source)
-            gather_tags(search, photo, first_row, row,
-                        (word_prediction){.logits = logits, .normaliser = normaliser});
+        if (photo->task->listener)
+            tell_listener(search, photo, first_row, row,
+                          (word_prediction){.logits = logits, .normaliser = normaliser});
         offer_continuations(search, options, output, row, normaliser, &best);
     }
     photo->live = 0;
@@ -173,18 +170,21 @@ static void advance_photo(beam_search *search, photo_beam *photo, const decoder_
     }
 }
 
-static void search_group(beam_search *search, const caption_grid *const *grids, int count,
-                         const caption_options *options) {
+static void search_group(beam_search *search, beam_task *tasks, int count) {
     decoder *decoder = search->decoder;
     next_rows rows = {.count = count};
     search->node_count = search->prediction_count = 0;
     for (int i = 0; i < count; i++) {
         photo_beam *photo = &search->photos[i];
-        const retrieval *found = decoder->begin(decoder, i, grids[i]->values, options->cell_bias);
+        const caption_options *options = tasks[i].options;
+        const retrieval *found =
+            decoder->begin(decoder, i, tasks[i].grid->values, options->cell_bias);
+        if (found)
+            tasks[i].found = *found;
         photo->options = found ? photo_names_bind(&photo->names, options, found) : options;
         photo->live = 1;
         photo->finished = (top_k){.capacity = options->beam};
-        photo->tags.count = 0;
+        photo->task = &tasks[i];
         rows.tokens[i] = options->language->start;
         rows.nodes[i] = NO_NODE;
     }
@@ -201,51 +201,59 @@ static void search_group(beam_search *search, const caption_grid *const *grids, 
     }
 }
 
-static const char *doubt_about(const beam_search *search, const caption_options *options,
-                               const caption_grid *grid, const caption_result *result) {
-    const retrieval *found = options->language->names;
-    /* Unlikely words that the caller gave say nothing of the picture. */
-    float confidence = options->given.count ? 1 : caption_result_sentence(result, 0)->confidence;
-    return doubt_of(search->doubt, search->kernels, grid, confidence,
-                    found ? found->slots[1].share : 0);
-}
-
-static bool collect(const beam_search *search, photo_beam *photo, const caption_grid *grid,
-                    caption_result **result, caption_error *error) {
+static caption_result *collect(const beam_search *search, const photo_beam *photo,
+                               caption_error *error) {
     const top_k *finished = &photo->finished;
-    if (finished->count == 0)
-        return FAIL(error, CAPTION_BAD_OPTION,
-                    "no sentence fits the model's rules, the banned words and the length limits");
-    *result = result_new();
-    if (!*result)
-        return OUT_OF_MEMORY(error);
-    for (int i = 0; i < finished->count; i++) {
+    if (finished->count == 0) {
+        error_set(error, CAPTION_BAD_OPTION,
+                  "no sentence fits the model's rules, the banned words and the length limits");
+        return NULL;
+    }
+    caption_result *result = result_new();
+    bool has_room = result != NULL;
+    for (int i = 0; has_room && i < finished->count; i++) {
         token_path path;
         trace_back(search, finished->nodes[i].previous, &path);
-        if (!result_add(*result, photo->options, &path))
-            return OUT_OF_MEMORY(error);
+        has_room = result_add(result, photo->options, &path);
     }
-    tags_finish(&photo->tags, photo->options);
-    for (int i = 0; i < photo->tags.count; i++)
-        if (!result_add_tag(*result, i, photo->tags.tags[i].text, photo->tags.tags[i].probability))
-            return OUT_OF_MEMORY(error);
-    const retrieval *found = photo->options->language->names;
-    if (found && !found->is_plain_photo)
-        result_set_kind(*result, found->slots[0]);
-    result_set_doubt(*result, doubt_about(search, photo->options, grid, *result));
-    return true;
+    if (has_room)
+        return result;
+    caption_result_free(result);
+    (void)OUT_OF_MEMORY(error);
+    return NULL;
+}
+
+/* How many of the tasks the decoder has rows for. */
+static int group_size(const beam_task *tasks, int count) {
+    int size = 0, rows = 0;
+    for (; size < MIN(count, DECODER_PHOTOS); size++) {
+        rows += tasks[size].options->beam;
+        if (rows > DECODER_ROWS)
+            break;
+    }
+    return size;
+}
+
+void beam_search_tasks(beam_search *search, beam_task *tasks, int count) {
+    while (count > 0) {
+        int size = group_size(tasks, count);
+        search_group(search, tasks, size);
+        for (int i = 0; i < size; i++)
+            tasks[i].result = collect(search, &search->photos[i], tasks[i].error);
+        tasks += size;
+        count -= size;
+    }
 }
 
 bool beam_search_run(beam_search *search, const caption_grid *const *grids, int count,
                      const caption_options *options, caption_result **results,
                      caption_error *error) {
-    int group = MIN(DECODER_PHOTOS, DECODER_ROWS / options->beam);
-    for (int first = 0; first < count; first += group) {
-        int photos = MIN(group, count - first);
-        search_group(search, grids + first, photos, options);
-        for (int i = 0; i < photos; i++)
-            if (!collect(search, &search->photos[i], grids[first + i], &results[first + i], error))
-                return false;
+    for (int i = 0; i < count; i++) {
+        beam_task task = {grids[i], options, .error = error};
+        beam_search_tasks(search, &task, 1);
+        results[i] = task.result;
+        if (!task.result)
+            return false;
     }
     return true;
 }

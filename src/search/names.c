@@ -28,7 +28,8 @@ bool holds_banned_word(const caption_options *options, const char *name) {
 /* How many given words from `first` on spell the name; 0 if they do not. */
 static int spelt_length(const given_words *given, int first, const char *name) {
     for (int at = first; at < given->count && given->words[at]; at++) {
-        if (!(name = after_word(name, given->words[at])))
+        name = after_word(name, given->words[at]);
+        if (!name)
             return 0;
         if (!*name)
             return at - first + 1;

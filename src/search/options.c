@@ -43,15 +43,31 @@ void caption_options_free(caption_options *options) {
     free(options);
 }
 
+static caption_status settle_beam(caption_options *options, int asked_beam, int top,
+                                  caption_error *error) {
+    if (options->is_for_language_model && MAX(asked_beam, top) > 1)
+        return REFUSE(error,
+                      "a language model writes one text, with no beam; dinov2-transformer has one");
+    if (asked_beam > 0 && top > asked_beam)
+        return REFUSE(error, "top cannot be more than beam");
+    options->asked_beam = asked_beam;
+    options->top = top;
+    options->beam = asked_beam > 0 ? asked_beam : MAX(CAPTION_DEFAULT_BEAM, top);
+    return CAPTION_OK;
+}
+
 caption_status caption_options_set_beam(caption_options *options, int beam, caption_error *error) {
     if (beam < 1 || beam > CAPTION_MAX_BEAM)
         return REFUSE(error, "the beam must be from 1 to %d", CAPTION_MAX_BEAM);
-    if (options->is_for_language_model && beam > 1)
-        return REFUSE(error,
-                      "a language model writes one text, with no beam; dinov2-transformer has one");
-    options->beam = beam;
-    options->beam_is_chosen = true;
-    return CAPTION_OK;
+    return settle_beam(options, beam, options->top, error);
+}
+
+caption_status options_set_top(caption_options *options, int top, caption_error *error) {
+    return settle_beam(options, options->asked_beam, top, error);
+}
+
+bool options_choose_beam(const caption_options *options) {
+    return options->asked_beam > 0 || options->top > 1;
 }
 
 static caption_status check_room(const given_words *given, int max_words, caption_error *error) {
@@ -111,7 +127,8 @@ static caption_status give_words(caption_options *options, const char *text, boo
         return CAPTION_BAD_OPTION;
     given_words given = {.text = text, .is_whole_sentence = is_whole_sentence};
     for (; (text = next_word(text, word)); word += strlen(word) + 1) {
-        if (given.word_count++ == CAPTION_MAX_WORDS)
+        given.word_count++;
+        if (given.word_count > CAPTION_MAX_WORDS)
             return REFUSE(error, "the text is over the limit of %d words", CAPTION_MAX_WORDS);
         if (options->is_for_language_model)
             continue;
@@ -201,7 +218,7 @@ caption_status caption_options_set_region(caption_options *options, float x, flo
 
 static caption_status require_language_model(const caption_options *options, const char *what,
                                              caption_error *error) {
-    if (options->is_for_language_model || options->may_escalate)
+    if (options->is_for_language_model || options->may_hand_on)
         return CAPTION_OK;
     return REFUSE(error, "this model cannot %s; smolvlm-256m can (caption --pull smolvlm-256m)",
                   what);
@@ -247,6 +264,14 @@ void caption_options_set_listener(caption_options *options, caption_text_listene
                                   void *data) {
     options->listener = listener;
     options->listener_data = data;
+}
+
+void caption_options_keep_grid(caption_options *options, bool keeps) {
+    options->keeps_grid = keeps;
+}
+
+int caption_options_input_side(const caption_options *options) {
+    return options->input_side * MAX(options->tiles, 1);
 }
 
 bool options_need_prose(const caption_options *options) {

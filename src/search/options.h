@@ -23,8 +23,10 @@ typedef struct banned_word {
 struct caption_options {
     const language *language;
     grid_shape grid;
+    int input_side; /* the model's */
+    bool keeps_grid;
     int beam;
-    bool beam_is_chosen;
+    int asked_beam, top;      /* as the caller set them, or 0; `beam` follows from the two */
     int min_words, max_words; /* 0 for the model's own */
     given_words given;
     bool *banned; /* [vocabulary], or NULL */
@@ -34,7 +36,7 @@ struct caption_options {
     const given_words *source; /* in a translation, the words that the cells stand for */
 
     /* What only a language model can do. */
-    bool is_for_language_model, may_escalate; /* its model is one, or can hand on to one */
+    bool is_for_language_model, may_hand_on; /* its model is one, or can hand on to one */
     caption_style style;
     const char *question;
     int tiles;
@@ -47,6 +49,9 @@ caption_options default_options(const language *language, grid_shape grid);
 /* Into fresh options of another model. */
 caption_status options_copy(caption_options *options, const caption_options *from,
                             caption_error *error);
+/* Widens the beam, unless that was set, to hold this many captions. */
+caption_status options_set_top(caption_options *options, int top, caption_error *error);
+bool options_choose_beam(const caption_options *options);
 /* Whether they ask for more than a short caption of the photo as a whole view. */
 bool options_need_prose(const caption_options *options);
 int options_min_words(const caption_options *options);

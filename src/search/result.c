@@ -19,8 +19,8 @@ struct caption_result {
     sentence sentences[CAPTION_MAX_BEAM];
     const char *source_words[CAPTION_MAX_WORDS + 1];
     caption_tag tags[MOST_TAGS];
-    const char *doubt;
-    memory_name kind;
+    const char *doubt, *model;
+    caption_grid *grid;
     arena arena;
 };
 
@@ -104,7 +104,7 @@ static void add_runners_up(caption_result *result, const caption_options *option
 /* A name's words share its map. The first has its probability, since the rest then follow. */
 static int split_name(const language *language, char *text, caption_word *words) {
     int count = 1;
-    for (char *space = text; (space = strchr(space, ' ')); count++) {
+    for (char *space = strchr(text, ' '); space; space = strchr(space, ' '), count++) {
         *space++ = '\0';
         words[count] = words[0];
         words[count].text = space;
@@ -139,8 +139,8 @@ bool result_add(caption_result *result, const caption_options *options, const to
     double log_sum = 0;
     int count = 0;
     for (int first = 0, end; first < path->length; first = end) {
-        for (end = first + 1;
-             end < path->length && !starts_word(options, path->tokens, end, path->tokens[end]);)
+        end = first + 1;
+        while (end < path->length && !starts_word(options, path->tokens, end, path->tokens[end]))
             end++;
         bool has_comma =
             end - first > 1 && options->language->traits[path->tokens[end - 1]] & COMMA;
@@ -207,12 +207,13 @@ arena *result_arena(caption_result *result) {
     return &result->arena;
 }
 
-const memory_name *result_kind(const caption_result *result) {
-    return result->kind.singular ? &result->kind : NULL;
+bool result_set_model(caption_result *result, const char *name) {
+    result->model = keep_text(result, name);
+    return result->model != NULL;
 }
 
-void result_set_kind(caption_result *result, memory_name kind) {
-    result->kind = kind;
+void result_keep_grid(caption_result *result, caption_grid *grid) {
+    result->grid = grid;
 }
 
 bool result_add_tag(caption_result *result, int index, const char *text, float probability) {
@@ -233,6 +234,14 @@ const char *caption_result_doubt(const caption_result *result) {
     return result->doubt;
 }
 
+const char *caption_result_model(const caption_result *result) {
+    return result->model;
+}
+
+const caption_grid *caption_result_grid(const caption_result *result) {
+    return result->grid;
+}
+
 const char *caption_result_source_word(const caption_result *result, int index) {
     return index >= 0 && index < CAPTION_MAX_WORDS ? result->source_words[index] : NULL;
 }
@@ -247,7 +256,9 @@ const caption_word *caption_sentence_word(const caption_sentence *public, int in
 }
 
 void caption_result_free(caption_result *result) {
-    if (result)
-        arena_free(&result->arena);
+    if (!result)
+        return;
+    caption_grid_free(result->grid);
+    arena_free(&result->arena);
     free(result);
 }

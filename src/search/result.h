@@ -3,7 +3,8 @@
 #define RESULT_H
 
 #include "search/runners_up.h"
-#include "search/tags.h"
+
+enum { MOST_TAGS = 32 };
 
 typedef struct {
     int length;
@@ -20,9 +21,10 @@ bool result_add(caption_result *result, const caption_options *options, const to
 bool result_add_words(caption_result *result, const char *text, caption_word *words, int count,
                       grid_shape shape);
 arena *result_arena(caption_result *result);
-/* What kind of picture it is, for as long as its model lasts; NULL for a plain photo. */
-const memory_name *result_kind(const caption_result *result);
-void result_set_kind(caption_result *result, memory_name kind);
+/* False when memory runs out. */
+bool result_set_model(caption_result *result, const char *name);
+/* The result then frees it. */
+void result_keep_grid(caption_result *result, caption_grid *grid);
 bool result_add_tag(caption_result *result, int index, const char *text, float probability);
 void result_set_doubt(caption_result *result, const char *doubt);
 /* Adds a caption's translation, whose words take the maps and doubts of those they align with. */

@@ -1,10 +1,9 @@
 #include "serve/catalogue.h"
 
-#include "model/places.h"
-
-#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
+
+static const char AUTO_NAME[] = "auto";
 
 static served_model *named(const catalogue *catalogue, const char *name, size_t length) {
     for (int i = 0; i < catalogue->count; i++) {
@@ -19,26 +18,26 @@ static served_model *named(const catalogue *catalogue, const char *name, size_t 
 static caption_model *add(catalogue *catalogue, const char *name, const char *path,
                           caption_error *error) {
     caption_model *model = caption_model_open(path, error);
-    caption_options *options = model ? caption_options_new(model, error) : NULL;
-    if (!options) {
+    if (!model)
+        return NULL;
+    if (!caption_model_can(model, CAPTION_CAN_CAPTION)) {
+        error_set(error, CAPTION_BAD_MODEL, "the model cannot caption");
         caption_model_free(model);
         return NULL;
     }
-    char file[PATH_MAX];
     struct stat info = {0};
-    if (model_locate(path, file, NULL))
-        stat(file, &info);
+    if (caption_model_path(model))
+        stat(caption_model_path(model), &info);
     catalogue->models =
         must(realloc(catalogue->models, (catalogue->count + 1) * sizeof *catalogue->models));
     catalogue->models[catalogue->count++] = (served_model){
         .name = format("%s", name ? name : caption_model_name(model)),
         .path = format("%s", path),
-        .follows_prompts = !caption_options_set_style(options, CAPTION_STYLE_LONG, NULL),
+        .follows_prompts = caption_model_can(model, CAPTION_CAN_ANSWER),
         .checksum = caption_model_checksum(model),
         .bytes = info.st_size,
         .modified = info.st_mtime,
     };
-    caption_options_free(options);
     return model;
 }
 
@@ -47,21 +46,32 @@ static void add_installed(const char *name, const char *path, void *catalogue) {
         caption_model_free(add(catalogue, name, path, &(caption_error){0}));
 }
 
+typedef struct {
+    const char *name;
+    bool is_installed;
+} name_search;
+
+static void compare_name(const char *name, const char *path, void *argument) {
+    (void)path;
+    name_search *search = argument;
+    search->is_installed |= strcmp(name, search->name) == 0;
+}
+
 bool catalogue_init(catalogue *catalogue, const char *preferred, caption_error *error) {
     catalogue->models = NULL;
     catalogue->count = 0;
     pthread_mutex_init(&catalogue->opening, NULL);
     if (!preferred)
         preferred = caption_default_model();
-    char path[PATH_MAX];
-    bool is_name = !strchr(preferred, '/') && find_installed(preferred, MODEL_SUFFIX, path);
-    caption_model *model = add(catalogue, is_name ? preferred : NULL, preferred, error);
+    name_search search = {preferred, false};
+    caption_list_models(compare_name, &search);
+    caption_model *model = add(catalogue, search.is_installed ? preferred : NULL, preferred, error);
     if (!model)
         return false;
     catalogue->models[0].model = model;
     caption_list_models(add_installed, catalogue);
-    if (strcmp(caption_default_model(), AUTO_MODEL) == 0)
-        add_installed(AUTO_MODEL, AUTO_MODEL, catalogue);
+    if (strcmp(caption_default_model(), AUTO_NAME) == 0)
+        add_installed(AUTO_NAME, AUTO_NAME, catalogue);
     return true;
 }
 

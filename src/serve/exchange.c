@@ -17,7 +17,8 @@ static void complete_reply(exchange *exchange) {
     if (request->schema)
         reply->text = exchange->filled = schema_fill(request->schema, reply->record);
     reply->word_count = cJSON_GetArraySize(json_member(reply->record, "words"));
-    reply->is_cut = request->steering.max_words && reply->word_count >= request->steering.max_words;
+    int max_words = settings_number(&request->settings, "max-words");
+    reply->is_cut = max_words > 0 && reply->word_count >= max_words;
     reply->seconds = seconds_now() - exchange->start;
 }
 
@@ -39,9 +40,11 @@ static void wait_for_news(exchange *exchange) {
 static void follow_instruction(request *request, const served_model *model) {
     if (!model->follows_prompts || !request->instruction || request->schema)
         return;
-    request->steering.question = request->instruction;
-    if (request->most_tokens <= CAPTION_MAX_WORDS)
-        request->steering.max_words = request->most_tokens;
+    settings_put(&request->settings, "ask", request->instruction, NULL);
+    if (request->most_tokens < 1 || request->most_tokens > CAPTION_MAX_WORDS)
+        return;
+    snprintf(request->most_words, sizeof request->most_words, "%d", request->most_tokens);
+    settings_put(&request->settings, "max-words", request->most_words, NULL);
 }
 
 static void begin_reply(exchange *exchange, const served_model *model) {

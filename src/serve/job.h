@@ -29,8 +29,7 @@ void job_finish(job *job, cJSON *record, const refusal *failure);
 bool job_poll(job *job, char **text);
 void job_free(job *job);
 
-/* Captions jobs of one model, and finishes each. Several are decoded together, so none of those may
- * be steered. */
+/* Captions jobs of one model as a batch, and finishes each. */
 enum { MOST_BATCHED = 4 };
 void run_jobs(caption_context *context, job *const *jobs, int count);
 

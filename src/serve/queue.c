@@ -29,18 +29,19 @@ static job *take(queue *queue, job **link) {
     return taken;
 }
 
-static bool can_share_a_search(const job *job) {
-    return !request_is_steered(job->request) && !caption_model_is_language_model(job->model->model);
+/* A batch ends together, so a job that may be long, such as a paragraph, goes alone. */
+static bool can_share_a_batch(const job *job) {
+    return !settings_change_any(&job->request->settings);
 }
 
 /* The oldest job, and others like it; but no more than leaves each worker as many. */
 static int take_batch(queue *queue, job *batch[MOST_BATCHED]) {
     int most = MIN(MOST_BATCHED, divide_up(queue->waiting, queue->threads)), count = 1;
     batch[0] = take(queue, &queue->first);
-    if (!can_share_a_search(batch[0]))
+    if (!can_share_a_batch(batch[0]))
         return 1;
     for (job **link = &queue->first; *link && count < most;) {
-        if ((*link)->model == batch[0]->model && can_share_a_search(*link))
+        if ((*link)->model == batch[0]->model && can_share_a_batch(*link))
             batch[count++] = take(queue, link);
         else
             link = &(*link)->next;

@@ -71,43 +71,13 @@ bool request_set_picture(request *request, const char *text, refusal *refusal) {
     return true;
 }
 
-static bool steer(caption_options *options, const steering *s, caption_error *error) {
-    if (s->beam && caption_options_set_beam(options, s->beam, error))
-        return false;
-    if (caption_options_set_style(options, s->style, error))
-        return false;
-    if (s->question && caption_options_set_question(options, s->question, error))
-        return false;
-    if (s->tiles && caption_options_set_tiles(options, s->tiles, error))
-        return false;
-    if (caption_options_set_length(options, s->min_words, s->max_words, error))
-        return false;
-    if (s->prompt && caption_options_set_prompt(options, s->prompt, error))
-        return false;
-    if (s->explain && caption_options_set_explain(options, s->explain, error))
-        return false;
-    if (s->banned && caption_options_ban(options, s->banned, error))
-        return false;
-    if (s->has_region && caption_options_set_region(options, s->region[0], s->region[1],
-                                                    s->region[2], s->region[3], error))
-        return false;
-    return true;
-}
-
 caption_options *request_options(const request *request, const caption_model *model,
                                  caption_error *error) {
     caption_options *options = caption_options_new(model, error);
-    if (!options || steer(options, &request->steering, error))
+    if (!options || settings_apply(&request->settings, options, error))
         return options;
     caption_options_free(options);
     return NULL;
-}
-
-bool request_is_steered(const request *request) {
-    const steering *s = &request->steering;
-    bool has_text = s->question || s->prompt || s->explain || s->banned;
-    bool has_number = s->beam || s->tiles > 1 || s->min_words || s->max_words;
-    return has_text || has_number || s->has_region || s->style != CAPTION_STYLE_SHORT;
 }
 
 void request_free(request *request) {

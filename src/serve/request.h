@@ -3,6 +3,7 @@
 #define REQUEST_H
 
 #include "report/record.h"
+#include "report/settings.h"
 
 typedef struct {
     int status; /* HTTP's */
@@ -13,26 +14,18 @@ typedef struct {
 PRINTF_LIKE(3) bool refuse(refusal *refusal, int status, const char *pattern, ...);
 bool refuse_for(refusal *refusal, const caption_error *error);
 
-/* As the command's flags. Its texts last as long as the request does. */
-typedef struct {
-    const char *question, *prompt, *explain, *banned;
-    caption_style style;
-    int beam, tiles, min_words, max_words;
-    bool has_region;
-    float region[4];
-} steering;
-
 typedef struct {
     const char *model; /* NULL for the default */
     const uint8_t *picture;
     size_t picture_size;
-    steering steering;
+    settings settings; /* its texts last as long as the request does */
     bool is_streamed;
 
     /* Of a chat. A captioner ignores the first two. */
     char *instruction;
     int most_tokens;
-    cJSON *schema; /* of the JSON to answer with, or NULL for prose */
+    char most_words[12]; /* that limit as a setting */
+    cJSON *schema;       /* of the JSON to answer with, or NULL for prose */
     bool wants_usage;
 
     /* Of our own record. */
@@ -49,7 +42,6 @@ bool request_set_picture(request *request, const char *text, refusal *refusal);
 /* The options that ask this of the model, or NULL. */
 caption_options *request_options(const request *request, const caption_model *model,
                                  caption_error *error);
-bool request_is_steered(const request *request);
 void request_free(request *request);
 
 #endif

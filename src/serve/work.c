@@ -1,5 +1,4 @@
-/* A served picture's way: read, encode, decode, and then its record. */
-#include "api/handles.h"
+/* A served picture's way: read, describe, and then its record. */
 #include "report/canvas.h"
 #include "report/viewer.h"
 #include "serve/job.h"
@@ -12,7 +11,6 @@ enum { THUMBNAIL_LENGTH = 768 };
 typedef struct {
     job *job;
     caption_image *image;
-    caption_grid *grid;
     caption_result *result;
     caption_error error;
 } picture;
@@ -23,41 +21,30 @@ static bool is_wanted(picture *picture) {
     return true;
 }
 
-static void make_grid(caption_context *context, picture *picture) {
+static void read_image(picture *picture) {
     const request *request = picture->job->request;
-    int side =
-        caption_model_input_side(picture->job->model->model) * MAX(request->steering.tiles, 1);
+    int side = caption_options_input_side(picture->job->options);
     if (is_wanted(picture))
         picture->image =
             caption_image_decode(request->picture, request->picture_size, side, &picture->error);
-    if (picture->image && is_wanted(picture))
-        picture->grid =
-            caption_encode_for(context, picture->image, picture->job->options, &picture->error);
 }
 
-/* A language model's text goes alone, with its own job's listener. */
-static bool can_be_batched(const picture *picture) {
-    if (!picture->grid)
-        return false;
-    const caption_model *writer = model_for_grid(picture->job->model->model, picture->grid, NULL);
-    return writer && !caption_model_is_language_model(writer);
-}
-
-static void decode_together(caption_context *context, picture *pictures, int count) {
+static void describe(caption_context *context, picture *pictures, int count) {
     picture *ready[MOST_BATCHED];
-    const caption_grid *grids[MOST_BATCHED];
-    caption_result *results[MOST_BATCHED];
+    caption_job batch[MOST_BATCHED];
     int ready_count = 0;
-    for (int i = 0; i < count; i++)
-        if (can_be_batched(&pictures[i]) && is_wanted(&pictures[i])) {
-            ready[ready_count] = &pictures[i];
-            grids[ready_count++] = pictures[i].grid;
-        }
-    if (ready_count < 2)
-        return;
-    caption_decode_batch(context, grids, ready_count, ready[0]->job->options, results, NULL);
-    for (int i = 0; i < ready_count; i++)
-        ready[i]->result = results[i];
+    for (int i = 0; i < count; i++) {
+        if (!pictures[i].image || !is_wanted(&pictures[i]))
+            continue;
+        ready[ready_count] = &pictures[i];
+        batch[ready_count++] =
+            (caption_job){pictures[i].image, .options = pictures[i].job->options};
+    }
+    caption_describe_batch(context, batch, ready_count);
+    for (int i = 0; i < ready_count; i++) {
+        ready[i]->result = batch[i].result;
+        ready[i]->error = batch[i].error;
+    }
 }
 
 typedef struct {
@@ -91,8 +78,8 @@ static bool add_view(cJSON *record, picture *picture, const record_style *style)
 static void tag_with_words(cJSON *record, const caption_sentence *sentence) {
     cJSON *tags = cJSON_GetObjectItem(cJSON_GetObjectItem(record, RECORD_NOTES), "tags");
     const cJSON *words = json_member(record, "words"), *earlier;
-    const caption_word *word;
-    for (int i = 0; (word = caption_sentence_word(sentence, i)); i++) {
+    for (int i = 0; i < sentence->word_count; i++) {
+        const caption_word *word = caption_sentence_word(sentence, i);
         bool is_new = word->is_keyword;
         cJSON_ArrayForEach(earlier, tags) {
             is_new &= strcmp(json_text(earlier, "tag"), word->text) != 0;
@@ -110,7 +97,7 @@ static void tag_with_words(cJSON *record, const caption_sentence *sentence) {
 static cJSON *record_of(picture *picture) {
     const request *request = picture->job->request;
     record_style style = request->record;
-    style.model = caption_grid_model(picture->grid, picture->job->model->model);
+    style.model = caption_result_model(picture->result);
     cJSON *record = record_new("-", picture->result, &style);
     if (caption_image_note(picture->image))
         json_add_text(record, "warning", caption_image_note(picture->image));
@@ -122,15 +109,11 @@ static cJSON *record_of(picture *picture) {
     return NULL;
 }
 
-static void finish(caption_context *context, picture *picture) {
-    if (picture->grid && !picture->result && is_wanted(picture))
-        picture->result =
-            caption_decode(context, picture->grid, picture->job->options, &picture->error);
+static void finish(picture *picture) {
     cJSON *record = picture->result ? record_of(picture) : NULL;
     refusal failure;
     refuse_for(&failure, &picture->error);
     caption_result_free(picture->result);
-    caption_grid_free(picture->grid);
     caption_image_free(picture->image);
     job_finish(picture->job, record, &failure);
 }
@@ -139,9 +122,9 @@ void run_jobs(caption_context *context, job *const *jobs, int count) {
     picture pictures[MOST_BATCHED] = {0};
     for (int i = 0; i < count; i++) {
         pictures[i].job = jobs[i];
-        make_grid(context, &pictures[i]);
+        read_image(&pictures[i]);
     }
-    decode_together(context, pictures, count);
+    describe(context, pictures, count);
     for (int i = 0; i < count; i++)
-        finish(context, &pictures[i]);
+        finish(&pictures[i]);
 }

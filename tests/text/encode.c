@@ -1,6 +1,6 @@
 /* Prints the tokens of each text on stdin, where a NUL ends each: encode MODEL. */
 #include "../check.h"
-#include "api/handles.h"
+#include "pipeline/model.h"
 
 int main(int argc, char **argv) {
     CHECK(argc == 2);

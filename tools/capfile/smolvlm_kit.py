@@ -1,6 +1,7 @@
 """SmolVLM's kit: where its files are, how it is asked, and the read-out of its heatmaps."""
 
 import hashlib
+import json
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ PUBLISHED = {
         "753c1752602b5e739af7a7fa6947a635051897a3",
     ),
 }
+TEMPLATE = Path(__file__).parents[2] / "src/generate/smolvlm_template.json"
 SHORT_REQUEST = "Write a short caption for this image."
 DANGLING = """a an the and or but of in on at to for with by from as that which who whose its their
     his her is are was were has have while into onto near against between featuring including"""
@@ -35,6 +37,7 @@ def spaced(words: str) -> str:
 
 
 CHAT = {
+    "template": json.loads(TEMPLATE.read_text()),
     "short": {"request": SHORT_REQUEST, "max_words": 40, "phrase_tokens": 3},
     "long": {
         "request": "Describe this image in detail.",

@@ -14,7 +14,7 @@ EMBED(usage_text, "cli/caption/usage.txt");
 
 /* Flags that are not yet in the form that `arguments` has. */
 typedef struct {
-    const char *format, *shard, *min_confidence, *style;
+    const char *format, *shard, *min_confidence;
     bool json;
 } raw_flags;
 
@@ -31,7 +31,7 @@ static bool parse_numbers(const char *text, char separator, int count, double *n
 }
 
 static bool parse_numeric_texts(arguments *parsed, const raw_flags *raw) {
-    double n[4] = {1, 1};
+    double n[2] = {1, 1};
     if (raw->shard && !(parse_numbers(raw->shard, '/', 2, n) && n[0] >= 1 && n[0] <= n[1] &&
                         n[1] <= INT_MAX && n[0] == (int)n[0] && n[1] == (int)n[1]))
         return complain(NULL, "--shard needs I/N with I from 1 to N, not \"%s\"", raw->shard);
@@ -42,11 +42,6 @@ static bool parse_numeric_texts(arguments *parsed, const raw_flags *raw) {
                                  *confidence >= 0 && *confidence <= 1))
         return complain(NULL, "--min-confidence needs a number from 0 to 1, not \"%s\"",
                         raw->min_confidence);
-    if (parsed->region && !parse_numbers(parsed->region, ',', 4, n))
-        return complain(NULL, "--region needs x,y,width,height, each from 0 to 1, not \"%s\"",
-                        parsed->region);
-    for (int i = 0; i < 4; i++)
-        parsed->region_edges[i] = (float)n[i];
     return true;
 }
 
@@ -113,9 +108,24 @@ static bool is_same_file(const char *one, const char *other) {
            a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
+bool beam_is_chosen(const arguments *a) {
+    return settings_changes(&a->settings, "beam") || settings_changes(&a->settings, "top");
+}
+
+int beam_of(const arguments *a) {
+    int beam = settings_number(&a->settings, "beam");
+    return beam > 0 ? beam : MAX(CAPTION_DEFAULT_BEAM, settings_number(&a->settings, "top"));
+}
+
+bool asks_for_language_model(const arguments *a) {
+    return settings_changes(&a->settings, "ask") || settings_changes(&a->settings, "style") ||
+           settings_changes(&a->settings, "tiles");
+}
+
 static bool check_conflicts(const arguments *a) {
     bool sidecars = a->text_sidecars || a->xmp_sidecars, hugging_face = a->format == FORMAT_HF;
-    bool wants_prose = a->question || a->style == CAPTION_STYLE_LONG;
+    const settings *given = &a->settings;
+    bool asks = settings_changes(given, "ask"), is_long = settings_changes(given, "style");
     bool writes_files = a->output || sidecars || a->html || a->heatmaps || a->saved_features;
     const struct {
         bool holds;
@@ -139,14 +149,16 @@ static bool check_conflicts(const arguments *a) {
          "stdin cannot be used with sidecars, hf output, --features or --resume"},
         {a->features && (a->heatmaps || a->html || a->saved_features),
          "--heatmaps, --html and --save-features need photos, and --features gives none"},
-        {a->prompt && a->explain, "give either --prompt or --explain"},
-        {a->question && a->style == CAPTION_STYLE_LONG, "give either --ask or --style long"},
-        {wants_prose && a->record.language,
+        {settings_text(given, "prompt") && settings_text(given, "explain"),
+         "give either --prompt or --explain"},
+        {asks && is_long, "give either --ask or --style long"},
+        {(asks || is_long) && a->record.language,
          "--language translates short captions only, so not with --ask or --style long"},
-        {(wants_prose || a->tiles > 1) && a->beam_is_chosen && a->beam > 1,
+        {asks_for_language_model(a) && beam_is_chosen(a) && beam_of(a) > 1,
          "a language model writes one text, with no beam; dinov2-transformer has one"},
-        {a->features && a->tiles > 1, "--tiles needs photos, and --features gives none"},
-        {a->record.top > a->beam, "--top cannot be more than --beam"},
+        {a->features && settings_changes(given, "tiles"),
+         "--tiles needs photos, and --features gives none"},
+        {a->record.top > beam_of(a), "--top cannot be more than --beam"},
         {a->record.attention && a->format != FORMAT_JSON && a->format != FORMAT_JSONL,
          "--attention needs JSON or JSON Lines output, such as --json"},
         {a->sidecar.append && a->sidecar.overwrite, "give either --append or --overwrite"},
@@ -166,10 +178,37 @@ static bool check_conflicts(const arguments *a) {
     return true;
 }
 
+/* Writes a flag for each of the library's options, and returns how many. */
+static int list_option_flags(arguments *a, flag *flags) {
+    int count = 0;
+    for (; caption_option_at(count); count++) {
+        const caption_option *option = caption_option_at(count);
+        flag *own = &flags[count];
+        *own = (flag){option->name, .may_be_empty = option->usual && !*option->usual};
+        if (strcmp(option->name, "beam") == 0)
+            own->letter = 'b';
+        if (option->type == CAPTION_OPTION_LIST)
+            own->list = &a->lists[count];
+        else
+            own->text = &a->settings.texts[count];
+    }
+    return count;
+}
+
+static bool check_options(arguments *a) {
+    for (int i = 0; caption_option_at(i); i++) {
+        const char *text = a->lists[i] ? a->lists[i] : a->settings.texts[i];
+        caption_error error;
+        if (!settings_put(&a->settings, caption_option_at(i)->name, text, &error))
+            return complain(NULL, "--%s", error.message);
+    }
+    return true;
+}
+
 static bool settle(arguments *a, const raw_flags *raw) {
-    a->beam_is_chosen = a->beam > 0 || a->record.top > 1;
-    if (a->beam == 0)
-        a->beam = MAX(CAPTION_DEFAULT_BEAM, a->record.top);
+    if (!check_options(a))
+        return false;
+    a->record.top = settings_number(&a->settings, "top");
     if (a->output && strcmp(a->output, "-") == 0)
         a->output = NULL;
     if (a->record.language && strcmp(a->record.language, "en") == 0)
@@ -179,10 +218,6 @@ static bool settle(arguments *a, const raw_flags *raw) {
         return complain(NULL, "give either --json or --format");
     if (!choose_format(a, raw->json ? "json" : raw->format))
         return false;
-    if (raw->style && strcmp(raw->style, "long") == 0)
-        a->style = CAPTION_STYLE_LONG;
-    else if (raw->style && strcmp(raw->style, "short") != 0)
-        return complain(NULL, "--style must be short or long, not \"%s\"", raw->style);
     if (!parse_numeric_texts(a, raw))
         return false;
     if (!settle_sidecars(a))
@@ -193,7 +228,7 @@ static bool settle(arguments *a, const raw_flags *raw) {
 int parse_arguments(int argc, char **argv, arguments *a) {
     raw_flags raw = {0};
     *a = (arguments){.heatmap_size = DEFAULT_HEATMAP};
-    const flag flags[] = {
+    const flag own_flags[] = {
         {"files-from", .text = &a->files_from},
         {"null", '0', .on = &a->nul_separated},
         {"features", .on = &a->features},
@@ -224,25 +259,22 @@ int parse_arguments(int argc, char **argv, arguments *a) {
         {"pull", .text = &a->pull},
         {"from", .text = &a->pull_folder},
         {"language", .text = &a->record.language},
-        {"style", .text = &raw.style},
-        {"ask", .text = &a->question},
-        {"tiles", .number = &a->tiles, 1, CAPTION_MAX_TILES},
-        {"beam", 'b', .number = &a->beam, 1, CAPTION_MAX_BEAM},
-        {"top", .number = &a->record.top, 1, CAPTION_MAX_BEAM},
-        {"prompt", .text = &a->prompt, .may_be_empty = true},
-        {"explain", .text = &a->explain},
-        {"region", .text = &a->region},
-        {"min-words", .number = &a->min_words, 1, CAPTION_MAX_WORDS},
-        {"max-words", .number = &a->max_words, 1, CAPTION_MAX_WORDS},
-        {"ban", .list = &a->banned},
         {"threads", 'j', .number = &a->threads, 1, CAPTION_MAX_THREADS},
         {"quiet", 'q', .on = &a->quiet},
     };
+    flag flags[COUNT_OF(own_flags) + MOST_SETTINGS];
+    memcpy(flags, own_flags, sizeof own_flags);
+    int count = COUNT_OF(own_flags) + list_option_flags(a, flags + COUNT_OF(own_flags));
     int first_path;
-    int status = read_flags(argc, argv, flags, COUNT_OF(flags), usage_text, &first_path);
+    int status = read_flags(argc, argv, flags, count, usage_text, &first_path);
     if (status != KEEP_GOING)
         return status;
     a->paths = argv + first_path;
     a->path_count = argc - first_path;
     return settle(a, &raw) ? KEEP_GOING : EXIT_BAD_USAGE;
+}
+
+void arguments_free(arguments *a) {
+    for (int i = 0; i < MOST_SETTINGS; i++)
+        free(a->lists[i]);
 }

@@ -2,6 +2,7 @@
 #define ARGUMENTS_H
 
 #include "cli/common/flags.h"
+#include "report/settings.h"
 #include "report/sidecar.h"
 #include "report/table.h"
 
@@ -13,13 +14,9 @@ typedef struct {
     int shard, shard_count; /* from 1 */
 
     const char *model;
-    int threads, beam, min_words, max_words;
-    bool beam_is_chosen;
-    const char *prompt, *explain, *region, *question;
-    caption_style style;
-    int tiles;
-    char *banned; /* every --ban, joined */
-    float region_edges[4];
+    int threads;
+    settings settings;          /* the flags that are the library's options */
+    char *lists[MOST_SETTINGS]; /* for those that may come several times, their values joined */
 
     const char *output; /* NULL for stdout */
     table_format format;
@@ -37,7 +34,13 @@ typedef struct {
     const char *pull, *pull_folder;
 } arguments;
 
-/* Returns what read_flags does. The caller frees `banned` in any case. */
+/* Returns what read_flags does. The caller calls arguments_free in any case. */
 int parse_arguments(int argc, char **argv, arguments *parsed);
+void arguments_free(arguments *parsed);
+/* Whether --beam or --top was given, and the beam that follows from them. */
+bool beam_is_chosen(const arguments *parsed);
+int beam_of(const arguments *parsed);
+/* Whether the flags ask for what only a language model can do. */
+bool asks_for_language_model(const arguments *parsed);
 
 #endif

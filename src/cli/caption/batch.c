@@ -1,4 +1,4 @@
-/* A photo's way: read, encode, decode, translate, and then its record and pictures. */
+/* A photo's way: read, describe, translate, and then its record and pictures. */
 #include "cli/caption/batch.h"
 
 #include "cli/caption/doubts.h"
@@ -19,10 +19,8 @@ typedef struct {
     size_t piped_size;
     caption_image *image;
     const char *warning;
-    caption_grid *grid;
-    caption_grid
-        *whole_grid; /* to save, where a language model may have been shown only a region */
-    caption_result *result;
+    caption_grid *grid; /* read in place of an image, with --features */
+    caption_result *result, *translation;
     caption_error error;
 } photo;
 
@@ -45,7 +43,7 @@ static caption_image *read_image(photo *photo, int min_side) {
     return caption_image_decode(photo->piped_bytes, photo->piped_size, min_side, &photo->error);
 }
 
-static void make_grid(const batch_setup *setup, caption_context *context, photo *photo) {
+static void read_input(const batch_setup *setup, photo *photo) {
     const arguments *a = setup->arguments;
     if (photo->input->failure) {
         error_set(&photo->error, CAPTION_BAD_INPUT, "%s", strerror(photo->input->failure));
@@ -55,49 +53,37 @@ static void make_grid(const batch_setup *setup, caption_context *context, photo 
         photo->grid = caption_grid_open(setup->model, photo->input->path, &photo->error);
         return;
     }
-    photo->image = read_image(photo, caption_model_input_side(setup->model) * MAX(a->tiles, 1));
-    if (!photo->image)
-        return;
-    photo->warning = caption_image_note(photo->image);
-    photo->grid = caption_encode_for(context, photo->image, setup->options, &photo->error);
-    if (photo->grid && a->saved_features && a->region)
-        photo->whole_grid = caption_encode(context, photo->image, NULL);
-    if (!a->html && !a->heatmaps) {
-        caption_image_free(photo->image);
-        photo->image = NULL;
-    }
+    photo->image = read_image(photo, caption_options_input_side(setup->options));
+    if (photo->image)
+        photo->warning = caption_image_note(photo->image);
 }
 
-static void decode_grids(const batch_setup *setup, caption_context *context, photo *photos,
-                         int count) {
+static void describe(const batch_setup *setup, caption_context *context, photo *photos, int count) {
     photo *ready[BATCH_PHOTOS];
-    const caption_grid *grids[BATCH_PHOTOS];
-    caption_result *results[BATCH_PHOTOS];
+    caption_job jobs[BATCH_PHOTOS];
     int ready_count = 0;
-    for (int i = 0; i < count; i++)
-        if (photos[i].grid) {
-            ready[ready_count] = &photos[i];
-            grids[ready_count++] = photos[i].grid;
-        }
-    if (ready_count == 0)
-        return;
-    caption_error error;
-    caption_status status =
-        caption_decode_batch(context, grids, ready_count, setup->options, results, &error);
+    for (int i = 0; i < count; i++) {
+        if (!photos[i].image && !photos[i].grid)
+            continue;
+        ready[ready_count] = &photos[i];
+        jobs[ready_count++] =
+            (caption_job){photos[i].image, photos[i].grid, .options = setup->options};
+    }
+    caption_describe_batch(context, jobs, ready_count);
     for (int i = 0; i < ready_count; i++) {
-        ready[i]->result = results[i];
-        if (status != CAPTION_OK && ready_count == 1)
-            ready[i]->error = error;
-        else if (status != CAPTION_OK) /* going one by one finds whose failure it was */
-            ready[i]->result = caption_decode(context, grids[i], setup->options, &ready[i]->error);
+        ready[i]->result = jobs[i].result;
+        ready[i]->error = jobs[i].error;
     }
 }
 
 static void translate(const arguments *a, caption_context *context, photo *photo) {
     int shown = a->html ? CAPTION_MAX_BEAM : a->record.top;
-    caption_result *english = photo->result;
-    photo->result = caption_translate_result(context, english, shown, &photo->error);
-    caption_result_free(english);
+    photo->translation = caption_translate_result(context, photo->result, shown, &photo->error);
+}
+
+/* In the language that was asked for. NULL after a failure. */
+static const caption_result *shown_result(const arguments *a, const photo *photo) {
+    return a->record.language ? photo->translation : photo->result;
 }
 
 /* Only a large --heatmap-size needs more pixels than the model was given. Reading those at the
@@ -107,39 +93,50 @@ static bool draw_heatmaps(const arguments *a, photo *photo) {
     caption_image *sharper = NULL;
     if (caption_image_is_reduced(photo->image) && length * MOST_ENLARGEMENT < a->heatmap_size)
         sharper = read_image(photo, a->heatmap_size);
-    bool saved = save_heatmaps(a, photo->input, sharper ? sharper : photo->image, photo->result);
+    bool saved =
+        save_heatmaps(a, photo->input, sharper ? sharper : photo->image, shown_result(a, photo));
     caption_image_free(sharper);
     return saved;
 }
 
-static bool save_files(const arguments *a, photo *photo, bool is_drawn) {
-    bool saved = true;
-    if (a->saved_features)
-        saved &= save_grid(a, photo->input, photo->whole_grid ? photo->whole_grid : photo->grid);
-    if (a->heatmaps && is_drawn)
-        saved &= draw_heatmaps(a, photo);
-    if (a->html && is_drawn)
-        saved &= save_viewer_photo(a, photo->input, photo->image, photo->result);
+/* A language model sees only the region, but the stored grid is always of the whole photo. */
+static bool save_whole_grid(const arguments *a, caption_context *context, const photo *photo) {
+    caption_grid *whole = NULL;
+    if (settings_changes(&a->settings, "region"))
+        whole = caption_encode(context, photo->image, NULL);
+    bool saved = save_grid(a, photo->input, whole ? whole : caption_result_grid(photo->result));
+    caption_grid_free(whole);
     return saved;
 }
 
-static outcome finish(const batch_setup *setup, photo *photo) {
+static bool save_files(const arguments *a, caption_context *context, photo *photo, bool is_drawn) {
+    bool saved = true;
+    if (a->saved_features)
+        saved &= save_whole_grid(a, context, photo);
+    if (a->heatmaps && is_drawn)
+        saved &= draw_heatmaps(a, photo);
+    if (a->html && is_drawn)
+        saved &= save_viewer_photo(a, photo->input, photo->image, shown_result(a, photo));
+    return saved;
+}
+
+static outcome finish(const batch_setup *setup, caption_context *context, photo *photo) {
     const arguments *a = setup->arguments;
     outcome outcome = {0};
-    if (!photo->result) {
+    if (!shown_result(a, photo)) {
         outcome.record = record_new_error(photo->input->path, photo->error.message);
         note_origin(outcome.record, NULL, photo->earlier);
         return outcome;
     }
     record_style style = a->record;
-    style.model = caption_grid_model(photo->grid, setup->model);
-    outcome.record = record_new(photo->input->path, photo->result, &style);
+    style.model = caption_result_model(photo->result);
+    outcome.record = record_new(photo->input->path, shown_result(a, photo), &style);
     if (photo->warning)
         json_add_text(outcome.record, "warning", photo->warning);
     note_origin(outcome.record, photo->stamp, photo->earlier);
     note_files(outcome.record, photo->earlier, a);
     if (!a->dry_run)
-        outcome.write_failed = !save_files(a, photo, !is_left_out(outcome.record, a));
+        outcome.write_failed = !save_files(a, context, photo, !is_left_out(outcome.record, a));
     return outcome;
 }
 
@@ -160,8 +157,8 @@ static bool reuse_earlier(const batch_setup *setup, photo *photo, outcome *outco
 
 static void free_photo(photo *photo) {
     caption_result_free(photo->result);
+    caption_result_free(photo->translation);
     caption_grid_free(photo->grid);
-    caption_grid_free(photo->whole_grid);
     caption_image_free(photo->image);
     cJSON_Delete(photo->earlier);
     free(photo->piped_bytes);
@@ -176,14 +173,14 @@ void caption_batch(const batch_setup *setup, caption_context *context, caption_c
         outcomes[i] = (outcome){0};
         outcomes[i].is_reused = reuse_earlier(setup, &photos[i], &outcomes[i]);
         if (!outcomes[i].is_reused)
-            make_grid(setup, context, &photos[i]);
+            read_input(setup, &photos[i]);
     }
-    decode_grids(setup, context, photos, count);
+    describe(setup, context, photos, count);
     for (int i = 0; i < count; i++) {
         if (translating && photos[i].result)
             translate(setup->arguments, translating, &photos[i]);
         if (!outcomes[i].is_reused)
-            outcomes[i] = finish(setup, &photos[i]);
+            outcomes[i] = finish(setup, context, &photos[i]);
         free_photo(&photos[i]);
     }
 }

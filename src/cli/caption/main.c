@@ -19,7 +19,7 @@ static caption_model *open_translator(const char *language) {
     caption_error error = {.message = "it is no translator"};
     SCOPED char *name = format("en-%s", language);
     caption_model *model = caption_model_open(name, &error);
-    if (model && caption_model_input_side(model) == 0)
+    if (model && caption_model_can(model, CAPTION_CAN_TRANSLATE))
         return model;
     complain(NULL, "--language %s needs the model %s: %s", language, name, error.message);
     caption_model_free(model);
@@ -81,7 +81,7 @@ int main(int argc, char **argv) {
     int status = parse_arguments(argc, argv, &a);
     if (status == KEEP_GOING)
         status = obey(&a);
-    free(a.banned);
+    arguments_free(&a);
     if (caught_interruption())
         raise(caught_interruption());
     return status;

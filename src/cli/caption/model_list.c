@@ -12,7 +12,7 @@ static const char *kind_of(const caption_model *model) {
         return "unusable";
     if (caption_model_is_language_model(model))
         return "language";
-    return caption_model_input_side(model) > 0 ? "captioner" : "translator";
+    return caption_model_can(model, CAPTION_CAN_TRANSLATE) ? "translator" : "captioner";
 }
 
 static void add_model(const char *name, const char *path, void *list) {

@@ -50,7 +50,7 @@ bool outputs_open(outputs *outputs, const arguments *a, const inputs *inputs, pr
     outputs->table = (table){.format = a->format,
                              .stream = open_table(outputs),
                              .bare = inputs->is_one_photo && !a->resume,
-                             .list_words = a->explain != NULL,
+                             .list_words = settings_changes(&a->settings, "explain"),
                              .has_tags = a->tags,
                              .folder = outputs->table_folder,
                              .prefix = a->sidecar.prefix};

@@ -26,34 +26,43 @@ static char *identity_of(const caption_model *model) {
     return format("%s %016" PRIx64, caption_model_name(model), caption_model_checksum(model));
 }
 
+/* The first release listed these options even where they were unset. Later ones are listed only
+ * where they are set, so that its journals still match. */
+static bool is_always_listed(const char *name) {
+    static const char *const NAMES[] = {"prompt", "explain", "region",    "ban",
+                                        "top",    "beam",    "min-words", "max-words"};
+    for (int i = 0; i < COUNT_OF(NAMES); i++)
+        if (strcmp(name, NAMES[i]) == 0)
+            return true;
+    return false;
+}
+
+static void list_option(cJSON *list, const arguments *a, const caption_option *option) {
+    const char *name = option->name, *text = settings_text(&a->settings, name);
+    if (!is_always_listed(name) && !settings_changes(&a->settings, name))
+        return;
+    SCOPED char *key = format("--%s", name);
+    if (strcmp(name, "beam") == 0)
+        cJSON_AddNumberToObject(list, key, beam_of(a));
+    else if (option->type == CAPTION_OPTION_NUMBER)
+        cJSON_AddNumberToObject(list, key, settings_number(&a->settings, name));
+    else
+        json_add_text(list, key, text ? text : "");
+}
+
 /* Everything that changes a record. */
 static cJSON *list_settings(const arguments *a, const caption_model *model,
                             const caption_model *translator) {
     SCOPED char *own = identity_of(model);
     SCOPED char *then = translator ? identity_of(translator) : NULL;
     SCOPED char *identity = then ? format("%s and %s", own, then) : format("%s", own);
-    const char *const texts[][2] = {{"the model", identity},
-                                    {"--prompt", a->prompt},
-                                    {"--explain", a->explain},
-                                    {"--region", a->region},
-                                    {"--ban", a->banned}};
     cJSON *settings = cJSON_CreateObject();
-    for (int i = 0; i < COUNT_OF(texts); i++)
-        json_add_text(settings, texts[i][0], texts[i][1] ? texts[i][1] : "");
-    cJSON_AddNumberToObject(settings, "--top", a->record.top);
-    cJSON_AddNumberToObject(settings, "--beam", a->beam);
-    cJSON_AddNumberToObject(settings, "--min-words", a->min_words);
-    cJSON_AddNumberToObject(settings, "--max-words", a->max_words);
+    json_add_text(settings, "the model", identity);
+    for (int i = 0; caption_option_at(i); i++)
+        list_option(settings, a, caption_option_at(i));
     cJSON_AddBoolToObject(settings, "--raw", a->record.raw);
     cJSON_AddBoolToObject(settings, "--attention", a->record.attention);
-    /* Only where they are set, so that earlier releases' journals still match. */
-    if (a->question)
-        json_add_text(settings, "--ask", a->question);
-    if (a->style == CAPTION_STYLE_LONG)
-        json_add_text(settings, "--style", "long");
-    if (a->tiles > 1)
-        cJSON_AddNumberToObject(settings, "--tiles", a->tiles);
-    if (a->beam_is_chosen && strcmp(caption_model_name(model), AUTO_NAME) == 0)
+    if (beam_is_chosen(a) && strcmp(caption_model_name(model), AUTO_NAME) == 0)
         cJSON_AddTrueToObject(settings, "keeping to the quick model for --beam");
     return settings;
 }

@@ -69,7 +69,10 @@ static void accept_outcome(schedule *s, size_t index, outcome outcome) {
 }
 
 static void write_ready(schedule *s) {
-    for (cJSON **slot; !s->stopped && *(slot = &s->waiting[s->next_to_write % s->window]);) {
+    while (!s->stopped) {
+        cJSON **slot = &s->waiting[s->next_to_write % s->window];
+        if (!*slot)
+            break;
         const input *input = &s->inputs->all[s->next_to_write++];
         bool is_skipped = is_passed_over(input, *slot);
         if (!json_text(*slot, "caption"))
@@ -90,7 +93,10 @@ static void *work(void *argument) {
     size_t first;
     caption_image_set_threads(worker->threads);
     pthread_mutex_lock(&s->lock);
-    for (int count; (count = claim(s, &first)) > 0; write_ready(s)) {
+    while (true) {
+        int count = claim(s, &first);
+        if (count == 0)
+            break;
         outcome outcomes[BATCH_PHOTOS];
         pthread_mutex_unlock(&s->lock);
         caption_batch(&s->setup, worker->context, worker->translating, s->inputs->all + first,
@@ -98,6 +104,7 @@ static void *work(void *argument) {
         pthread_mutex_lock(&s->lock);
         for (int i = 0; i < count; i++)
             accept_outcome(s, first + i, outcomes[i]);
+        write_ready(s);
     }
     pthread_mutex_unlock(&s->lock);
     return NULL;

@@ -1,5 +1,7 @@
 """Shares a stream of jobs among threads."""
 
+import math
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -13,16 +15,20 @@ Result = TypeVar("Result")
 
 # Jobs that are drawn ahead, so that one slow job leaves no thread idle.
 AHEAD_A_THREAD = 4
+MOST_BATCHED = 4  # as in the command and the server
 
 
 def in_order(
     jobs: Iterator[Job],
     threads: int,
     new_worker: Callable[[int], Worker],
-    do: Callable[[Worker, Job], Result],
+    do: Callable[[Worker, list[Job]], list[Result]],
 ) -> Iterator[Result]:
-    """One job gets a worker with every thread, and many get workers with one each."""
+    """One job gets a worker with every thread, and many get workers with one each. A worker
+    takes a few jobs at once, if that leaves as many for each of the others."""
     failures: list[Exception] = []
+    waiting: deque[tuple[Job, Future[Result]]] = deque()
+    lock = threading.Lock()  # of `waiting`
 
     def until_failure() -> Iterator[Job]:
         try:
@@ -30,12 +36,30 @@ def in_order(
         except Exception as error:  # it waits for the results of the jobs before it
             failures.append(error)
 
-    def run(job: Job) -> Result:
+    def run_batch() -> None:
+        with lock:
+            size = min(MOST_BATCHED, math.ceil(len(waiting) / threads))
+            taken = [waiting.popleft() for _ in range(size)]
+        if not taken:
+            return
         worker = idle.get()
         try:
-            return do(worker, job)
+            results = do(worker, [job for job, _ in taken])
+        except BaseException as error:
+            for _, future in taken:
+                future.set_exception(error)
+            return
         finally:
             idle.put(worker)
+        for (_, future), result in zip(taken, results, strict=True):
+            future.set_result(result)
+
+    def submit(job: Job) -> Future[Result]:
+        future: Future[Result] = Future()
+        with lock:
+            waiting.append((job, future))
+        pool.submit(run_batch)
+        return future
 
     coming = until_failure()
     first = list(islice(coming, threads))
@@ -44,11 +68,11 @@ def in_order(
         idle.put(new_worker((threads + index) // len(first)))
     pool = ThreadPoolExecutor(threads)
     try:
-        running: deque[Future[Result]] = deque(pool.submit(run, job) for job in first)
+        running = deque(map(submit, first))
         first.clear()
         while running:
             room = AHEAD_A_THREAD * threads - len(running)
-            running.extend(pool.submit(run, job) for job in islice(coming, room))
+            running.extend(map(submit, islice(coming, room)))
             yield running.popleft().result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ._batch import in_order
 from ._image import Image
-from ._native import BAD_INPUT, LISTENER, CaptionError, FilePath, Handle, call, library
+from ._native import BAD_INPUT, LISTENER, CaptionError, FilePath, Handle, Job, call, library
 from ._options import Keywords, new_options
 from ._results import Caption, Grid, Translation, read_result, read_sentence
 from ._sources import Source, as_file, is_instance
@@ -57,34 +57,13 @@ class Captioner(_Engine):
         self,
         photo: Photo,
         *,
-        beam: int | None = None,
-        prompt: str = "",
-        explain: str | None = None,
-        min_words: int = 0,
-        max_words: int = 0,
-        ban: Iterable[str] = (),
-        region: tuple[float, float, float, float] | None = None,
-        style: str = "short",
-        ask: str | None = None,
-        tiles: int = 1,
         on_text: Callable[[str], object] | None = None,
+        **keywords: "Unpack[Keywords]",
     ) -> Caption:
         """The best caption of a path, a file's bytes, an open file, a PIL image, a NumPy array in
         RGB order, an `Image` or a `Grid`. The keywords mean what the command's flags do. `on_text`
         hears a language model's text piece by piece."""
-        options = new_options(
-            self._model,
-            beam=beam,
-            prompt=prompt,
-            explain=explain,
-            min_words=min_words,
-            max_words=max_words,
-            ban=ban,
-            region=region,
-            style=style,
-            ask=ask,
-            tiles=tiles,
-        )
+        options = new_options(self._model, keywords)
         raised: list[BaseException] = []
 
         def hear(piece: bytes, _: int) -> bool:
@@ -97,13 +76,14 @@ class Captioner(_Engine):
 
         listener = LISTENER(hear)
         library.caption_options_set_listener(options, listener, None)
-        opened = self._open(photo, tiles)
-        try:
-            with self._lock:
-                return self._describe(self._context, opened, options)
-        finally:
-            if raised:
-                raise raised[0] from None
+        opened = _open(photo, options)
+        with self._lock:
+            (result,) = _describe(self._context, [opened], options)
+        if raised:
+            raise raised[0]
+        if isinstance(result, CaptionError):
+            raise result
+        return result
 
     def caption_many(
         self, photos: Iterable[Photo], **keywords: "Unpack[Keywords]"
@@ -111,38 +91,61 @@ class Captioner(_Engine):
         """Caption photos side by side, drawing them only a little ahead of the results, which come
         in their order. A photo that fails gives its error in place of a caption. The keywords are
         those of `caption`, less `on_text`."""
-        is_one_array = is_instance(photos, "numpy", "ndarray") and getattr(photos, "ndim", 0) in (
-            2,
-            3,
-        )
+        is_array = is_instance(photos, "numpy", "ndarray")
+        is_one_array = is_array and getattr(photos, "ndim", 0) in (2, 3)
         if isinstance(photos, str | bytes) or hasattr(photos, "read") or is_one_array:
             raise TypeError("give several photos, such as a list of them; caption takes one")
-        options = new_options(self._model, **keywords)
+        options = new_options(self._model, keywords)
 
-        def attempt(context: Handle, photo: Photo | CaptionError) -> Caption | CaptionError:
-            if isinstance(photo, CaptionError):
-                return photo
-            try:
-                return self._describe(context, self._open(photo, keywords.get("tiles", 1)), options)
-            except CaptionError as error:
-                return error.with_traceback(None)  # whose frames hold the photo
+        def attempt(
+            context: Handle, batch: list[Photo | CaptionError]
+        ) -> list[Caption | CaptionError]:
+            opened = [_open_or_fail(photo, options) for photo in batch]
+            readable = [own for own in opened if not isinstance(own, CaptionError)]
+            results = iter(_describe(context, readable, options))
+            return [own if isinstance(own, CaptionError) else next(results) for own in opened]
 
         return in_order(map(_snapshot, photos), self._threads, self._new_context, attempt)
 
-    def _open(self, photo: Photo, tiles: int) -> Image | Grid:
-        if isinstance(photo, Image | Grid):
-            return photo
-        return Image.open(photo, self.input_side * tiles)
 
-    def _describe(self, context: Handle, photo: Image | Grid, options: Handle) -> Caption:
-        if isinstance(photo, Grid):
-            bare = Handle("grid", call("grid_new", photo.data, *photo.shape))
-            grid = Handle("grid", call("grid_with_note", bare, photo.note))
+def _open(photo: Photo, options: Handle) -> Image | Handle:
+    """An image, or the engine's copy of a grid."""
+    if isinstance(photo, Image):
+        return photo
+    if isinstance(photo, Grid):
+        bare = Handle("grid", call("grid_new", photo.data, *photo.shape))
+        return Handle("grid", call("grid_with_note", bare, photo.note))
+    return Image.open(photo, library.caption_options_input_side(options))
+
+
+def _open_or_fail(photo: Photo | CaptionError, options: Handle) -> Image | Handle | CaptionError:
+    if isinstance(photo, CaptionError):
+        return photo
+    try:
+        return _open(photo, options)
+    except CaptionError as error:
+        return error.with_traceback(None)  # whose frames hold the photo
+
+
+def _describe(
+    context: Handle, photos: list[Image | Handle], options: Handle
+) -> list[Caption | CaptionError]:
+    jobs = (Job * len(photos))()
+    for job, photo in zip(jobs, photos, strict=True):
+        job.options = options._as_parameter_
+        if isinstance(photo, Image):
+            job.image = photo._handle._as_parameter_
         else:
-            grid = Handle("grid", call("encode_for", context, photo._handle, options))
-        result = Handle("result", call("decode", context, grid, options))
-        model = library.caption_grid_model(grid, self._model).decode()
-        return read_result(result, model, photo if isinstance(photo, Image) else None)
+            job.grid = photo._as_parameter_
+    library.caption_describe_batch(context, jobs, len(jobs))
+    handles = [Handle("result", job.result) for job in jobs]
+    results: list[Caption | CaptionError] = []
+    for job, handle, photo in zip(jobs, handles, photos, strict=True):
+        if job.result:
+            results.append(read_result(handle, photo if isinstance(photo, Image) else None))
+        else:
+            results.append(job.error.as_exception())
+    return results
 
 
 def _snapshot(photo: Photo) -> Photo | CaptionError:

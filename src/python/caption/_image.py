@@ -6,6 +6,9 @@ import os
 from ._native import Handle, call, library
 from ._sources import Source, as_file
 
+# In the order of caption_pixel_layout, each with its bytes a pixel.
+LAYOUTS = {"RGB": 3, "BGR": 3, "RGBA": 4, "BGRA": 4, "GRAY": 1}
+
 
 class Image:
     """An upright RGB image."""
@@ -32,6 +35,20 @@ class Image:
         if len(pixels) != width * height * 3:
             raise ValueError(f"{len(pixels)} bytes are not {width}x{height} RGB pixels")
         return cls(call("image_from_rgb", pixels, width, height))
+
+    @classmethod
+    def from_pixels(
+        cls, pixels: bytes, width: int, height: int, layout: str, stride: int = 0
+    ) -> "Image":
+        """`layout` is "RGB", "BGR", "RGBA", "BGRA" or "GRAY". `stride` is the bytes from one row
+        to the next, or 0 if the rows have no gaps."""
+        if layout not in LAYOUTS:
+            raise ValueError(f"the layout must be one of {tuple(LAYOUTS)}")
+        row = width * LAYOUTS[layout]
+        if min(width, height, stride) < 0 or len(pixels) < (stride or row) * (height - 1) + row:
+            raise ValueError(f"{len(pixels)} bytes are not {width}x{height} {layout} pixels")
+        number = list(LAYOUTS).index(layout)
+        return cls(call("image_from_pixels", pixels, width, height, stride, number))
 
     def resize(self, width: int, height: int) -> "Image":
         return Image(call("image_resize", self._handle, width, height))

@@ -22,6 +22,10 @@ class CaptionError(Exception):
 class Error(ctypes.Structure):
     _fields_ = (("status", c_int), ("message", c_char * 252))
 
+    def as_exception(self, subject: str | None = None) -> CaptionError:
+        message = self.message.decode(errors="replace")
+        return CaptionError(message if subject is None else f"{subject}: {message}", self.status)
+
 
 class RunnerUp(ctypes.Structure):
     _fields_ = (("text", c_char_p), ("probability", c_float))
@@ -60,6 +64,26 @@ class PullProgress(ctypes.Structure):
     _fields_ = (("stage", c_int), ("bytes", c_uint64), ("total_bytes", c_uint64))
 
 
+class Option(ctypes.Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("type", c_int),
+        ("usual", c_char_p),
+        ("most", c_int),
+        ("choices", POINTER(c_char_p)),
+    )
+
+
+class Job(ctypes.Structure):
+    _fields_ = (
+        ("image", c_void_p),
+        ("grid", c_void_p),
+        ("options", c_void_p),
+        ("result", c_void_p),
+        ("error", Error),
+    )
+
+
 HANDLE = c_void_p
 ERROR = POINTER(Error)
 LISTENER = ctypes.CFUNCTYPE(c_bool, c_char_p, c_void_p)
@@ -74,6 +98,7 @@ SIGNATURES: dict[str, list[Any]] = {  # the result, then the arguments
     "image_open": [HANDLE, c_char_p, c_int, ERROR],
     "image_decode": [HANDLE, c_char_p, c_size_t, c_int, ERROR],
     "image_from_rgb": [HANDLE, c_char_p, c_int, c_int, ERROR],
+    "image_from_pixels": [HANDLE, c_char_p, c_int, c_int, c_size_t, c_int, ERROR],
     "image_resize": [HANDLE, HANDLE, c_int, c_int, ERROR],
     "image_pixels": [HANDLE, HANDLE],
     "grid_new": [HANDLE, c_char_p, c_int, c_int, c_int, ERROR],
@@ -81,25 +106,18 @@ SIGNATURES: dict[str, list[Any]] = {  # the result, then the arguments
     "grid_with_note": [HANDLE, HANDLE, c_char_p, ERROR],
     "grid_values": [HANDLE, HANDLE],
     "options_new": [HANDLE, HANDLE, ERROR],
-    "options_set_beam": [c_int, HANDLE, c_int, ERROR],
-    "options_set_length": [c_int, HANDLE, c_int, c_int, ERROR],
-    "options_set_prompt": [c_int, HANDLE, c_char_p, ERROR],
-    "options_set_explain": [c_int, HANDLE, c_char_p, ERROR],
-    "options_ban": [c_int, HANDLE, c_char_p, ERROR],
-    "options_set_region": [c_int, HANDLE, c_float, c_float, c_float, c_float, ERROR],
-    "options_set_style": [c_int, HANDLE, c_int, ERROR],
-    "options_set_question": [c_int, HANDLE, c_char_p, ERROR],
-    "options_set_tiles": [c_int, HANDLE, c_int, ERROR],
+    "option_at": [POINTER(Option), c_int],
+    "options_set": [c_int, HANDLE, c_char_p, c_char_p, ERROR],
+    "options_input_side": [c_int, HANDLE],
     "options_set_listener": [None, HANDLE, LISTENER, c_void_p],
     "context_new": [HANDLE, HANDLE, c_int, ERROR],
     "encode": [HANDLE, HANDLE, HANDLE, ERROR],
-    "encode_for": [HANDLE, HANDLE, HANDLE, HANDLE, ERROR],
-    "grid_model": [c_char_p, HANDLE, HANDLE],
-    "decode": [HANDLE, HANDLE, HANDLE, HANDLE, ERROR],
+    "describe_batch": [c_int, HANDLE, POINTER(Job), c_int],
     "translate": [HANDLE, HANDLE, c_char_p, c_int, ERROR],
     "result_source_word": [c_char_p, HANDLE, c_int],
     "result_sentence": [POINTER(Sentence), HANDLE, c_int],
     "result_tag": [POINTER(Tag), HANDLE, c_int],
+    "result_model": [c_char_p, HANDLE],
     "result_doubt": [c_char_p, HANDLE],
     "sentence_word": [POINTER(Word), POINTER(Sentence), c_int],
     **{f"image_{size}": [c_int, HANDLE] for size in ("width", "height")},
@@ -121,9 +139,10 @@ def call(name: str, *arguments: Any, subject: str | None = None) -> Any:
     error = Error()
     function = getattr(library, f"caption_{name}")
     result = function(*arguments, error)
-    if bool(result) == (function.restype is c_int):  # a status, or a NULL handle
-        message = error.message.decode(errors="replace")
-        raise CaptionError(message if subject is None else f"{subject}: {message}", error.status)
+    returns_status = function.restype is c_int
+    failed = result != 0 if returns_status else result is None
+    if failed:
+        raise error.as_exception(subject)
     return result
 
 

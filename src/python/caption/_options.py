@@ -1,15 +1,25 @@
-"""From the keywords of `caption` to the engine's options."""
+"""From the keywords of `caption` to the engine's options, by the engine's own table of them."""
 
-from collections.abc import Iterable
-from typing import TypedDict
+import operator
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import count, takewhile
+from typing import Any, TypedDict
 
-from ._native import Handle, call
+from ._native import Handle, call, library
 
-STYLES = ("short", "long")
+TEXT, NUMBER, CHOICE, LIST, REGION = range(5)  # caption_option_type
+OPTIONS = {
+    row.contents.name.decode().replace("-", "_"): row.contents
+    for row in takewhile(bool, map(library.caption_option_at, count()))
+}
+LIMITS = ("min_words", "max_words")  # for which 0 means none
 
 
 class Keywords(TypedDict, total=False):
+    """Only for type checkers. A test compares it with the table."""
+
     beam: int | None
+    top: int
     prompt: str
     explain: str | None
     min_words: int
@@ -21,38 +31,34 @@ class Keywords(TypedDict, total=False):
     tiles: int
 
 
-def new_options(
-    model: Handle,
-    *,
-    beam: int | None = None,
-    prompt: str = "",
-    explain: str | None = None,
-    min_words: int = 0,
-    max_words: int = 0,
-    ban: Iterable[str] = (),
-    region: tuple[float, float, float, float] | None = None,
-    style: str = "short",
-    ask: str | None = None,
-    tiles: int = 1,
-) -> Handle:
-    options = Handle("options", call("options_new", model), model)
-    if style not in STYLES:
-        raise ValueError(f"the style must be one of {STYLES}")
-    if beam is not None:
-        call("options_set_beam", options, beam)
-    if ask is not None:
-        call("options_set_question", options, ask.encode())
-    call("options_set_style", options, STYLES.index(style))
-    call("options_set_tiles", options, tiles)
-    call("options_set_length", options, min_words, max_words)
-    if explain is None:
-        call("options_set_prompt", options, prompt.encode())
-    elif prompt:
-        raise ValueError("give either prompt or explain")
+def as_texts(keyword: str, value: Any) -> Iterator[str]:
+    option = OPTIONS[keyword]
+    if option.type == NUMBER:
+        yield str(operator.index(value))
+    elif option.type == REGION:
+        yield ",".join(str(float(edge)) for edge in value)
+    elif option.type == LIST and not isinstance(value, str):
+        yield from value
+    elif option.type == CHOICE:
+        choices = tuple(choice.decode() for choice in takewhile(bool, option.choices))
+        if value not in choices:
+            raise ValueError(f"the {keyword} must be one of {choices}")
+        yield value
     else:
-        call("options_set_explain", options, explain.encode())
-    for words in [ban] if isinstance(ban, str) else ban:
-        call("options_ban", options, words.encode())
-    if region is not None:
-        call("options_set_region", options, *region)
+        yield value
+
+
+def new_options(model: Handle, keywords: Mapping[str, Any]) -> Handle:
+    for keyword in keywords:
+        if keyword not in OPTIONS:
+            raise TypeError(f"got an unexpected keyword argument {keyword!r}")
+    if keywords.get("prompt") and keywords.get("explain") is not None:
+        raise ValueError("give either prompt or explain")
+    options = Handle("options", call("options_new", model), model)
+    for keyword, option in OPTIONS.items():
+        value = keywords.get(keyword)
+        if value is None or (keyword in LIMITS and value == 0):
+            continue
+        for text in as_texts(keyword, value):
+            call("options_set", options, option.name, text.encode())
     return options

@@ -111,12 +111,13 @@ def read_sentence(pointer: Any) -> Caption:
     return Caption(sentence.text.decode(), sentence.confidence, words)
 
 
-def read_result(result: Handle, model: str, image: Image | None) -> Caption:
+def read_result(result: Handle, image: Image | None) -> Caption:
     sentences = (library.caption_result_sentence(result, index) for index in count())
     best, *others = map(read_sentence, takewhile(bool, sentences))
     found = takewhile(bool, (library.caption_result_tag(result, index) for index in count()))
     tags = tuple(Tag(tag.contents.text.decode(), tag.contents.probability) for tag in found)
     doubt = library.caption_result_doubt(result)
+    model = library.caption_result_model(result).decode()
     best = replace(
         best, alternatives=tuple(others), tags=tags, doubt=doubt and doubt.decode(), model=model
     )

@@ -1,6 +1,7 @@
 /* When no model was named, a grid goes on with the model that made it. A grid that does not say
  * which that was goes to the best installed model that takes its shape. */
-#include "api/handles.h"
+#include "pipeline/grid_owner.h"
+
 #include "base/input.h"
 #include "encoder/npy.h"
 #include "model/places.h"
@@ -62,12 +63,12 @@ static const caption_model *owner_of(const caption_model *model, const npy_heade
     if (*origin->maker) {
         if (model->language_model && language_model_made(model, origin))
             return language_model_of(model, error);
-        const caption_model *maker = other_named(model, origin->maker);
-        if (maker && maker->file.checksum == origin->checksum)
-            return maker;
+        const caption_model *owner = other_named(model, origin->maker);
+        if (owner && owner->file.checksum == origin->checksum)
+            return owner;
         error_set(error, CAPTION_BAD_INPUT,
                   "the grid was made by %s%s, which is not installed; name a model to decode it",
-                  maker ? "another version of " : "", origin->maker);
+                  owner ? "another version of " : "", origin->maker);
         return NULL;
     }
     for (int rank = 0; !npy_has_shape(grid, model->grid) && ranked_model(rank); rank++) {
@@ -83,19 +84,19 @@ const caption_model *model_for_grid(const caption_model *model, const caption_gr
     grid_shape shape = grid->shape;
     npy_header described = {
         .rank = 3, .shape = {shape.rows, shape.columns, shape.channels}, .origin = grid->origin};
-    const caption_model *maker = owner_of(model, &described, error);
-    if (!maker || memcmp(&shape, &maker->grid, sizeof shape) == 0)
-        return maker;
+    const caption_model *owner = owner_of(model, &described, error);
+    if (!owner || memcmp(&shape, &owner->grid, sizeof shape) == 0)
+        return owner;
     error_set(error, CAPTION_BAD_INPUT,
               "the grid's shape is (%d, %d, %d), but this model needs (%d, %d, %d)", shape.rows,
-              shape.columns, shape.channels, maker->grid.rows, maker->grid.columns,
-              maker->grid.channels);
+              shape.columns, shape.channels, owner->grid.rows, owner->grid.columns,
+              owner->grid.channels);
     return NULL;
 }
 
 const char *caption_grid_model(const caption_grid *grid, const caption_model *model) {
-    const caption_model *maker = model_for_grid(model, grid, NULL);
-    return maker ? maker->name : model->name;
+    const caption_model *owner = model_for_grid(model, grid, NULL);
+    return owner ? owner->name : model->name;
 }
 
 caption_grid *caption_grid_open(const caption_model *model, const char *path,
@@ -105,12 +106,12 @@ caption_grid *caption_grid_open(const caption_model *model, const char *path,
     if (!file)
         return NULL;
     npy_header header = {0};
-    const caption_model *maker = NULL;
+    const caption_model *owner = NULL;
     if (npy_read_header(file, &header, error))
-        maker = owner_of(model, &header, error);
+        owner = owner_of(model, &header, error);
     caption_grid *grid = NULL;
-    if (maker)
-        grid = npy_read_grid(file, &header, maker->grid, error);
+    if (owner)
+        grid = npy_read_grid(file, &header, owner->grid, error);
     fclose(file);
     return grid;
 }
@@ -122,30 +123,4 @@ const caption_model *language_model_of(const caption_model *model, caption_error
     error_set(error, CAPTION_BAD_MODEL, "%.60s cannot be used as a language model; pull it again",
               model->language_model);
     return NULL;
-}
-
-caption_context *context_for(caption_context *context, const caption_model *other,
-                             caption_error *error) {
-    caption_context **own = &context->next;
-    while (*own && (*own)->model != other)
-        own = &(*own)->next;
-    if (!*own)
-        *own = caption_context_new(other, pool_size(context->machine.pool), error);
-    return *own;
-}
-
-bool decode_with_owner(caption_context *context, const caption_model *maker,
-                       const caption_grid *const *grids, int count, const caption_options *options,
-                       caption_result **results, caption_error *error) {
-    caption_context *own = context_for(context, maker, error);
-    if (!own)
-        return false;
-    caption_options *own_options = caption_options_new(maker, error);
-    if (!own_options)
-        return false;
-    caption_status status = options_copy(own_options, options, error);
-    if (status == CAPTION_OK)
-        status = caption_decode_batch(own, grids, count, own_options, results, error);
-    caption_options_free(own_options);
-    return status == CAPTION_OK;
 }

@@ -1,4 +1,4 @@
-#include "generate/openings.h"
+#include "check/openings.h"
 
 #include "model/layers.h"
 #include "text/language.h"
@@ -6,9 +6,10 @@
 
 #include <string.h>
 
-opening_probe openings_read(model_reader *reader, const cJSON *texts, int channels) {
+opening_probe openings_read(model_reader *reader, int channels) {
+    const cJSON *texts = member(member(reader->file->header, "chat"), "openings");
     opening_probe openings = {0};
-    if (!texts)
+    if (!texts || !require(reader, channels <= MAX_WIDTH, "the patches are too wide"))
         return openings;
     if (!require(reader, cJSON_IsArray(texts) && cJSON_GetArraySize(texts) <= MOST_OPENINGS,
                  "openings must be a list of at most %d texts", MOST_OPENINGS))

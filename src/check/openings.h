@@ -14,8 +14,8 @@ typedef struct {
     const float *probe; /* [1 + count][channels | bias]; the first row is for none of them */
 } opening_probe;
 
-/* `texts` is the header's list, or NULL for a model that has none. */
-opening_probe openings_read(model_reader *reader, const cJSON *texts, int channels);
+/* A model that has none gives a probe that never chooses one. */
+opening_probe openings_read(model_reader *reader, int channels);
 /* The opening that is likelier than all else together, or NULL. */
 const char *choose_opening(const opening_probe *openings, const kernels *kernels,
                            const caption_grid *grid);

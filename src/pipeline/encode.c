@@ -1,8 +1,28 @@
-/* What a language model is shown of a photo: the whole of it or a region, and perhaps tiles too. */
-#include "api/handles.h"
+#include "pipeline/encode.h"
+
 #include "image/image.h"
 
 #include <math.h>
+#include <string.h>
+
+caption_grid *caption_encode(caption_context *context, const caption_image *image,
+                             caption_error *error) {
+    const caption_model *model = context->model;
+    if (!model_reads_photos(model, error))
+        return NULL;
+    const photo_format *input = &model->encoder->photo;
+    caption_image *resized =
+        image_resize(image, input->columns, input->rows, input->filter, &context->machine, error);
+    if (!resized)
+        return NULL;
+    const float *values = context->encoder->run(context->encoder, resized->pixels);
+    caption_grid *grid = caption_grid_new(values, model->grid.rows, model->grid.columns,
+                                          model->grid.channels, error);
+    if (grid)
+        grid_set_origin(grid, model->name, model->file.checksum, image_is_blank(resized));
+    caption_image_free(resized);
+    return grid;
+}
 
 static caption_image *crop_region(const caption_image *image, const float region[4],
                                   caption_error *error) {
@@ -30,17 +50,17 @@ static bool encode_tile(caption_context *context, const caption_image *sheet, in
 
 /* `count` tiles along the longer side, and as many along the other as cover it. */
 static bool add_tiles(caption_context *context, const caption_image *image, int count,
-                      caption_grid *grid, caption_error *error) {
+                      picture_tiles *tiles, arena *arena, caption_error *error) {
     const photo_format *view = &context->model->encoder->photo;
     const llama_spec *llama = context->model->chat->llama;
     int longer = MAX(image->width, image->height);
     int rows = divide_up(count * image->height, longer),
         columns = divide_up(count * image->width, longer);
     size_t length = (size_t)llama->image_tokens * llama->shape.width;
-    float *tokens = new_rows(&grid->extras, (size_t)rows * columns, length);
+    float *tokens = new_rows(arena, (size_t)rows * columns, length);
     if (!tokens)
         return OUT_OF_MEMORY(error);
-    grid->tiles = (grid_tiles){rows, columns, tokens};
+    *tiles = (picture_tiles){rows, columns, tokens};
     caption_image *sheet = image_resize(image, columns * view->columns, rows * view->rows,
                                         view->filter, &context->machine, error);
     bool encoded = sheet != NULL;
@@ -51,26 +71,26 @@ static bool add_tiles(caption_context *context, const caption_image *image, int 
     return encoded;
 }
 
-static caption_grid *encode_whole(caption_context *context, const caption_image *image, int tiles,
-                                  caption_error *error) {
+caption_grid *encode_views(caption_context *context, const caption_image *image,
+                           const caption_options *options, picture_views *views, arena *arena,
+                           caption_error *error) {
+    caption_image *part = NULL;
+    if (options->cell_bias) {
+        part = crop_region(image, options->region, error);
+        if (!part)
+            return NULL;
+        memcpy(views->crop, options->region, sizeof views->crop);
+        image = part;
+    }
     caption_grid *grid = caption_encode(context, image, error);
-    if (grid && tiles > 1 && !add_tiles(context, image, tiles, grid, error)) {
+    bool is_encoded = grid != NULL;
+    if (is_encoded && options->tiles > 1)
+        is_encoded = add_tiles(context, image, options->tiles, &views->tiles, arena, error);
+    caption_image_free(part);
+    if (!is_encoded) {
         caption_grid_free(grid);
         return NULL;
     }
-    return grid;
-}
-
-caption_grid *encode_views(caption_context *context, const caption_image *image,
-                           const caption_options *options, caption_error *error) {
-    if (!options->cell_bias)
-        return encode_whole(context, image, options->tiles, error);
-    caption_image *part = crop_region(image, options->region, error);
-    if (!part)
-        return NULL;
-    caption_grid *grid = encode_whole(context, part, options->tiles, error);
-    caption_image_free(part);
-    for (int i = 0; grid && i < COUNT_OF(grid->crop); i++)
-        grid->crop[i] = options->region[i];
+    views->grid = grid;
     return grid;
 }

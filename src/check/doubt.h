@@ -1,4 +1,4 @@
-/* Tells when a model's captions should not be believed. */
+/* Tells when a picture is unlike those that a model was trained on. */
 #ifndef DOUBT_H
 #define DOUBT_H
 
@@ -12,10 +12,10 @@ typedef struct {
     float least_confidence, least_share;
 } doubt_rules;
 
-/* A model that has none is doubted only on a blank. */
+/* A model that has none finds every picture familiar. */
 doubt_rules doubt_read(model_reader *reader, grid_layout grid, arena *arena);
 /* `confidence` is the best caption's, and `share` that of the memory's best thing. */
-const char *doubt_of(const doubt_rules *rules, const kernels *kernels, const caption_grid *grid,
-                     float confidence, float share);
+bool is_unfamiliar(const doubt_rules *rules, const kernels *kernels, const float *grid,
+                   float confidence, float share);
 
 #endif

@@ -1,4 +1,4 @@
-#include "search/tags.h"
+#include "check/tags.h"
 
 #include "platform/embed.h"
 #include "search/names.h"
@@ -10,7 +10,7 @@
 
 /* Sorted lines of "TEXT:TAG", from tools/tag_words.py. A word with no line is its own tag, and one
  * with an empty tag has none. Two words make a tag only if they have a line. */
-EMBED(tag_words, "search/tag_words.txt");
+EMBED(tag_words, "check/tag_words.txt");
 
 static const float FAINTEST = 0.01f;
 /* Beside a memory, a decoder's words tell mostly of the setting, and count for less. */
@@ -104,10 +104,9 @@ static int likeliest_first(const void *one, const void *other) {
     return strcmp(a->text, b->text);
 }
 
-void tags_finish(tag_list *list, const caption_options *options) {
+void tags_finish(tag_list *list, const retrieval *found, const caption_options *options) {
     for (int i = 0; i < list->count; i++)
         list->tags[i].probability -= list->tags[i].in_compounds;
-    const retrieval *found = options->language->names;
     for (int i = 0; found && i < found->tag_count; i++) {
         const memory_name *name = &found->tags[i];
         if (name->share >= FAINTEST)

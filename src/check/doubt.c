@@ -1,11 +1,6 @@
-#include "search/doubt.h"
-
-#include "platform/embed.h"
+#include "check/doubt.h"
 
 enum { MOST_PROBES = 16 };
-
-/* What each released file's "doubt" would be. tools/fit_doubt.py writes the lines. */
-EMBED(released_rules, "search/released_doubt.txt");
 
 static void read_probes(doubt_rules *rules, model_reader *reader, const cJSON *probes,
                         arena *arena) {
@@ -31,13 +26,11 @@ static float read_least(model_reader *reader, const cJSON *section, const char *
 }
 
 doubt_rules doubt_read(model_reader *reader, grid_layout grid, arena *arena) {
-    cJSON *released = model_file_released(reader->file, released_rules);
-    const cJSON *section = released ? released : member(reader->file->header, "doubt");
+    const cJSON *section = member(reader->file->header, "doubt");
     doubt_rules rules = {.grid = grid};
     rules.least_confidence = read_least(reader, section, "least_confidence");
     rules.least_share = read_least(reader, section, "least_share");
     read_probes(&rules, reader, member(section, "probes"), arena);
-    cJSON_Delete(released);
     return rules;
 }
 
@@ -56,13 +49,12 @@ static bool probe_fires(const kernels *kernels, grid_layout layout, const float 
     return score + probe[layout.width] > 0;
 }
 
-const char *doubt_of(const doubt_rules *rules, const kernels *kernels, const caption_grid *grid,
-                     float confidence, float share) {
-    if (grid->origin.is_blank)
-        return "blank";
-    bool is_unfamiliar = confidence < rules->least_confidence && share <= rules->least_share;
+bool is_unfamiliar(const doubt_rules *rules, const kernels *kernels, const float *grid,
+                   float confidence, float share) {
+    if (confidence < rules->least_confidence && share <= rules->least_share)
+        return true;
     for (size_t i = 0; i < (size_t)rules->probe_count; i++)
-        is_unfamiliar |= probe_fires(kernels, rules->grid,
-                                     rules->probes + i * (rules->grid.width + 1), grid->values);
-    return is_unfamiliar ? "unfamiliar" : NULL;
+        if (probe_fires(kernels, rules->grid, rules->probes + i * (rules->grid.width + 1), grid))
+            return true;
+    return false;
 }

@@ -1,5 +1,5 @@
-/* A context: the threads and buffers that one caller runs a model with. */
-#include "api/handles.h"
+#include "pipeline/context.h"
+
 #include "platform/cores.h"
 
 #include <stdlib.h>
@@ -25,7 +25,7 @@ static bool set_up_context(caption_context *context, int threads, caption_error 
     else
         context->encoder = model->encoder->new_encoder(model->encoder, machine, &context->arena);
     if (model->decoder)
-        context->search = beam_search_new(model->decoder, &model->doubt, machine, &context->arena);
+        context->search = beam_search_new(model->decoder, machine, &context->arena);
     if (context->arena.failed)
         return OUT_OF_MEMORY(error);
     return true;
@@ -43,6 +43,16 @@ caption_context *caption_context_new(const caption_model *model, int threads,
         return context;
     caption_context_free(context);
     return NULL;
+}
+
+caption_context *context_for(caption_context *context, const caption_model *model,
+                             caption_error *error) {
+    caption_context **link = &context;
+    while (*link && (*link)->model != model)
+        link = &(*link)->next;
+    if (!*link)
+        *link = caption_context_new(model, pool_size(context->machine.pool), error);
+    return *link;
 }
 
 void caption_context_free(caption_context *context) {

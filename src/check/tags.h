@@ -3,9 +3,8 @@
 #ifndef TAGS_H
 #define TAGS_H
 
-#include "search/options.h"
-
-enum { MOST_TAGS = 32 };
+#include "search/beam.h"
+#include "search/result.h"
 
 typedef struct {
     char text[LONGEST_WORD + 1];
@@ -18,17 +17,8 @@ typedef struct {
     tag tags[4 * MOST_TAGS];
 } tag_list;
 
-/* One row's guess at its next word. */
-typedef struct {
-    const float *logits;
-    float normaliser;
-    float weight; /* the row's probability, against the best row's */
-    int previous; /* the token before, or -1 */
-    float previous_probability;
-} word_prediction;
-
 void tags_add_words(tag_list *list, const language *language, const word_prediction *prediction);
-/* Adds the memory's names, and leaves the best MOST_TAGS, in order. */
-void tags_finish(tag_list *list, const caption_options *options);
+/* Adds the memory's names, unless `found` is NULL, and leaves the best MOST_TAGS, in order. */
+void tags_finish(tag_list *list, const retrieval *found, const caption_options *options);
 
 #endif

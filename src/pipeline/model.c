@@ -1,16 +1,15 @@
-/* Opens a model file, and reads each of its parts. */
-#include "api/handles.h"
+#include "pipeline/model.h"
+
 #include "model/places.h"
+#include "model/supplement.h"
+#include "pipeline/grid_owner.h"
 
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Known beforehand, so that "auto" need not open a large file for a photo that never gets there. */
 enum { LANGUAGE_MODEL_SIDE = 512 };
-
-const char *caption_version(void) {
-    return CAPTION_VERSION;
-}
 
 /* NULL if the reader or the arena has failed. */
 static const grid_layout *read_encoder(caption_model *model, model_reader *reader) {
@@ -32,6 +31,8 @@ static void read_parts(caption_model *model, model_reader *reader) {
     model->grid = layout->shape;
     if (model->encoder && !member(model->file.header, "decoder"))
         return;
+    if (model->encoder)
+        model->probes = kind_probes_read(reader, *layout, &model->arena);
     if (model->encoder && is_language_model(&model->file)) {
         model->chat = chat_read(reader, *layout, &model->arena);
         return;
@@ -39,12 +40,17 @@ static void read_parts(caption_model *model, model_reader *reader) {
     if (!language_read(&model->language, reader, "language", &model->arena))
         return;
     model->decoder = decoder_read(reader, *layout, model->language.size, &model->arena);
-    model->doubt = doubt_read(reader, *layout, &model->arena);
 }
 
 static bool load_file(caption_model *model, const char *path, caption_error *error) {
     if (!model_file_open(&model->file, path, error))
         return false;
+    if (!add_supplement(&model->file, path, error))
+        return false;
+    char *kept_path = arena_alloc(&model->arena, strlen(path) + 1, 1);
+    if (!kept_path)
+        return OUT_OF_MEMORY(error);
+    model->path = memcpy(kept_path, path, strlen(path) + 1);
     model->checksum = model->file.checksum;
     model_reader reader = {&model->file, error, false};
     read_parts(model, &reader);
@@ -67,11 +73,7 @@ static bool load_pair(caption_model *model, const char *name, caption_error *err
         return BAD_MODEL(error, "%s is no quick captioner", pair->quick);
     model->language_model = pair->language_model;
     model->checksum ^= second;
-    model_reader reader = {&model->file, error, false};
-    model->text_detector = text_detector_read(&reader, model->encoder->grid, &model->arena);
-    if (model->arena.failed)
-        return OUT_OF_MEMORY(error);
-    return !reader.failed;
+    return true;
 }
 
 static bool load(caption_model *model, const char *name_or_path, caption_error *error) {
@@ -109,23 +111,11 @@ void caption_model_free(caption_model *model) {
     free(model);
 }
 
-const char *caption_model_name(const caption_model *model) {
-    return model->language_model ? AUTO_MODEL : model->name;
-}
-
-uint64_t caption_model_checksum(const caption_model *model) {
-    return model->checksum;
-}
-
 int caption_model_input_side(const caption_model *model) {
     if (!model->encoder)
         return 0;
     int side = MAX(model->encoder->photo.rows, model->encoder->photo.columns);
     return model->language_model ? MAX(side, LANGUAGE_MODEL_SIDE) : side;
-}
-
-bool caption_model_is_language_model(const caption_model *model) {
-    return model->chat != NULL;
 }
 
 bool model_reads_photos(const caption_model *model, caption_error *error) {
@@ -145,7 +135,8 @@ bool model_can_caption(const caption_model *model, caption_error *error) {
 caption_options options_of(const caption_model *model) {
     caption_options options = default_options(&model->language, model->grid);
     options.is_for_language_model = model->chat != NULL;
-    options.may_escalate = model->language_model != NULL;
+    options.may_hand_on = model->language_model != NULL;
+    options.input_side = caption_model_input_side(model);
     return options;
 }
 

@@ -1,0 +1,191 @@
+/* The one table of options. The command's flags, the server's query parameters, Python's keywords
+ * and the settings in a resume journal all come from it. */
+#include "search/options.h"
+
+#include <locale.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* An option's text, read according to its type. */
+typedef struct {
+    const char *text;
+    int number; /* also the place of a choice among the choices */
+    float region[4];
+} option_value;
+
+typedef caption_status option_setter(caption_options *options, const option_value *value,
+                                     caption_error *error);
+
+static caption_status set_beam(caption_options *options, const option_value *value,
+                               caption_error *error) {
+    return caption_options_set_beam(options, value->number, error);
+}
+
+static caption_status set_top(caption_options *options, const option_value *value,
+                              caption_error *error) {
+    return options_set_top(options, value->number, error);
+}
+
+static caption_status set_style(caption_options *options, const option_value *value,
+                                caption_error *error) {
+    return caption_options_set_style(options, (caption_style)value->number, error);
+}
+
+static caption_status set_question(caption_options *options, const option_value *value,
+                                   caption_error *error) {
+    return caption_options_set_question(options, value->text, error);
+}
+
+static caption_status set_tiles(caption_options *options, const option_value *value,
+                                caption_error *error) {
+    return caption_options_set_tiles(options, value->number, error);
+}
+
+static caption_status set_min_words(caption_options *options, const option_value *value,
+                                    caption_error *error) {
+    return caption_options_set_length(options, value->number, options->max_words, error);
+}
+
+static caption_status set_max_words(caption_options *options, const option_value *value,
+                                    caption_error *error) {
+    return caption_options_set_length(options, options->min_words, value->number, error);
+}
+
+static caption_status set_prompt(caption_options *options, const option_value *value,
+                                 caption_error *error) {
+    return caption_options_set_prompt(options, value->text, error);
+}
+
+static caption_status set_explain(caption_options *options, const option_value *value,
+                                  caption_error *error) {
+    return caption_options_set_explain(options, value->text, error);
+}
+
+static caption_status set_ban(caption_options *options, const option_value *value,
+                              caption_error *error) {
+    return caption_options_ban(options, value->text, error);
+}
+
+static caption_status set_region(caption_options *options, const option_value *value,
+                                 caption_error *error) {
+    const float *edges = value->region;
+    return caption_options_set_region(options, edges[0], edges[1], edges[2], edges[3], error);
+}
+
+static const char *const STYLES[] = {"short", "long", NULL}; /* in the order of caption_style */
+
+typedef struct {
+    caption_option public;
+    option_setter *set;
+} option_row;
+
+static const option_row TABLE[] = {
+    {{"beam", CAPTION_OPTION_NUMBER, .most = CAPTION_MAX_BEAM}, set_beam},
+    {{"top", CAPTION_OPTION_NUMBER, .usual = "1", .most = CAPTION_MAX_BEAM}, set_top},
+    {{"style", CAPTION_OPTION_CHOICE, .usual = "short", .choices = STYLES}, set_style},
+    {{"ask", .type = CAPTION_OPTION_TEXT}, set_question},
+    {{"tiles", CAPTION_OPTION_NUMBER, .usual = "1", .most = CAPTION_MAX_TILES}, set_tiles},
+    {{"min-words", CAPTION_OPTION_NUMBER, .most = CAPTION_MAX_WORDS}, set_min_words},
+    {{"max-words", CAPTION_OPTION_NUMBER, .most = CAPTION_MAX_WORDS}, set_max_words},
+    {{"prompt", CAPTION_OPTION_TEXT, .usual = ""}, set_prompt},
+    {{"explain", .type = CAPTION_OPTION_TEXT}, set_explain},
+    {{"ban", .type = CAPTION_OPTION_LIST}, set_ban},
+    {{"region", .type = CAPTION_OPTION_REGION}, set_region},
+};
+
+static bool read_number(const caption_option *option, option_value *value, caption_error *error) {
+    char *end;
+    long number = strtol(value->text, &end, 10);
+    if (*end || number < 1 || number > option->most)
+        return FAIL(error, CAPTION_BAD_OPTION,
+                    "%s needs a whole number from 1 to %d, not \"%.60s\"", option->name,
+                    option->most, value->text);
+    value->number = (int)number;
+    return true;
+}
+
+static bool read_choice_of(const caption_option *option, option_value *value,
+                           caption_error *error) {
+    char listed[100] = "";
+    for (int i = 0; option->choices[i]; i++) {
+        if (strcmp(value->text, option->choices[i]) == 0) {
+            value->number = i;
+            return true;
+        }
+        const char *separator = option->choices[i + 1] ? ", " : " or ";
+        size_t length = strlen(listed);
+        snprintf(listed + length, sizeof listed - length, "%s%s", i > 0 ? separator : "",
+                 option->choices[i]);
+    }
+    return FAIL(error, CAPTION_BAD_OPTION, "%s must be %s, not \"%.60s\"", option->name, listed,
+                value->text);
+}
+
+/* Our numbers have a point, but strtod wants the mark of the caller's locale. */
+static bool read_decimal(const char *text, size_t length, float *number) {
+    char copy[100], *end;
+    if (length >= sizeof copy)
+        return false;
+    snprintf(copy, sizeof copy, "%.*s", (int)length, text);
+    char *point = strchr(copy, '.'), sample[8];
+    snprintf(sample, sizeof sample, "%.1f", 0.5);
+    if (point)
+        *point = sample[1];
+    *number = (float)strtod(copy, &end);
+    return end > copy && !*end;
+}
+
+static bool read_region(const caption_option *option, option_value *value, caption_error *error) {
+    const char *text = value->text;
+    for (int i = 0; i < 4; i++) {
+        size_t length = strcspn(text, ",");
+        bool ends_rightly = text[length] == (i < 3 ? ',' : '\0');
+        if (!ends_rightly || !read_decimal(text, length, &value->region[i]))
+            return FAIL(error, CAPTION_BAD_OPTION,
+                        "%s needs x,y,width,height, each from 0 to 1, not \"%.60s\"", option->name,
+                        value->text);
+        text += length + 1;
+    }
+    return true;
+}
+
+static bool read_value(const caption_option *option, option_value *value, caption_error *error) {
+    switch (option->type) {
+    case CAPTION_OPTION_NUMBER:
+        return read_number(option, value, error);
+    case CAPTION_OPTION_CHOICE:
+        return read_choice_of(option, value, error);
+    case CAPTION_OPTION_REGION:
+        return read_region(option, value, error);
+    default:
+        return true;
+    }
+}
+
+/* NULL if there is no such option, or the value is not of its type. */
+static const option_row *read_option(const char *name, option_value *value, caption_error *error) {
+    for (const option_row *row = TABLE; row < TABLE + COUNT_OF(TABLE); row++)
+        if (strcmp(row->public.name, name) == 0)
+            return read_value(&row->public, value, error) ? row : NULL;
+    error_set(error, CAPTION_BAD_OPTION, "\"%.60s\" is not an option", name);
+    return NULL;
+}
+
+const caption_option *caption_option_at(int index) {
+    return index >= 0 && index < COUNT_OF(TABLE) ? &TABLE[index].public : NULL;
+}
+
+caption_status caption_option_check(const char *name, const char *text, caption_error *error) {
+    option_value value = {.text = text};
+    return read_option(name, &value, error) ? CAPTION_OK : CAPTION_BAD_OPTION;
+}
+
+caption_status caption_options_set(caption_options *options, const char *name, const char *text,
+                                   caption_error *error) {
+    option_value value = {.text = text};
+    const option_row *row = read_option(name, &value, error);
+    if (!row)
+        return CAPTION_BAD_OPTION;
+    return row->set(options, &value, error);
+}

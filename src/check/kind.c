@@ -1,0 +1,38 @@
+#include "check/kind.h"
+
+#include <stdio.h>
+
+kind_probes kind_probes_read(model_reader *reader, grid_layout grid, arena *arena) {
+    kind_probes probes;
+    probes.doubt = doubt_read(reader, grid, arena);
+    probes.text = text_detector_read(reader, grid, arena);
+    probes.openings = openings_read(reader, grid.shape.channels);
+    return probes;
+}
+
+picture_kind kind_of_picture(const kind_probes *probes, const kernels *kernels,
+                             const caption_grid *grid, const search_evidence *evidence) {
+    picture_kind kind = {.is_blank = grid->origin.is_blank};
+    kind.has_text = shows_text(&probes->text, kernels, grid->values);
+    const char *opening = choose_opening(&probes->openings, kernels, grid);
+    if (opening)
+        snprintf(kind.name, sizeof kind.name, "%s", opening);
+    if (!evidence)
+        return kind;
+
+    const retrieval *found = evidence->found;
+    float share = found ? found->slots[1].share : 0;
+    kind.is_unfamiliar =
+        is_unfamiliar(&probes->doubt, kernels, grid->values, evidence->confidence, share);
+    if (found && !found->is_plain_photo) {
+        const memory_name *name = &found->slots[0];
+        snprintf(kind.name, sizeof kind.name, "%s %s", name->takes_an ? "An" : "A", name->singular);
+    }
+    return kind;
+}
+
+const char *doubt_about(const picture_kind *kind) {
+    if (kind->is_blank)
+        return "blank";
+    return kind->is_unfamiliar ? "unfamiliar" : NULL;
+}

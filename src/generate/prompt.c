@@ -1,0 +1,107 @@
+#include "generate/prompt.h"
+
+#include <string.h>
+
+/* A prompt is laid out twice: first with no buffers, only to count its positions. */
+typedef struct {
+    chat_prompt *prompt;
+    const chat_spec *chat;
+    const machine *machine;
+    const picture_views *mapped;
+    bool is_counting, has_failed;
+} layout;
+
+static float *next_embedding(const layout *self) {
+    return self->prompt->embeddings + (size_t)self->prompt->count * self->chat->llama->shape.width;
+}
+
+static void advance(layout *self, int cell) {
+    if (!self->is_counting)
+        self->prompt->cells[self->prompt->count] = cell;
+    self->prompt->count++;
+}
+
+static void add_tokens(layout *self, const int *tokens, int count) {
+    for (int i = 0; i < count; i++) {
+        if (!self->is_counting)
+            linear_row(&self->chat->llama->embedding, tokens[i], next_embedding(self));
+        advance(self, -1);
+    }
+}
+
+static void add_part(layout *self, const template_part *part) {
+    add_tokens(self, part->tokens, part->count);
+}
+
+static void add_text(layout *self, const char *text) {
+    int tokens[LONGEST_BPE_TEXT];
+    int count = bpe_encode(&self->chat->tokenizer, text, tokens);
+    add_tokens(self, tokens, count);
+}
+
+/* Takes the view that is already in place as the tile at `row` and `column` of so many. */
+static void take_view(layout *self, const picture_views *picture, int row, int rows, int column,
+                      int columns) {
+    int side = self->chat->llama->image_side;
+    for (int y = row * side; y < (row + 1) * side; y++)
+        for (int x = column * side; x < (column + 1) * side; x++)
+            advance(self, picture == self->mapped ? y / rows * side + x / columns : -1);
+}
+
+static void add_tiles(layout *self, const picture_views *picture) {
+    const chat_template *template = &self->chat->template;
+    const picture_tiles *tiles = &picture->tiles;
+    size_t length = (size_t)self->chat->llama->image_tokens * self->chat->llama->shape.width;
+    const float *view = tiles->tokens;
+    for (int row = 0; row < tiles->rows; row++) {
+        for (int column = 0; column < tiles->columns; column++, view += length) {
+            int name = template->first_tile + row * template->tile_names_a_row + column;
+            add_part(self, &template->before_tile);
+            add_tokens(self, &name, 1);
+            if (!self->is_counting)
+                memcpy(next_embedding(self), view, length * sizeof *view);
+            take_view(self, picture, row, tiles->rows, column, tiles->columns);
+        }
+        add_part(self,
+                 row + 1 < tiles->rows ? &template->between_tile_rows : &template->after_tiles);
+    }
+}
+
+static void add_picture(layout *self, const picture_views *picture) {
+    add_tiles(self, picture);
+    add_part(self, &self->chat->template.before_picture);
+    if (!self->is_counting)
+        self->has_failed |= !llama_connect(self->chat->llama, self->machine, picture->grid->values,
+                                           next_embedding(self));
+    take_view(self, picture, 0, 1, 0, 1);
+    add_part(self, &self->chat->template.after_picture);
+}
+
+static void lay_out(layout *self, const chat_message *message, const char *lead) {
+    const chat_template *template = &self->chat->template;
+    self->prompt->count = 0;
+    add_part(self, &template->start);
+    add_part(self, &template->before_message);
+    for (int i = 0; i < message->count; i++) {
+        if (message->chunks[i].picture)
+            add_picture(self, message->chunks[i].picture);
+        else
+            add_text(self, message->chunks[i].text);
+    }
+    add_part(self, &template->after_message);
+    add_part(self, &template->before_reply);
+    add_text(self, lead);
+}
+
+bool chat_prompt_new(chat_prompt *prompt, const chat_spec *chat, const machine *machine,
+                     const chat_message *message, const char *lead, arena *arena) {
+    layout self = {prompt, chat, machine, message->mapped, .is_counting = true};
+    lay_out(&self, message, lead);
+    prompt->embeddings = new_rows(arena, prompt->count, chat->llama->shape.width);
+    prompt->cells = arena_alloc(arena, prompt->count, sizeof *prompt->cells);
+    if (arena->failed)
+        return false;
+    self.is_counting = false;
+    lay_out(&self, message, lead);
+    return !self.has_failed;
+}

@@ -1,0 +1,31 @@
+/* Turns a message of texts and pictures into the embeddings that a language model reads. */
+#ifndef PROMPT_H
+#define PROMPT_H
+
+#include "generate/chat.h"
+#include "generate/views.h"
+
+/* Exactly one of the two is set. A text has at most LONGEST_BPE_TEXT bytes. */
+typedef struct {
+    const char *text;
+    const picture_views *picture;
+} prompt_chunk;
+
+typedef struct {
+    const prompt_chunk *chunks;
+    int count;
+    const picture_views *mapped; /* the picture among them that heatmaps are drawn on */
+} chat_message;
+
+typedef struct {
+    int count;
+    float *embeddings; /* [count][width] */
+    int *cells;        /* [count]: the mapped picture's image token that each lies in, or -1 */
+} chat_prompt;
+
+/* The message in the model's template, and then `lead` as the start of the reply. False if memory
+ * runs out. */
+bool chat_prompt_new(chat_prompt *prompt, const chat_spec *chat, const machine *machine,
+                     const chat_message *message, const char *lead, arena *arena);
+
+#endif

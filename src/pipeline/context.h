@@ -1,0 +1,22 @@
+/* The threads and buffers that one caller runs a model with. */
+#ifndef PIPELINE_CONTEXT_H
+#define PIPELINE_CONTEXT_H
+
+#include "pipeline/model.h"
+#include "search/beam.h"
+
+struct caption_context {
+    const caption_model *model;
+    machine machine;
+    encoder *encoder;
+    text_encoder *text_encoder;
+    beam_search *search;
+    caption_context *next; /* for the model's others */
+    arena arena;
+};
+
+/* `context` itself if it is the model's. Another is made on first need, and kept with it. */
+caption_context *context_for(caption_context *context, const caption_model *model,
+                             caption_error *error);
+
+#endif

@@ -1,0 +1,96 @@
+#include "pipeline/pipeline.h"
+
+#include "pipeline/drafts.h"
+#include "pipeline/encode.h"
+#include "pipeline/grid_owner.h"
+#include "pipeline/route.h"
+
+static void encode_for_quick_model(picture *picture) {
+    attempt *quick = &picture->quick;
+    if (has_failed(picture) || !quick->context || quick->grid)
+        return;
+    quick->own_grid = caption_encode(quick->context, picture->image, picture->error);
+    quick->grid = quick->own_grid;
+}
+
+static void encode_for_language_model(picture *picture) {
+    attempt *language = &picture->language;
+    if (has_failed(picture) || !language->context || language->grid)
+        return;
+    language->own_grid = encode_views(language->context, picture->image, language->options,
+                                      &picture->views, &picture->arena, picture->error);
+    language->grid = language->own_grid;
+}
+
+static void hand_on_or_keep(caption_context *context, picture *picture) {
+    if (needs_language_model(picture)) {
+        const caption_model *model = language_model_of(context->model, picture->error);
+        if (model)
+            picture_assign(picture, context, model);
+    } else if (!judging_gives_the_caption(picture->options)) {
+        caption_result_free(picture->quick.result);
+        picture->quick.result = NULL;
+    }
+}
+
+/* What "auto" does. The quick caption that it judges by is kept, so most photos are done here. */
+static void route(caption_context *context, picture *pictures, int count) {
+    caption_options plain[MOST_PICTURES];
+    const caption_options *judged_with[MOST_PICTURES] = {0};
+    for (int i = 0; i < count; i++) {
+        if (has_failed(&pictures[i]) || !may_hand_on(&pictures[i]))
+            continue;
+        plain[i] = options_to_judge_by(pictures[i].options);
+        judged_with[i] = &plain[i];
+    }
+    draft_quickly(pictures, judged_with, count);
+    for (int i = 0; i < count; i++)
+        if (judged_with[i] && !has_failed(&pictures[i]))
+            hand_on_or_keep(context, &pictures[i]);
+}
+
+void pipeline_look(caption_context *context, picture *pictures, int count) {
+    for (int i = 0; i < count; i++)
+        encode_for_quick_model(&pictures[i]);
+    route(context, pictures, count);
+    for (int i = 0; i < count; i++)
+        encode_for_language_model(&pictures[i]);
+}
+
+void pipeline_write(picture *pictures, int count) {
+    const caption_options *options[MOST_PICTURES] = {0};
+    for (int i = 0; i < count; i++) {
+        const picture *picture = &pictures[i];
+        if (!has_failed(picture) && !picture->language.context && !picture->quick.result)
+            options[i] = picture->quick.options;
+    }
+    draft_quickly(pictures, options, count);
+    draft_with_language_model(pictures, count);
+}
+
+attempt *chosen_attempt(picture *picture) {
+    return picture->language.context ? &picture->language : &picture->quick;
+}
+
+caption_result *pipeline_conclude(picture *picture) {
+    if (has_failed(picture))
+        return NULL;
+    attempt *chosen = chosen_attempt(picture);
+    caption_result *result = chosen->result;
+    result_set_doubt(result, doubt_about(&chosen->kind));
+    bool has_room = result_set_model(result, chosen->context->model->name);
+    for (int i = 0; i < picture->tags.count; i++) {
+        const tag *tag = &picture->tags.tags[i];
+        has_room &= result_add_tag(result, i, tag->text, tag->probability);
+    }
+    if (!has_room) {
+        (void)OUT_OF_MEMORY(picture->error);
+        return NULL;
+    }
+    if (picture->options->keeps_grid) {
+        result_keep_grid(result, chosen->own_grid);
+        chosen->own_grid = NULL;
+    }
+    chosen->result = NULL;
+    return result;
+}

@@ -1,0 +1,29 @@
+#include "pipeline/route.h"
+
+bool may_hand_on(const picture *picture) {
+    const caption_options *options = picture->options;
+    if (!picture->image || !options->may_hand_on)
+        return false;
+    if (options_need_prose(options))
+        return true;
+    return !options_choose_beam(options) && !picture->quick.grid->origin.is_blank;
+}
+
+caption_options options_to_judge_by(const caption_options *options) {
+    caption_options plain = default_options(options->language, options->grid);
+    plain.cell_bias = options->cell_bias;
+    plain.banned = options->banned;
+    plain.banned_words = options->banned_words;
+    return plain;
+}
+
+bool judging_gives_the_caption(const caption_options *options) {
+    return !options->given.word_count && !options->min_words && !options->max_words;
+}
+
+bool needs_language_model(const picture *picture) {
+    const picture_kind *kind = &picture->quick.kind;
+    if (options_need_prose(picture->options))
+        return true;
+    return kind->is_unfamiliar || kind->has_text || kind->name[0] != '\0';
+}

@@ -1,0 +1,26 @@
+/* The library's options as a user gave them to the command or the server, before a model is known.
+ */
+#ifndef SETTINGS_H
+#define SETTINGS_H
+
+#include "base/base.h"
+
+enum { MOST_SETTINGS = 64 };
+
+/* Each text lies at its option's index in the library's table, and is NULL if it was not given. */
+typedef struct {
+    const char *texts[MOST_SETTINGS];
+} settings;
+
+/* Fails unless the text suits the option. The text is not copied, and NULL unsets the option. */
+bool settings_put(settings *settings, const char *name, const char *text, caption_error *error);
+/* NULL if it was not given. */
+const char *settings_text(const settings *settings, const char *name);
+/* 0 if it was not given. */
+int settings_number(const settings *settings, const char *name);
+/* Whether the option was given a value other than its usual one. */
+bool settings_changes(const settings *settings, const char *name);
+bool settings_change_any(const settings *settings);
+bool settings_apply(const settings *settings, caption_options *options, caption_error *error);
+
+#endif

@@ -81,7 +81,7 @@ static bool choose_format(arguments *parsed, const char *name) {
 
 static bool settle_sidecars(arguments *parsed) {
     const char *given = parsed->sidecar_extension;
-    parsed->xmp_sidecars |= parsed->undo;
+    parsed->xmp_sidecars |= parsed->undo || parsed->sidecar.has_short_name;
     parsed->text_sidecars |= given || (parsed->sidecar_folder && !parsed->xmp_sidecars);
     parsed->sidecar_extension = given ? given + (*given == '.') : "txt";
     SCOPED char *example = format("a.%s", parsed->sidecar_extension);
@@ -247,6 +247,7 @@ int parse_arguments(int argc, char **argv, arguments *a) {
         {"sidecars", .on = &a->text_sidecars},
         {"sidecar-ext", .text = &a->sidecar_extension},
         {"xmp", .on = &a->xmp_sidecars},
+        {"xmp-short", .on = &a->sidecar.has_short_name},
         {"sidecar-dir", .text = &a->sidecar_folder},
         {"prefix", .text = &a->sidecar.prefix, .may_be_empty = true},
         {"append", .on = &a->sidecar.append},

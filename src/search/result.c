@@ -161,6 +161,10 @@ bool result_add(caption_result *result, const caption_options *options, const to
     return !result->arena.failed;
 }
 
+void result_set_source_word(caption_result *result, int index, const char *text) {
+    result->source_words[index] = keep_text(result, text);
+}
+
 bool result_add_aligned(caption_result *result, const caption_sentence *translation,
                         const caption_sentence *caption) {
     grid_shape shape = {caption->rows, caption->columns, 0};
@@ -180,7 +184,8 @@ bool result_add_aligned(caption_result *result, const caption_sentence *translat
                 map[cell] += word->attention[at] * original->attention[cell];
         }
         words[i] = (caption_word){keep_text(result, word->text), word->probability * belief,
-                                  .attention = map, .is_keyword = word->is_keyword};
+                                  .attention = map, .is_unknown = word->is_unknown,
+                                  .is_keyword = word->is_keyword};
         for (int other = 0; other < word->runner_up_count; other++)
             add_runner_up(&words[i], word->runners_up[other].text,
                           word->runners_up[other].probability * belief, &result->arena);

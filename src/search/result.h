@@ -27,6 +27,8 @@ bool result_set_model(caption_result *result, const char *name);
 void result_keep_grid(caption_result *result, caption_grid *grid);
 bool result_add_tag(caption_result *result, int index, const char *text, float probability);
 void result_set_doubt(caption_result *result, const char *doubt);
+/* A lack of memory shows when a sentence is next added. */
+void result_set_source_word(caption_result *result, int index, const char *text);
 /* Adds a caption's translation, whose words take the maps and doubts of those they align with. */
 bool result_add_aligned(caption_result *result, const caption_sentence *translation,
                         const caption_sentence *caption);

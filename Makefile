@@ -31,6 +31,7 @@ FLAGS_x86_avx512vnni = -mavx512vnni -mavx512bw -mavx512vl
 FLAGS_x86_amx = $(FLAGS_x86_avx512vnni)
 FLAGS_arm_neondot = -march=armv8.2-a+dotprod
 FLAGS_places = -DINSTALLED_MODELS='"$(PREFIX)/share/caption/models"'
+FLAGS_apart = -DINSTALLED_HELPERS='"$(PREFIX)/libexec/caption"'
 
 sources = $(wildcard $(1:%=src/%/*.c))
 objects = $(1:%.c=$(BUILD)/obj/%.o)
@@ -71,7 +72,7 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/flags
 	@$(COMPILE) $(FLAGS_$(notdir $*)) -MMD -MP -c $< -o $@ || \
 	    { echo "If a header is missing, 'make setup' installs the libraries." >&2; exit 1; }
 
-$(call objects,src/model/places.c): $(BUILD)/prefix
+$(call objects,src/model/places.c src/image/apart.c): $(BUILD)/prefix
 $(call objects,src/report/canvas.c src/report/viewer.c): $(wildcard src/report/assets/*)
 $(call objects,src/cli/caption/arguments.c src/cli/score/main.c src/cli/translate/main.c src/cli/serve/main.c): $(wildcard src/cli/*/usage.txt)
 $(call objects,src/check/tags.c): src/check/tag_words.txt
@@ -97,6 +98,11 @@ $(BUILD)/caption-serve: LIBS += $(SERVER_LIBS)
 $(PROGRAMS:%=$(BUILD)/%):
 	@$(LINK) $^ $(PROGRAM_LIBS) -o $@
 
+# The library starts this program to read a picture in any format but JPEG and PNG.
+$(PROGRAMS:%=$(BUILD)/%) library: | $(BUILD)/caption-decode
+$(BUILD)/caption-decode: $(call objects,$(call sources,cli/decode image) $(KERNEL_SOURCES))
+	@$(LINK) $^ $(LIBS) -o $@
+
 # Python for training and benchmarks, with this checkout's binding on its path. The same folder
 # serves the tests, and grows only by what each target needs.
 venv: $(VENV)/for-tools
@@ -116,6 +122,7 @@ MODELS = $(wildcard models/*.cap models/*.kit models/*.json models/*.md)
 
 install: all
 	install -D -t "$(ROOT)/bin" $(PROGRAMS:%=$(BUILD)/%)
+	install -D -t "$(ROOT)/libexec/caption" $(BUILD)/caption-decode
 	install -D $(BUILD)/libcaption.so "$(ROOT)/lib/$(SONAME)"
 	ln -sf $(SONAME) "$(ROOT)/lib/libcaption.so"
 	install -D -m 644 -t "$(ROOT)/lib" $(BUILD)/libcaption.a
@@ -129,9 +136,10 @@ install: all
 
 uninstall:
 	rm -f $(foreach file,$(PROGRAMS:%=bin/%) lib/$(SONAME) lib/libcaption.so lib/libcaption.a \
+	    libexec/caption/caption-decode \
 	    lib/pkgconfig/caption.pc include/caption.h $(PROGRAMS:%=share/man/man1/%.1) \
 	    $(addprefix share/caption/,$(MODELS) LICENSE labels.LICENSE),"$(ROOT)/$(file)")
-	@rmdir "$(ROOT)/share/caption/models" "$(ROOT)/share/caption" 2>/dev/null || true
+	@rmdir "$(ROOT)/libexec/caption" "$(ROOT)/share/caption/models" "$(ROOT)/share/caption" 2>/dev/null || true
 
 dist:
 	@mkdir -p $(BUILD)

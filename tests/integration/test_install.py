@@ -69,6 +69,19 @@ def test_the_command_finds_its_model_wherever_the_tree_is(home, expected):
     assert (home / "prefix/share/man/man1/caption.1").exists()
 
 
+def test_every_installed_form_finds_its_decoder(home):
+    """Only a decoder in a process of its own has a limit to be over."""
+    dots = '<circle r="9"/>' * 100_000
+    Path("a.svg").write_text(f'<svg xmlns="http://www.w3.org/2000/svg">{dots}</svg>')
+    libraries = "-lcjson -ljpeg -lwebpdemux -lwebp -lutf8proc -lm".split()
+    static = [CLIENT, f"-I{home}/prefix/include", home / "prefix/lib/libcaption.a", *libraries]
+    run("cc", *static, "-o", "client")
+    python = [sys.executable, "-S", "-c", "import caption; caption.Captioner().caption('a.svg')"]
+    env = {"CAPTION_DECODE_MEGABYTES": "1", "PYTHONPATH": str(home / "from-wheel")}
+    for command in ([home / "moved/usr/bin/caption", "a.svg"], ["./client", "a.svg"], python):
+        assert "over the limit" in run(*command, env=env, status=1).stderr
+
+
 def test_uninstall_leaves_no_file(home):
     assert len(files_under(home / "moved")) > 8 and files_under(home / "staged root") == []
 

@@ -18,17 +18,49 @@ static bool check_preamble(const model_preamble *preamble, size_t size, caption_
         return BAD_MODEL(error, "not a caption model file");
     if (size < sizeof *preamble)
         return BAD_MODEL(error, "the model file is truncated after %zu bytes", size);
-    if (preamble->version > MODEL_FORMAT_VERSION)
+    if (preamble->version > APPENDIX_VERSION)
         return BAD_MODEL(error, "model format version %u is newer than %d; upgrade caption",
-                         preamble->version, MODEL_FORMAT_VERSION);
+                         preamble->version, APPENDIX_VERSION);
     if (preamble->file_size > size)
         return BAD_MODEL(error, "the model file is truncated: %zu of %llu bytes", size,
                          (unsigned long long)preamble->file_size);
+    if (preamble->version == APPENDIX_VERSION && preamble->file_size >= sizeof *preamble)
+        size = preamble->file_size;
     if (preamble->version == 0 || preamble->file_size < size ||
         preamble->header_size > MIN(MAX_HEADER_BYTES, size - sizeof *preamble))
         return BAD_MODEL(error, "the model file is corrupt: its stated sizes or version are wrong");
     if (XXH3_64bits(preamble + 1, size - sizeof *preamble) != preamble->checksum)
         return BAD_MODEL(error, "the model file is corrupt: its checksum does not match");
+    return true;
+}
+
+/* Its pages' checksums end the data, so the file's own checksum covers them. */
+static bool find_appendix(model_file *file, size_t start, caption_error *error) {
+    double pages =
+        cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(file->header, "appendix_pages"));
+    size_t size = file->mapping_size - start, table_size = size / APPENDIX_PAGE * sizeof(uint64_t);
+    if (pages * APPENDIX_PAGE > (double)size)
+        return BAD_MODEL(error, "the model file is truncated: %zu of %.0f bytes",
+                         file->mapping_size, (double)start + pages * APPENDIX_PAGE);
+    if (pages * APPENDIX_PAGE != (double)size || size % APPENDIX_PAGE != 0 ||
+        start % APPENDIX_PAGE != 0 || table_size > file->data_size)
+        return BAD_MODEL(error, "the model file is corrupt: its appendix has the wrong size");
+    file->data_size -= table_size;
+    file->page_checksums = (const uint64_t *)(file->data + file->data_size);
+    file->appendix = (const uint8_t *)file->mapping + start;
+    file->appendix_size = size;
+    return true;
+}
+
+bool model_file_check(const model_file *file, const void *bytes, size_t size,
+                      caption_error *error) {
+    if (size == 0)
+        return true;
+    size_t start = (const uint8_t *)bytes - file->appendix;
+    for (size_t page = start / APPENDIX_PAGE; page * APPENDIX_PAGE < start + size; page++)
+        if (XXH3_64bits(file->appendix + page * APPENDIX_PAGE, APPENDIX_PAGE) !=
+            file->page_checksums[page])
+            return BAD_MODEL(error, "the model file is corrupt: a page's checksum does not match");
     return true;
 }
 
@@ -51,10 +83,12 @@ bool model_file_open(model_file *file, const char *path, caption_error *error) {
     file->checksum = preamble->checksum;
     file->header = cJSON_ParseWithLength((const char *)(preamble + 1), preamble->header_size);
     size_t start = round_up((int)(sizeof *preamble + preamble->header_size), MODEL_ALIGNMENT);
-    if (!cJSON_IsObject(file->header) || start > size)
+    if (!cJSON_IsObject(file->header) || start > preamble->file_size)
         return BAD_MODEL(error, "the model file is corrupt: its header is not a JSON object");
     file->data = (const uint8_t *)mapping + start;
-    file->data_size = size - start;
+    file->data_size = preamble->file_size - start;
+    if (preamble->version == APPENDIX_VERSION)
+        return find_appendix(file, preamble->file_size, error);
     return true;
 }
 

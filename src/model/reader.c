@@ -13,6 +13,8 @@ typedef struct {
     int rows, columns; /* a vector has one column */
     int span;          /* 0 if its scales are by group */
     const void *data;
+    size_t size;
+    bool is_in_appendix;
 } tensor;
 
 bool require(model_reader *reader, bool condition, const char *format, ...) {
@@ -67,7 +69,7 @@ int read_choice(model_reader *reader, const cJSON *object, const char *key,
     return 0;
 }
 
-static tensor read_tensor(model_reader *reader, const char *name, const char *role) {
+static tensor find_tensor(model_reader *reader, const char *name, const char *role) {
     static const char *const TYPES[] = {"float32", "float16", "int8", "uint8", "int32", NULL};
     static const size_t SIZES[] = {4, 2, 1, 1, 4};
     char key[LONGEST_TENSOR_NAME];
@@ -93,11 +95,29 @@ static tensor read_tensor(model_reader *reader, const char *name, const char *ro
         require(reader, found.span == 1 || found.span == 4, "span must be 1 or 4");
     }
     size_t offset = (size_t)read_whole(reader, member(entry, "offset"), "offset", 0, 0x1p48);
-    size_t end = offset + stored_rows * found.columns * SIZES[found.type];
-    if (require(reader, offset % MODEL_ALIGNMENT == 0 && end <= file->data_size,
+    found.size = stored_rows * found.columns * SIZES[found.type];
+    found.is_in_appendix = cJSON_IsTrue(member(entry, "appendix"));
+    size_t room = found.is_in_appendix ? file->appendix_size : file->data_size;
+    if (require(reader, offset % MODEL_ALIGNMENT == 0 && offset + found.size <= room,
                 "tensor %s is misaligned or runs past the end", key))
-        found.data = file->data + offset;
+        found.data = (found.is_in_appendix ? file->appendix : file->data) + offset;
     return found;
+}
+
+static tensor read_tensor(model_reader *reader, const char *name, const char *role) {
+    tensor found = find_tensor(reader, name, role);
+    if (found.is_in_appendix && !reader->failed)
+        reader->failed = !model_file_check(reader->file, found.data, found.size, reader->error);
+    return found;
+}
+
+const uint8_t *read_unchecked_table(model_reader *reader, const char *name, int rows, int columns) {
+    tensor table = find_tensor(reader, name, "weight");
+    require(reader,
+            table.is_in_appendix && table.type == UINT8 && table.rows == rows &&
+                table.columns == columns,
+            "%s must be %d rows of %d uint8 values, in the appendix", name, rows, columns);
+    return table.data;
 }
 
 const uint16_t *read_half_table(model_reader *reader, const char *name, int rows, int *columns) {

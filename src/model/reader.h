@@ -30,6 +30,8 @@ int read_choice(model_reader *reader, const cJSON *object, const char *key,
 
 /* A table of float16 values with the given number of rows. */
 const uint16_t *read_half_table(model_reader *reader, const char *name, int rows, int *columns);
+/* A table of bytes in the appendix. Give a row to model_file_check before using it. */
+const uint8_t *read_unchecked_table(model_reader *reader, const char *name, int rows, int columns);
 const float *read_float_table(model_reader *reader, const char *name, int rows, int columns);
 const float *read_vector(model_reader *reader, const char *name, const char *role, int length);
 const uint8_t *read_bytes_vector(model_reader *reader, const char *name, const char *role,

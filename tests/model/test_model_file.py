@@ -24,7 +24,7 @@ def flipped(content, at):
         (lambda whole: whole + b"x", "corrupt"),
         (lambda whole: flipped(whole, 100), "corrupt"),
         (lambda whole: flipped(whole, len(whole) - 9), "corrupt"),
-        (lambda whole: whole[:8] + struct.pack("<I", 2) + whole[12:], "version 2 is newer"),
+        (lambda whole: whole[:8] + struct.pack("<I", 3) + whole[12:], "version 3 is newer"),
         (lambda whole: CAT.read_bytes(), "not a caption model"),
     ],
 )

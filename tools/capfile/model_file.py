@@ -14,9 +14,11 @@ from numpy.typing import NDArray
 from tools.data.files import replacing
 
 MAGIC = b"CAPTION\0"
-VERSION = 1
+PLAIN_VERSION, APPENDIX_VERSION = 1, 2
 PREAMBLE = struct.Struct("<8sIIQQ")
 ALIGNMENT = 64
+PAGE = 4096
+PAGE_CHECKSUM = struct.Struct("<Q")
 PANEL = 16
 
 Values = Any  # a NumPy array or a PyTorch tensor
@@ -37,6 +39,7 @@ def pack(rounded: NDArray[Any]) -> NDArray[np.int8]:
 class ModelFile:
     header: dict[str, Any] = field(default_factory=lambda: {"tensors": {}})
     data: bytearray = field(default_factory=bytearray)
+    appendix: bytearray = field(default_factory=bytearray)  # in whole pages
 
     def add_tensor(self, name: str, values: Values, **overrides: Any) -> None:
         array = as_array(values)
@@ -66,16 +69,24 @@ class ModelFile:
         entry = self.header["tensors"][name]
         rows, *rest = entry["shape"]
         stored = [rows + -rows % PANEL, *rest] if entry["type"] == "int8" else entry["shape"]
-        values = np.frombuffer(self.data, entry["type"], math.prod(stored), entry["offset"])
+        part = self.appendix if entry.get("appendix") else self.data
+        values = np.frombuffer(part, entry["type"], math.prod(stored), entry["offset"])
         if entry["type"] == "int8":
             values = values.reshape(stored[0] // PANEL, -1, PANEL, 4).transpose(0, 2, 1, 3)
         return values.reshape(stored)[:rows].astype(np.float32)
 
     def to_bytes(self) -> bytes:
-        text = json.dumps(self.header, separators=(",", ":"), ensure_ascii=False).encode()
+        starts = range(0, len(self.appendix), PAGE)
+        header = self.header | ({"appendix_pages": len(starts)} if starts else {})
+        text = json.dumps(header, separators=(",", ":"), ensure_ascii=False).encode()
         body = text + bytes(-(PREAMBLE.size + len(text)) % ALIGNMENT) + self.data
-        size = PREAMBLE.size + len(body)
-        return PREAMBLE.pack(MAGIC, VERSION, len(text), size, xxhash.xxh3_64_intdigest(body)) + body
+        if starts:
+            sums = (xxhash.xxh3_64_intdigest(self.appendix[at : at + PAGE]) for at in starts)
+            table = b"".join(map(PAGE_CHECKSUM.pack, sums))
+            body += bytes(-(PREAMBLE.size + len(body) + len(table)) % PAGE) + table
+        version = APPENDIX_VERSION if starts else PLAIN_VERSION
+        size, checksum = PREAMBLE.size + len(body), xxhash.xxh3_64_intdigest(body)
+        return PREAMBLE.pack(MAGIC, version, len(text), size, checksum) + body + self.appendix
 
     def write(self, path: Path) -> None:
         with replacing(path) as file:
@@ -84,6 +95,9 @@ class ModelFile:
     @classmethod
     def read(cls, path: Path) -> "ModelFile":
         content = path.read_bytes()
-        header_end = PREAMBLE.size + PREAMBLE.unpack_from(content)[2]
+        _, _, header_size, size, _ = PREAMBLE.unpack_from(content)
+        header_end = PREAMBLE.size + header_size
+        header = json.loads(content[PREAMBLE.size : header_end])
         data_start = header_end + -header_end % ALIGNMENT
-        return cls(json.loads(content[PREAMBLE.size : header_end]), bytearray(content[data_start:]))
+        data_end = size - header.pop("appendix_pages", 0) * PAGE_CHECKSUM.size
+        return cls(header, bytearray(content[data_start:data_end]), bytearray(content[size:]))

@@ -37,8 +37,10 @@ void add_layer(converter *self, const char *name, float_layer layer);
 void add_norm(converter *self, const char *name, float_layer norm);
 float score_scale(const stack_shape *shape);
 
-/* A ViT with no class token, as SigLIP has it; and the MLP of the part in hand. */
+/* A ViT with no class token, as SigLIP has it; the blocks of either of its towers; and the MLP of
+ * the part in hand. */
 void convert_vit(converter *self, int patch, int cells);
+void convert_blocks(converter *self, const char *prefix);
 void convert_mlp(converter *self, const char *norm_name);
 
 #endif

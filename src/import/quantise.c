@@ -113,3 +113,13 @@ void add_grouped_layer(model_writer *writer, const char *name, float_layer layer
     writer_add_floats(writer, name, "bias", bias, rows, 0);
     arena_free(&scratch);
 }
+
+float round_to_bytes(const float *values, int count, uint8_t *bytes) {
+    float largest = 1e-18f;
+    for (int i = 0; i < count; i++)
+        largest = MAX(largest, fabsf(values[i]));
+    float scale = largest / INT8_MAX;
+    for (int i = 0; i < count; i++)
+        bytes[i] = (uint8_t)(lrintf(values[i] / scale) - INT8_MIN);
+    return scale;
+}

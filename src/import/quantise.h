@@ -27,5 +27,7 @@ float_layer some_outputs(float_layer layer, int first, int count);
 /* With one scale a row, or one for each group of 32 inputs, which must be whole. */
 void add_int8_layer(model_writer *writer, const char *name, float_layer layer);
 void add_grouped_layer(model_writer *writer, const char *name, float_layer layer);
+/* Rounds a row to bytes that stand for (byte - 128) * scale, and returns the scale. */
+float round_to_bytes(const float *values, int count, uint8_t *bytes);
 
 #endif

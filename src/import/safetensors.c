@@ -48,6 +48,11 @@ static void widen(float *values, size_t count, bool is_bfloat) {
 
 bool safetensors_read(const safetensors *file, const char *name, float *values, size_t count,
                       caption_error *error) {
+    return safetensors_read_part(file, name, count, 0, values, count, error);
+}
+
+bool safetensors_read_part(const safetensors *file, const char *name, size_t total, size_t first,
+                           float *values, size_t count, caption_error *error) {
     const cJSON *entry = member(file->header, name), *offsets = member(entry, "data_offsets");
     const char *type = cJSON_GetStringValue(member(entry, "dtype"));
     bool is_half = type && (strcmp(type, "F16") == 0 || strcmp(type, "BF16") == 0);
@@ -55,11 +60,12 @@ bool safetensors_read(const safetensors *file, const char *name, float *values, 
         return BAD_MODEL(error, "the checkpoint has no float tensor %s", name);
     double start = cJSON_GetNumberValue(cJSON_GetArrayItem(offsets, 0));
     double end = cJSON_GetNumberValue(cJSON_GetArrayItem(offsets, 1));
-    size_t size = count * (is_half ? sizeof(uint16_t) : sizeof *values);
-    if (!(start >= 0 && end <= (double)file->data_size && end - start == (double)size))
-        return BAD_MODEL(error, "the checkpoint's %s does not have %zu values", name, count);
-    fseeko(file->stream, (off_t)(file->data_start + (size_t)start), SEEK_SET);
-    if (!input_read(file->stream, values, size, error))
+    size_t value_size = is_half ? sizeof(uint16_t) : sizeof *values;
+    if (!(start >= 0 && end <= (double)file->data_size &&
+          end - start == (double)(total * value_size)))
+        return BAD_MODEL(error, "the checkpoint's %s does not have %zu values", name, total);
+    fseeko(file->stream, (off_t)(file->data_start + (size_t)start + first * value_size), SEEK_SET);
+    if (!input_read(file->stream, values, count * value_size, error))
         return false;
     if (is_half)
         widen(values, count, *type == 'B');

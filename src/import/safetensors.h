@@ -19,5 +19,8 @@ void safetensors_close(safetensors *file);
 /* Reads a float32, float16 or bfloat16 tensor that must have `count` values, all finite. */
 bool safetensors_read(const safetensors *file, const char *name, float *values, size_t count,
                       caption_error *error);
+/* The same, for `count` of its `total` values, from `first` on. */
+bool safetensors_read_part(const safetensors *file, const char *name, size_t total, size_t first,
+                           float *values, size_t count, caption_error *error);
 
 #endif

@@ -39,10 +39,10 @@ void convert_mlp(converter *self, const char *norm_name) {
     add_layer(self, "narrow", down);
 }
 
-static void convert_block(converter *self, int index) {
+static void convert_block(converter *self, const char *prefix, int index) {
     char theirs[32], ours[32];
     snprintf(theirs, sizeof theirs, "encoder.layers.%d.", index);
-    snprintf(ours, sizeof ours, "vit.blocks.%d.", index);
+    snprintf(ours, sizeof ours, "%sblocks.%d.", prefix, index);
     start_part(self, theirs, ours);
     int width = self->shape.width;
     float_layer norm = load_layer(self, "layer_norm1.", 1, width);
@@ -68,9 +68,13 @@ static void convert_block(converter *self, int index) {
     convert_mlp(self, "layer_norm2.");
 }
 
+void convert_blocks(converter *self, const char *prefix) {
+    for (int index = 0; index < self->shape.blocks && !has_failed(self); index++)
+        convert_block(self, prefix, index);
+}
+
 void convert_vit(converter *self, int patch, int cells) {
     if (!has_failed(self))
         convert_ends(self, patch, cells);
-    for (int index = 0; index < self->shape.blocks && !has_failed(self); index++)
-        convert_block(self, index);
+    convert_blocks(self, "vit.");
 }

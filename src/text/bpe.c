@@ -7,13 +7,18 @@ static bool is_token(const bpe *bpe, int token) {
     return token >= 0 && token < bpe->size;
 }
 
+merge_table read_merges(model_reader *reader, const char *name) {
+    merge_table table;
+    table.merges = (const bpe_merge *)read_int_table(reader, name, "merges", 4, &table.count);
+    return table;
+}
+
 bool bpe_read(bpe *bpe, model_reader *reader, int size) {
     int byte_count, start_count;
     bpe->size = size;
     bpe->bytes = read_bytes_vector(reader, "tokenizer", "bytes", &byte_count);
     bpe->starts = read_int_table(reader, "tokenizer", "starts", 1, &start_count);
-    bpe->merges =
-        (const bpe_merge *)read_int_table(reader, "tokenizer", "merges", 4, &bpe->merge_count);
+    bpe->table = read_merges(reader, "tokenizer");
     if (!require(reader, start_count == size + 1, "the tokenizer must have %d tokens", size))
         return false;
     memset(bpe->byte_tokens, -1, sizeof bpe->byte_tokens);
@@ -27,9 +32,11 @@ bool bpe_read(bpe *bpe, model_reader *reader, int size) {
         if (length == 1)
             bpe->byte_tokens[bpe->bytes[start]] = token;
     }
-    for (int i = 0; i < bpe->merge_count; i++)
-        if (!is_token(bpe, bpe->merges[i].merged) || !bpe_text(bpe, bpe->merges[i].merged).length)
+    for (int i = 0; i < bpe->table.count; i++) {
+        int merged = bpe->table.merges[i].merged;
+        if (!is_token(bpe, merged) || !bpe_text(bpe, merged).length)
             return require(reader, false, "merge %d makes no token", i);
+    }
     return true;
 }
 
@@ -45,16 +52,15 @@ int compare_merges(const void *one, const void *other) {
     return (a->right > b->right) - (a->right < b->right);
 }
 
-static const bpe_merge *find_merge(const bpe *bpe, const int *pair) {
+static const bpe_merge *find_merge(merge_table table, const int *pair) {
     bpe_merge key = {.left = pair[0], .right = pair[1]};
-    return bsearch(&key, bpe->merges, bpe->merge_count, sizeof key, compare_merges);
+    return bsearch(&key, table.merges, table.count, sizeof key, compare_merges);
 }
 
-/* Merges the pair of the lowest rank, the leftmost first, until none is left. */
-static int merge_tokens(const bpe *bpe, int *tokens, int count) {
+int merge_tokens(merge_table table, int *tokens, int count) {
     const bpe_merge *merges[LONGEST_BPE_TEXT]; /* of each token with the next */
     for (int i = 0; i + 1 < count; i++)
-        merges[i] = find_merge(bpe, tokens + i);
+        merges[i] = find_merge(table, tokens + i);
     for (;;) {
         int best = -1;
         for (int i = 0; i + 1 < count; i++)
@@ -69,7 +75,7 @@ static int merge_tokens(const bpe *bpe, int *tokens, int count) {
         for (int i = best + 1; i + 1 < count; i++)
             merges[i] = merges[i + 1];
         for (int i = MAX(best - 1, 0); i <= best && i + 1 < count; i++)
-            merges[i] = find_merge(bpe, tokens + i);
+            merges[i] = find_merge(table, tokens + i);
     }
 }
 
@@ -82,7 +88,7 @@ int bpe_encode(const bpe *bpe, const char *text, int *tokens) {
             if (token >= 0) /* the published tokenizer drops the others too */
                 tokens[count + length++] = token;
         }
-        count += merge_tokens(bpe, tokens + count, length);
+        count += merge_tokens(bpe->table, tokens + count, length);
     }
     return count;
 }

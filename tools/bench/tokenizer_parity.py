@@ -1,6 +1,7 @@
-"""Compares the engine's byte-level BPE with the published tokenizer."""
+"""Compares the engine's tokenizers with the published ones."""
 
 import random
+import re
 import subprocess
 import sys
 import unicodedata
@@ -25,7 +26,7 @@ FRAGMENTS = [
     "'T",
 ]
 FRAGMENTS += ["the", " dog", " table", " café", "Hello", "ing", "42", "½", "Ⅷ", "...", "?!", "aaaa"]
-FRAGMENTS += ["<image>", "<end_of_utterance>", "<|im_start|>"]
+FRAGMENTS += ["<image>", "<end_of_utterance>", "<|im_start|>", "<eos>", "<b>", "</b", "\u2581"]
 
 
 def random_texts(count: int) -> list[str]:
@@ -47,3 +48,24 @@ def differing_texts(program: Path, model: Path, published: Path, texts: Sequence
     return [
         text for text, line in pairs if list(map(int, line.split())) != tokenizer.encode(text).ids
     ]
+
+
+def differing_gemma_texts(
+    program: Path, model: Path, published: Path, texts: Sequence[str]
+) -> list[str]:
+    """The published tokenizer is given each text as docs/text-tower.md says that it is tidied."""
+    listing = "".join(f"{text}\0" for text in texts).encode()
+    lines = subprocess.check_output([program, model, "tokens"], input=listing).splitlines()
+    found = [list(map(int, line.split())) for line in lines]
+    tokenizer = Tokenizer.from_file(str(published / "tokenizer.json"))
+    tokenizer.encode_special_tokens = True
+    tokenizer.enable_truncation(len(found[0]))
+    tokenizer.enable_padding(length=len(found[0]))
+
+    def tidied(text: str) -> str:
+        lower = "".join(character.lower()[0] for character in text)
+        spaced = re.sub(r"[^\S\x1c-\x1f]|\ufeff", " ", unicodedata.normalize("NFC", lower))
+        return re.sub(" +", " ", spaced).strip(" ")
+
+    pairs = zip(texts, found, strict=True)
+    return [text for text, tokens in pairs if tokens != tokenizer.encode(tidied(text)).ids]

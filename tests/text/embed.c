@@ -1,0 +1,70 @@
+/* Prints a line for each text on stdin, where a NUL ends each:
+ *     embed MODEL tokens
+ *     embed MODEL THREADS      the logit with the first text's vector, and then its own vector */
+#include "../check.h"
+#include "encoder/text_tower.h"
+#include "text/gemma.h"
+
+#include <string.h>
+
+static bool print_tokens(const model_file *file, caption_error *error) {
+    model_reader reader = {file, error, false};
+    text_tower_sizes sizes = read_text_tower_sizes(&reader);
+    gemma_tokenizer tokenizer = gemma_read(&reader, sizes.words);
+    CHECK(!reader.failed);
+    int tokens[LONGEST_BPE_TEXT];
+    char *text = NULL;
+    for (size_t room = 0; getdelim(&text, &room, '\0', stdin) > 0; putchar('\n')) {
+        CHECK(gemma_encode(&tokenizer, text, tokens, sizes.positions, error));
+        for (int i = 0; i < sizes.positions; i++)
+            printf("%d ", tokens[i]);
+    }
+    free(text);
+    return true;
+}
+
+static bool print_each(text_embedder *embedder, caption_error *error) {
+    static float first[MAX_WIDTH];
+    int width = text_vector_width(embedder);
+    char *text = NULL;
+    for (size_t room = 0, line = 0; getdelim(&text, &room, '\0', stdin) > 0; line++) {
+        const float *vector = text_embed(embedder, text, error);
+        if (!vector)
+            break;
+        if (line == 0)
+            memcpy(first, vector, width * sizeof *first);
+        printf("%.9g", text_match_logit(embedder, first, vector));
+        for (int i = 0; i < width; i++)
+            printf(" %.9g", vector[i]);
+        putchar('\n');
+    }
+    free(text);
+    return error->status == CAPTION_OK;
+}
+
+static bool print_vectors(const model_file *file, int threads, caption_error *error) {
+    machine machine = {kernels_choose(NULL), pool_new(threads)};
+    text_tower *tower = text_tower_new(file);
+    CHECK(machine.kernels && machine.pool && tower && has_text_tower(file));
+    arena arena = {0};
+    text_embedder *embedder = text_embedder_new(tower, &machine, &arena, error);
+    bool printed = embedder && print_each(embedder, error);
+    arena_free(&arena);
+    text_tower_free(tower);
+    pool_free(machine.pool);
+    return printed;
+}
+
+int main(int argc, char **argv) {
+    CHECK(argc == 3);
+    caption_error error = {0};
+    model_file file = {0};
+    bool printed = model_file_open(&file, argv[1], &error);
+    if (printed && strcmp(argv[2], "tokens") == 0)
+        printed = print_tokens(&file, &error);
+    else if (printed)
+        printed = print_vectors(&file, (int)strtol(argv[2], NULL, 10), &error);
+    fputs(error.message, stderr);
+    model_file_close(&file);
+    return !printed;
+}

@@ -1,0 +1,1 @@
+test-programs: $(BUILD)/tests/text/embed

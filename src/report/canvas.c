@@ -13,7 +13,8 @@
 #endif
 #include <stb/stb_truetype.h>
 
-enum { INK = 24, JPEG_QUALITY = 80 };
+enum { JPEG_QUALITY = 80 };
+static const uint8_t LABEL_INK[3] = {24, 24, 24};
 
 EMBED(label_font, "report/assets/labels.ttf");
 
@@ -37,45 +38,63 @@ void canvas_paste(canvas *canvas, const uint8_t *pixels, int width, int height, 
         memcpy(pixel_at(canvas, left, top + y), pixels + (size_t)y * width * 3, (size_t)width * 3);
 }
 
+static void cover_pixel(uint8_t *pixel, const uint8_t ink[3], int cover) {
+    for (int channel = 0; channel < 3; channel++)
+        pixel[channel] += (ink[channel] - pixel[channel]) * cover / 255;
+}
+
+void canvas_pill(canvas *canvas, int left, int top, int width, int height, const uint8_t ink[3]) {
+    float radius = (float)height / 2;
+    for (int y = 0; y < height; y++)
+        for (int x = 0; x < width; x++) {
+            float across = fmaxf(0, radius - 0.5f - (float)MIN(x, width - 1 - x));
+            float inside = radius + 0.5f - hypotf(across, (float)y + 0.5f - radius);
+            cover_pixel(pixel_at(canvas, left + x, top + y), ink,
+                        (int)(255 * fminf(fmaxf(inside, 0), 1)));
+        }
+}
+
 static void draw_glyph(canvas *canvas, const stbtt_fontinfo *font, int character, float scale,
-                       float pen, int baseline) {
+                       float pen, int baseline, const uint8_t ink[3]) {
     int width, height, left, top;
     uint8_t *cover = stbtt_GetCodepointBitmapSubpixel(font, scale, scale, pen - floorf(pen), 0,
                                                       character, &width, &height, &left, &top);
     left += (int)floorf(pen);
     top += baseline;
     for (int y = MAX(0, -top); cover && y < MIN(height, canvas->height - top); y++)
-        for (int x = MAX(0, -left); x < MIN(width, canvas->width - left); x++) {
-            uint8_t *pixel = pixel_at(canvas, left + x, top + y);
-            for (int channel = 0; channel < 3; channel++)
-                pixel[channel] += (INK - pixel[channel]) * cover[y * width + x] / 255;
-        }
+        for (int x = MAX(0, -left); x < MIN(width, canvas->width - left); x++)
+            cover_pixel(pixel_at(canvas, left + x, top + y), ink, cover[y * width + x]);
     stbtt_FreeBitmap(cover, NULL);
 }
 
-/* Returns where the pen ends. Without a canvas it only measures. */
-static float set_text(canvas *canvas, const stbtt_fontinfo *font, const char *text, float scale,
-                      float pen, int baseline) {
+/* Without a canvas it only measures. */
+float canvas_text(canvas *canvas, const char *text, float pen, int baseline, float size,
+                  const uint8_t ink[3]) {
+    stbtt_fontinfo font = {0};
+    stbtt_InitFont(&font, (const unsigned char *)label_font, 0);
+    float scale = stbtt_ScaleForPixelHeight(&font, size);
     int32_t character;
     for (ptrdiff_t length;
          *text && (length = utf8proc_iterate((const uint8_t *)text, -1, &character)) > 0;
          text += length) {
         int advance;
-        stbtt_GetCodepointHMetrics(font, character, &advance, NULL);
+        stbtt_GetCodepointHMetrics(&font, character, &advance, NULL);
         if (canvas)
-            draw_glyph(canvas, font, character, scale, pen, baseline);
+            draw_glyph(canvas, &font, character, scale, pen, baseline, ink);
         pen += (float)advance * scale;
     }
     return pen;
 }
 
+float text_width(const char *text, float size) {
+    return canvas_text(NULL, text, 0, 0, size, LABEL_INK);
+}
+
 void canvas_label(canvas *canvas, const char *text, int centre, int baseline, float size,
                   int room) {
-    stbtt_fontinfo font = {0};
-    stbtt_InitFont(&font, (const unsigned char *)label_font, 0);
-    float length = set_text(NULL, &font, text, 1, 0, 0);
-    float scale = fminf(stbtt_ScaleForPixelHeight(&font, size), (float)room / fmaxf(length, 1));
-    set_text(canvas, &font, text, scale, (float)centre - length * scale / 2, baseline);
+    size = fminf(size, (float)room / fmaxf(text_width(text, 1), 1e-3f));
+    canvas_text(canvas, text, (float)centre - text_width(text, size) / 2, baseline, size,
+                LABEL_INK);
 }
 
 /* libjpeg's own handler would exit. */

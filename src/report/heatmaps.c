@@ -1,6 +1,7 @@
 #include "report/heatmaps.h"
 
 #include "report/canvas.h"
+#include "report/overview.h"
 #include "report/paths.h"
 #include "report/scale.h"
 
@@ -221,6 +222,8 @@ bool write_heatmaps(sink *sink, const caption_image *photo, const caption_senten
     if (!fitted)
         return false;
     bool written = write_overlays(sink, fitted, sentence, error);
+    if (written)
+        written = write_overview(sink, fitted, sentence, error);
     caption_image_free(fitted);
     if (!written)
         return false;

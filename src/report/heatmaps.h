@@ -9,7 +9,7 @@
 /* The file of the word at `index`, from 0. The caller frees it. */
 char *heatmap_name(int index, const char *word);
 bool is_heatmap_name(const char *name);
-/* One overlay for each word, `length` pixels long, and a contact sheet of them all. */
+/* One overlay for each word and an overview, `length` pixels long, and a contact sheet. */
 bool write_heatmaps(sink *sink, const caption_image *photo, const caption_sentence *sentence,
                     int length, caption_error *error);
 

@@ -17,6 +17,7 @@ def test_a_map_for_each_word_and_none_from_an_earlier_caption(cli):
     names = sorted(path.name for path in Path("out/cat.jpg").iterdir())
     assert names == [f"{i:02}-{word}.png" for i, word in enumerate(words, 1)] + [
         "notes.png",
+        "overview.png",
         "sheet.png",
     ]
     assert Image.open("out/cat.jpg/01-a.png").size == (512, 341)

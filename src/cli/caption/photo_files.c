@@ -4,6 +4,7 @@
 #include "cli/common/folder_sink.h"
 #include "report/grid_file.h"
 #include "report/heatmaps.h"
+#include "report/overview.h"
 #include "report/viewer.h"
 
 #include <dirent.h>
@@ -33,6 +34,7 @@ static void remove_earlier_maps(const char *folder) {
     if (!listing)
         return;
     unlinkat(dirfd(listing), CONTACT_SHEET, 0);
+    unlinkat(dirfd(listing), OVERVIEW, 0);
     for (struct dirent *entry; (entry = readdir(listing));)
         if (is_heatmap_name(entry->d_name))
             unlinkat(dirfd(listing), entry->d_name, 0);
@@ -65,7 +67,7 @@ bool has_heatmaps(const arguments *a, const input *input, const cJSON *record, t
         if (!has_file(folder, name, since))
             return false;
     }
-    return has_file(folder, CONTACT_SHEET, since);
+    return has_file(folder, OVERVIEW, since) && has_file(folder, CONTACT_SHEET, since);
 }
 
 bool save_viewer_photo(const arguments *a, const input *input, const caption_image *image,

@@ -69,6 +69,11 @@ def test_the_command_finds_its_model_wherever_the_tree_is(home, expected):
     assert (home / "prefix/share/man/man1/caption.1").exists()
 
 
+def test_the_probes_are_installed_with_their_models(home):
+    for models in (home / "prefix/share/caption/models", home / "from-wheel/caption/models"):
+        assert (models / "siglip-transformer.probes.json").exists()
+
+
 def test_every_installed_form_finds_its_decoder(home):
     """Only a decoder in a process of its own has a limit to be over."""
     dots = '<circle r="9"/>' * 100_000

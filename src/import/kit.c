@@ -32,15 +32,21 @@ static hub_file read_file_entry(model_reader *reader, const cJSON *source, const
     return file;
 }
 
+static int file_count(family family) {
+    if (family == FAMILY_SIGLIP)
+        return 1;
+    return family == FAMILY_SIGLIP2 ? 2 : MOST_KIT_FILES;
+}
+
 bool kit_open(kit *kit, const char *path, caption_error *error) {
-    static const char *const FAMILIES[] = {"siglip", "smolvlm", NULL};
+    static const char *const FAMILIES[] = {"siglip", "siglip2", "smolvlm", NULL};
     if (!model_file_open(&kit->file, path, error))
         return false;
     model_reader reader = {&kit->file, error, false};
     const cJSON *source = member(kit->file.header, "source");
     kit->family = (family)read_choice(&reader, source, "family", FAMILIES);
-    kit->count = kit->family == FAMILY_SMOLVLM ? MOST_KIT_FILES : 1;
-    const cJSON *entries[] = {source, member(source, "config"), member(source, "tokenizer")};
+    kit->count = file_count(kit->family);
+    const cJSON *entries[] = {source, member(source, "tokenizer"), member(source, "config")};
     for (int i = 0; i < kit->count; i++)
         kit->published[i] = read_file_entry(&reader, source, entries[i]);
     kit->licence = read_string(&reader, member(source, "licence"), "licence");
@@ -99,22 +105,35 @@ bool kit_has_made(const kit *kit, const char *path) {
         made_with = cJSON_GetStringValue(member(model.header, "kit"));
     bool has_made = made_with && strcmp(made_with, checksum_of(kit).text) == 0;
     has_made &= !member(model.header, "fine_tune");
+    if (has_made)
+        has_made = model_file_check(&model, model.appendix, model.appendix_size, NULL);
     model_file_close(&model);
     return has_made;
 }
 
-static bool convert_smolvlm(const kit *kit, const kit_inputs *inputs, const safetensors *checkpoint,
-                            model_writer *writer, caption_error *error) {
+static bool convert_family(const kit *kit, const safetensors *checkpoint, cJSON *const *documents,
+                           model_writer *writer, caption_error *error) {
+    if (kit->family == FAMILY_SMOLVLM)
+        return smolvlm_convert(&kit->file, checkpoint, documents[KIT_CONFIG],
+                               documents[KIT_TOKENIZER], writer, error);
+    if (!siglip_convert(&kit->file, checkpoint, writer, error))
+        return false;
+    if (kit->family == FAMILY_SIGLIP)
+        return true;
+    return siglip_convert_text(&kit->file, checkpoint, documents[KIT_TOKENIZER], writer, error);
+}
+
+static bool convert_inputs(const kit *kit, const kit_inputs *inputs, const safetensors *checkpoint,
+                           model_writer *writer, caption_error *error) {
     cJSON *documents[MOST_KIT_FILES] = {0};
     bool converted = true;
-    for (int i = KIT_CONFIG; converted && i <= KIT_TOKENIZER; i++) {
+    for (int i = KIT_TOKENIZER; converted && i < kit->count; i++) {
         documents[i] =
             read_json(inputs->streams[i], inputs->sizes[i], kit->published[i].name, error);
         converted = documents[i] != NULL;
     }
     if (converted)
-        converted = smolvlm_convert(&kit->file, checkpoint, documents[KIT_CONFIG],
-                                    documents[KIT_TOKENIZER], writer, error);
+        converted = convert_family(kit, checkpoint, documents, writer, error);
     cJSON_Delete(documents[KIT_CONFIG]);
     cJSON_Delete(documents[KIT_TOKENIZER]);
     return converted;
@@ -131,10 +150,8 @@ bool kit_convert(const kit *kit, const kit_inputs *inputs, const char *name, mod
     safetensors checkpoint;
     bool converted = safetensors_open(&checkpoint, inputs->streams[KIT_WEIGHTS],
                                       inputs->sizes[KIT_WEIGHTS], error);
-    if (converted && kit->family == FAMILY_SIGLIP)
-        converted = siglip_convert(&kit->file, &checkpoint, writer, error);
-    else if (converted)
-        converted = convert_smolvlm(kit, inputs, &checkpoint, writer, error);
+    if (converted)
+        converted = convert_inputs(kit, inputs, &checkpoint, writer, error);
     safetensors_close(&checkpoint);
     if (converted && writer->failed)
         return OUT_OF_MEMORY(error);

@@ -5,9 +5,9 @@
 #include "import/hub.h"
 #include "model/writer.h"
 
-typedef enum { FAMILY_SIGLIP, FAMILY_SMOLVLM } family;
-/* SigLIP has only the first. */
-enum { KIT_WEIGHTS, KIT_CONFIG, KIT_TOKENIZER, MOST_KIT_FILES };
+typedef enum { FAMILY_SIGLIP, FAMILY_SIGLIP2, FAMILY_SMOLVLM } family;
+/* SigLIP has only the first, and SigLIP 2 the first two. */
+enum { KIT_WEIGHTS, KIT_TOKENIZER, KIT_CONFIG, MOST_KIT_FILES };
 
 typedef struct {
     model_file file;

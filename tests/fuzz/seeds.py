@@ -11,6 +11,7 @@ from PIL import Image
 from safetensors.numpy import save
 
 from tests.fuzz.picture_seeds import packets, pictures
+from tests.tiny import siglip2
 from tests.tiny.decoders import add_lstm, add_transformer
 from tests.tiny.encoders import add_cnn, add_vit
 from tests.tiny.layers import RandomFile
@@ -32,6 +33,8 @@ def models():
         yield TinySiglip(Path(folder)).model.read_bytes()
     with tempfile.TemporaryDirectory() as folder:
         yield TinySmolvlm(Path(folder)).model.read_bytes()
+    with tempfile.TemporaryDirectory() as folder:
+        yield siglip2.TinySiglip2(Path(folder)).model.read_bytes()
 
 
 def grids():
@@ -47,7 +50,8 @@ def checkpoints():
 
 
 def tokenizers():
-    yield json.dumps(TOKENIZER, ensure_ascii=False).encode() + " A café's  42 dogs\n".encode()
+    for tokenizer in (TOKENIZER, siglip2.TOKENIZER):
+        yield json.dumps(tokenizer, ensure_ascii=False).encode() + " A café's  42 dogs\n".encode()
 
 
 def exif_blocks():

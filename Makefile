@@ -57,7 +57,7 @@ demo: setup
 	@$(MAKE) $(JOBS) $(PROGRAMS:%=$(BUILD)/%)
 	$(BUILD)/caption --pull siglip-transformer || echo "Going on with the model in the box."
 	$(BUILD)/caption samples/ --tags --heatmaps demo/heatmaps --html demo/viewer
-	@echo "Look at demo/heatmaps/*/sheet.png, or open demo/viewer/index.html."
+	@echo "Look at demo/heatmaps/*/overview.png, or open demo/viewer/index.html."
 
 # A file that changes only when its text does, so that what depends on the text is rebuilt.
 remember = mkdir -p $(@D) && { echo '$(1)' | cmp -s - $@ || echo '$(1)' > $@; }
@@ -75,7 +75,7 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/flags
 $(call objects,src/model/places.c src/image/apart.c): $(BUILD)/prefix
 $(call objects,src/report/canvas.c src/report/viewer.c): $(wildcard src/report/assets/*)
 $(call objects,src/cli/caption/arguments.c src/cli/score/main.c src/cli/translate/main.c src/cli/serve/main.c): $(wildcard src/cli/*/usage.txt)
-$(call objects,src/check/tags.c): src/check/tag_words.txt
+$(call objects,src/base/tag_words.c): src/base/tag_words.txt
 $(call objects,src/generate/template.c): src/generate/smolvlm_template.json
 $(call objects,src/serve/page.c): $(wildcard src/report/assets/* src/serve/assets/*)
 $(call objects,src/score/pointing.c): src/score/synonyms.txt

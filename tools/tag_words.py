@@ -1,4 +1,4 @@
-"""Writes src/check/tag_words.txt: which English words are tags, and under which singular."""
+"""Writes src/base/tag_words.txt: which English words are tags, and under which singular."""
 
 import argparse
 from pathlib import Path
@@ -14,7 +14,7 @@ def main() -> None:
     photos = [photo for source in parser.parse_args().data for photo in read_photos(source)]
     captions = [split_words(text) for photo in photos for text in photo.captions]
     text = "".join(sorted(f"{words}:{tag}\n" for words, tag in lines(captions)))
-    (Path(__file__).parent.parent / "src/check/tag_words.txt").write_text(text)
+    (Path(__file__).parent.parent / "src/base/tag_words.txt").write_text(text)
 
 
 if __name__ == "__main__":

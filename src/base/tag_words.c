@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* Sorted lines of "TEXT:TAG", from tools/tag_words.py. */
-EMBED(tag_words, "check/tag_words.txt");
+EMBED(tag_words, "base/tag_words.txt");
 
 const char *listed_tag(const char *text) {
     size_t length = strlen(text);

@@ -1,6 +1,6 @@
 #include "check/tags.h"
 
-#include "platform/embed.h"
+#include "base/tag_words.h"
 #include "search/names.h"
 
 #include <math.h>
@@ -8,33 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Sorted lines of "TEXT:TAG", from tools/tag_words.py. A word with no line is its own tag, and one
- * with an empty tag has none. Two words make a tag only if they have a line. */
-EMBED(tag_words, "check/tag_words.txt");
-
 static const float FAINTEST = 0.01f;
 /* Beside a memory, a decoder's words tell mostly of the setting, and count for less. */
 static const float WORDS_BESIDE_MEMORY = 0.5f;
-
-/* The tag on the text's line, which ends with a newline; or NULL. */
-static const char *listed_tag(const char *text) {
-    char key[2 * LONGEST_WORD + 3];
-    size_t length = snprintf(key, sizeof key, "%s:", text);
-    const char *low = tag_words, *high = tag_words_end;
-    while (low < high) {
-        const char *line = low + (high - low) / 2;
-        while (line > low && line[-1] != '\n')
-            line--;
-        int order = strncmp(key, line, length);
-        if (order == 0)
-            return line + length;
-        if (order < 0)
-            high = line;
-        else
-            low = strchr(line, '\n') + 1;
-    }
-    return NULL;
-}
 
 /* The tag's entry, which takes the place of the faintest if the list is full. */
 static tag *entry_for(tag_list *list, const char *text) {

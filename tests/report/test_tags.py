@@ -33,7 +33,7 @@ def test_two_words_that_name_one_thing_make_one_tag():
 
 
 def test_the_list_of_words_is_sorted_as_its_search_needs():
-    lines = (ROOT / "src/check/tag_words.txt").read_bytes().splitlines(keepends=True)
+    lines = (ROOT / "src/base/tag_words.txt").read_bytes().splitlines(keepends=True)
     assert lines == sorted(lines) and all(line.count(b":") == 1 for line in lines)
     assert lines[-1].endswith(b"\n")
 

@@ -13,9 +13,7 @@ from tools.training.trainer import training_command
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        prog="python -m tools.teach_translator", description=__doc__
-    )
+    parser = argparse.ArgumentParser(prog="python -m tools.teach_translator", description=__doc__)
     add = parser.add_argument
     add("corpus", type=Path, help="a folder with train.en and train.de")
     add("lists", type=Path, nargs="+", help="captions, in any format that training reads")

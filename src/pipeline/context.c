@@ -47,7 +47,9 @@ caption_context *caption_context_new(const caption_model *model, int threads,
 
 caption_context *context_for(caption_context *context, const caption_model *model,
                              caption_error *error) {
-    caption_context **link = &context;
+    if (context->model == model)
+        return context;
+    caption_context **link = &context->next;
     while (*link && (*link)->model != model)
         link = &(*link)->next;
     if (!*link)

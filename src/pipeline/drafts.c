@@ -2,7 +2,8 @@
 
 #include "generate/generate.h"
 
-/* Takes out of `contexts` all that equal the first, and lists their places. Returns how many. */
+/* Takes one context out of `contexts`, wherever it stands, and lists those places. Returns how
+ * many there were, which is 0 once all are taken. */
 static int take_group(caption_context **contexts, int count, caption_context **shared,
                       int *places) {
     int size = 0;

@@ -24,7 +24,6 @@ struct caption_options {
     const language *language;
     grid_shape grid;
     int input_side; /* the model's */
-    bool keeps_grid;
     int beam;
     int asked_beam, top;      /* as the caller set them, or 0; `beam` follows from the two */
     int min_words, max_words; /* 0 for the model's own */
@@ -34,6 +33,7 @@ struct caption_options {
     float *cell_bias;          /* [cells], or NULL */
     float region[4];           /* that it stands for */
     const given_words *source; /* in a translation, the words that the cells stand for */
+    bool keeps_grid;
 
     /* What only a language model can do. */
     bool is_for_language_model, may_hand_on; /* its model is one, or can hand on to one */

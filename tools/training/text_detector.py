@@ -83,7 +83,9 @@ def fit_probe(plain: Tensor, written: Tensor) -> list[float]:
     return [float(f"{value:.4g}") for value in [*probe.tolist(), -threshold.item()]]
 
 
-def fit_text_detector(model: Path, photos: list[Photo], fonts: Sequence[Path], work: Path) -> list[float]:
+def fit_text_detector(
+    model: Path, photos: list[Photo], fonts: Sequence[Path], work: Path
+) -> list[float]:
     rng = random.Random(0)
     signs = [photo for photo in photos if any(map(QUOTES.search, photo.captions))]
     plain = [photo for photo in photos if not any(map(MENTIONS.search, photo.captions))]

@@ -16,6 +16,18 @@ enum { USUAL_SECONDS = 10, USUAL_MEGABYTES = 1000, MOST_NOTES = 32 };
 /* Most files are read within this time, and so are finished even after an interruption. */
 enum { PATIENCE_MILLISECONDS = 500 };
 
+static _Thread_local image_wish *own_wish;
+static _Thread_local void *own_wish_data;
+
+void image_read_while(image_wish *is_wanted, void *data) {
+    own_wish = is_wanted;
+    own_wish_data = data;
+}
+
+static bool is_still_wanted(void) {
+    return own_wish ? own_wish(own_wish_data) : !caught_interruption();
+}
+
 static double limit_from(const char *variable, double usual) {
     const char *text = getenv(variable);
     if (!text)
@@ -76,7 +88,7 @@ static bool has_crashed(const decoding *job) {
 
 static bool hear_reply(decoding *job, const child *decoder, decoder_reply *reply) {
     while (!child_is_ready(decoder, PATIENCE_MILLISECONDS))
-        if (caught_interruption())
+        if (!is_still_wanted())
             return FAIL(job->error, CAPTION_STOPPED, "reading it was interrupted");
     if (!channel_receive(decoder->channel, reply, sizeof *reply))
         return has_crashed(job);

@@ -24,6 +24,11 @@ typedef enum { FILTER_BICUBIC, FILTER_BILINEAR, FILTER_LANCZOS } resize_filter;
 caption_image *image_resize(const caption_image *image, int width, int height, resize_filter kind,
                             const machine *machine, caption_error *error);
 
+/* While this thread waits for a slow file, it asks `is_wanted` twice a second whether to go on. At
+ * first, and after NULL, it goes on until a program of ours is interrupted. */
+typedef bool image_wish(void *data);
+void image_read_while(image_wish *is_wanted, void *data);
+
 bool image_is_blank(const caption_image *image);
 
 #endif

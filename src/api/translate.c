@@ -1,4 +1,5 @@
 /* Translation is captioning whose grid is a sentence: one search, and the same decoder. */
+#include "api/passages.h"
 #include "pipeline/context.h"
 #include "search/result.h"
 
@@ -26,18 +27,76 @@ static bool search_sentence(caption_context *context, const given_words *source,
     return found;
 }
 
-static bool translate(caption_context *context, const char *text, int beam, caption_options *source,
-                      caption_result **result, caption_error *error) {
-    const caption_model *model = context->model;
+static bool read_source(caption_options *source, const char *text, caption_error *error) {
     caption_status status = caption_options_set_explain(source, text, error);
     if (status == CAPTION_BAD_OPTION && error)
         error->status = CAPTION_BAD_INPUT;
-    if (status != CAPTION_OK)
-        return false;
+    return status == CAPTION_OK;
+}
+
+/* The model's own translation of every word. `source` is left holding the text's words. */
+static caption_result *make_draft(caption_context *context, const char *text, int beam,
+                                  caption_options *source, caption_error *error) {
+    const caption_model *model = context->model;
     caption_options target = default_options(&model->language, model->grid);
+    if (!read_source(source, text, error))
+        return NULL;
     if (caption_options_set_beam(&target, beam, error) != CAPTION_OK)
-        return false;
-    return search_sentence(context, &source->given, &target, result, error);
+        return NULL;
+    caption_result *draft = NULL;
+    if (search_sentence(context, &source->given, &target, &draft, error))
+        return draft;
+    caption_result_free(draft);
+    return NULL;
+}
+
+/* It ends, because each further round uses up a stand-in. `draft` stays NULL if no word is left. */
+static bool translate_around(caption_context *context, passages *kept, int beam,
+                             caption_options *source, caption_result **draft,
+                             caption_error *error) {
+    for (;;) {
+        const char *mask = passages_mask(kept, &source->arena);
+        if (!mask)
+            return OUT_OF_MEMORY(error);
+        if (!*mask)
+            return true;
+        *draft = make_draft(context, mask, beam, source, error);
+        if (!*draft)
+            return false;
+        if (passages_place(kept, caption_result_sentence(*draft, 0)))
+            return true;
+        caption_result_free(*draft);
+        *draft = NULL;
+    }
+}
+
+static caption_result *translate_keeping(caption_context *context, passages *kept, int beam,
+                                         caption_options *source, caption_error *error) {
+    caption_result *draft = NULL;
+    if (!translate_around(context, kept, beam, source, &draft, error))
+        return NULL;
+    const caption_sentence *sentence = draft ? caption_result_sentence(draft, 0) : NULL;
+    caption_result *result = result_new();
+    if (!result || !passages_restore(kept, sentence, result)) {
+        (void)OUT_OF_MEMORY(error);
+        caption_result_free(result);
+        result = NULL;
+    }
+    caption_result_free(draft);
+    return result;
+}
+
+static caption_result *translate(caption_context *context, const char *text, int beam,
+                                 caption_options *source, caption_error *error) {
+    caption_result *draft = make_draft(context, text, beam, source, error);
+    if (!draft)
+        return NULL;
+    passages kept;
+    passages_find(&kept, source->language, &source->given, caption_result_sentence(draft, 0));
+    if (kept.count == 0)
+        return draft;
+    caption_result_free(draft);
+    return translate_keeping(context, &kept, beam, source, error);
 }
 
 caption_result *caption_translate(caption_context *context, const char *text, int beam,
@@ -48,11 +107,7 @@ caption_result *caption_translate(caption_context *context, const char *text, in
         return NULL;
     }
     caption_options source = default_options(&model->source, model->grid);
-    caption_result *result = NULL;
-    if (!translate(context, text, beam, &source, &result, error)) {
-        caption_result_free(result);
-        result = NULL;
-    }
+    caption_result *result = translate(context, text, beam, &source, error);
     arena_free(&source.arena);
     return result;
 }

@@ -29,22 +29,60 @@ bool is_utf8(const char *text) {
     return true;
 }
 
-const char *next_word(const char *text, char *word) {
+text_span find_word(const char *text) {
     while (*text && !starts_with_letter(text))
         take(&text);
     if (!*text)
-        return NULL;
+        return (text_span){0};
+    const char *start = text;
     while (*text) {
         const char *after = text;
         int32_t character = take(&after);
         bool joins = (character == '\'' || character == '-') && starts_with_letter(after);
         if (!joins && !starts_with_letter(text))
             break;
-        word = put(utf8proc_tolower(character), word);
         text = after;
     }
+    return (text_span){start, text};
+}
+
+const char *next_word(const char *text, char *word) {
+    text_span found = find_word(text);
+    if (!found.start)
+        return NULL;
+    for (text = found.start; text < found.end;)
+        word = put(utf8proc_tolower(take(&text)), word);
     *word = '\0';
-    return text;
+    return found.end;
+}
+
+/* 2 for any double quotation mark, 1 for a single one or an apostrophe, and otherwise 0. */
+static int strokes_of(int32_t character) {
+    if (character == '"' || (character >= 0x201c && character <= 0x201e))
+        return 2;
+    return character == '\'' || character == 0x2018;
+}
+
+static const char *find_closing_mark(const char *text, int strokes) {
+    while (*text) {
+        const char *mark = text;
+        if (strokes_of(take(&text)) == strokes && !starts_with_letter(text))
+            return mark;
+    }
+    return NULL;
+}
+
+/* A mark straight after a letter or digit opens nothing: it is an apostrophe, or means inches. */
+text_span find_quotation(const char *text) {
+    for (bool follows_letter = false; *text;) {
+        bool is_letter = starts_with_letter(text);
+        int strokes = strokes_of(take(&text));
+        const char *end = strokes > 0 && !follows_letter ? find_closing_mark(text, strokes) : NULL;
+        if (end)
+            return (text_span){text, end};
+        follows_letter = is_letter;
+    }
+    return (text_span){0};
 }
 
 void write_sentence(const char *words, char *sentence) {

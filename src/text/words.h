@@ -4,6 +4,14 @@
 
 #include <stdbool.h>
 
+typedef struct {
+    const char *start, *end; /* both NULL where nothing was found */
+} text_span;
+
+/* The first word of UTF-8 text, as it is spelt there. */
+text_span find_word(const char *text);
+/* What the first pair of quotation marks in UTF-8 text encloses. */
+text_span find_quotation(const char *text);
 /* Copies the next word of UTF-8 text, in lower case, to `word`, and returns the text after it; NULL
  * when no word is left. `word` has room for twice the text's bytes and one more. */
 const char *next_word(const char *text, char *word);

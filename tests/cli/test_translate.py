@@ -1,3 +1,6 @@
+import json
+import random
+import re
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +29,66 @@ def test_the_shipped_model_translates_and_draws_its_alignment():
     weights = np.array([word["attention"][0] for word in record["words"]])
     cells = picture[44 + 18 :: 36, 190 + 42 :: 84][:3, :4]
     assert weights[1].argmax() == 1 and (cells.argmax(1) == weights.argmax(1)).all()
+
+
+@pytest.mark.parametrize(
+    ("english", "kept", "german"),
+    [
+        ("A cup of espresso.", "espresso", "Eine Tasse espresso."),
+        ("A man named Barack Obama runs.", "Barack Obama", "Mann namens Barack Obama "),
+        ("A player with the number 347 runs.", "347", "Nummer 347 "),
+        ('A sign that says "Bridge Closed" on a road.', "Bridge Closed", "„Bridge Closed“"),
+        ("A red book, \u2018Don\u2019t Look\u2019.", "Don\u2019t Look", "„Don\u2019t Look“"),
+        ("A child stands on jagged rocks.", "jagged", "jagged Felsen"),
+        ("A man holds a sign with 東京 on it.", "東京", " 東京"),
+        ("“Hello, world!”", "Hello world", "„Hello, world!“\n"),
+    ],
+)
+def test_quotations_and_unknown_words_are_kept_and_marked(english, kept, german):
+    done = run(TRANSLATE, english)
+    assert german in done.stdout and done.stderr.endswith(f"line 1: left untranslated: {kept}\n")
+    record = translation_of(english)
+    assert [word["word"] for word in record["words"] if "unknown" in word] == kept.split()
+    assert record["warning"] == f"left untranslated: {kept}"
+
+
+@pytest.mark.parametrize("english", ['A 12" pizza and a 14" pizza.', "A dog's and the cats' food."])
+def test_inches_and_apostrophes_open_no_quotation(english):
+    assert "warning" not in translation_of(english)
+
+
+def test_no_passage_is_lost_or_doubled_and_no_stand_in_shows():
+    rng, lines, passages = random.Random(0), [], []
+    for _ in range(40):
+        words = rng.choices(
+            "a the man dog red with on and sits street".split(), k=rng.randrange(25)
+        )
+        own = [
+            f"Stop, No. {n}x" if rng.random() < 0.5 else f"猫{n}x"
+            for n in range(rng.randint(1, 11))
+        ]
+        for text in own:
+            words.insert(rng.randint(0, len(words)), f'"{text}"' if " " in text else text)
+        lines.append(" ".join(words))
+        passages.append([f"„{text}“" if " " in text else text for text in own])
+    records = json.loads(run(TRANSLATE, "--json", input="\n".join(lines).encode()).stdout)
+    for record, own in zip(records, passages, strict=True):
+        assert [record["translation"].count(text) for text in own] == [1] * len(own)
+        assert not re.search("laptop|zebra|taxi|hotel|pizza|hammer", record["translation"].lower())
+        for word in record["words"]:
+            (shares,) = word["attention"]
+            assert len(shares) == len(record["source_words"])
+            assert sum(shares) == pytest.approx(1, abs=0.01)
+            if "unknown" in word:
+                assert record["source_words"][np.argmax(shares)] == word["word"].lower()
+
+
+def test_a_german_caption_marks_a_kept_word_and_keeps_its_map():
+    flags = (CAT, "--attention", "--explain", "a cat with espresso")
+    english = Command(DEFAULT).record(*flags)["words"][-1]
+    german = Command(DEFAULT).record(*flags, "--language", "de")["words"]
+    (kept,) = (word for word in german if "unknown" in word)
+    assert (kept["word"], kept["attention"]) == ("espresso", english["attention"])
 
 
 def test_umlauts_are_drawn_with_their_dots():

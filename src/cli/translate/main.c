@@ -4,6 +4,7 @@
 #include "platform/embed.h"
 #include "report/alignment.h"
 #include "report/record.h"
+#include "report/untranslated.h"
 
 #include <errno.h>
 #include <string.h>
@@ -28,6 +29,9 @@ static cJSON *translation_record(const char *text, const caption_result *result)
     cJSON_DeleteItemFromObjectCaseSensitive(record, "caption");
     json_add_text(record, "source", text);
     json_add_text(record, "translation", sentence->text);
+    SCOPED char *warning = untranslated_warning(sentence);
+    if (warning)
+        json_add_text(record, "warning", warning);
     cJSON *source_words = cJSON_AddArrayToObject(record, "source_words");
     for (int i = 0; caption_result_source_word(result, i); i++)
         cJSON_AddItemToArray(source_words,
@@ -68,6 +72,13 @@ static void save_alignment(translation_run *run, const char *path, const caption
     run->failed = true;
 }
 
+static void name_untranslated(const translation_run *run, const caption_sentence *sentence) {
+    SCOPED char *subject = format("line %zu", run->line);
+    SCOPED char *warning = untranslated_warning(sentence);
+    if (warning)
+        complain(subject, "%s", warning);
+}
+
 static void translate(translation_run *run, const char *text) {
     caption_error error;
     caption_result *result = caption_translate(run->context, text, run->beam, &error);
@@ -76,10 +87,12 @@ static void translate(translation_run *run, const char *text) {
         return;
     }
     run->line++;
-    if (run->json)
+    if (run->json) {
         print_record(run, translation_record(text, result));
-    else
+    } else {
         puts(caption_result_sentence(result, 0)->text);
+        name_untranslated(run, caption_result_sentence(result, 0));
+    }
     if (run->heatmaps) {
         SCOPED char *numbered = format("%s/%zu.png", run->heatmaps, run->line);
         save_alignment(run, numbered, result);

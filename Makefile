@@ -55,7 +55,7 @@ setup:
 
 demo: setup
 	@$(MAKE) $(JOBS) $(PROGRAMS:%=$(BUILD)/%)
-	$(BUILD)/caption --pull siglip-transformer || echo "Going on with the model in the box."
+	$(BUILD)/caption --pull siglip2-transformer || echo "Going on with the model in the box."
 	$(BUILD)/caption samples/ --tags --heatmaps demo/heatmaps --html demo/viewer
 	@echo "Look at demo/heatmaps/*/overview.png, or open demo/viewer/index.html."
 
@@ -75,6 +75,7 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/flags
 $(call objects,src/model/places.c src/image/apart.c): $(BUILD)/prefix
 $(call objects,src/report/canvas.c src/report/viewer.c): $(wildcard src/report/assets/*)
 $(call objects,src/cli/caption/arguments.c src/cli/score/main.c src/cli/translate/main.c src/cli/serve/main.c): $(wildcard src/cli/*/usage.txt)
+$(call objects,src/check/tags.c): src/check/sensitive_tags.txt
 $(call objects,src/base/tag_words.c): src/base/tag_words.txt
 $(call objects,src/generate/template.c): src/generate/smolvlm_template.json
 $(call objects,src/serve/page.c): $(wildcard src/report/assets/* src/serve/assets/*)

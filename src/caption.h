@@ -20,6 +20,8 @@ extern "C" {
 #define CAPTION_VERSION "0.1.0"
 /* The first default model. No function treats it specially. */
 #define CAPTION_FORMER_DEFAULT "resnet50-lstm"
+/* The model whose text tower checks every model's captions, once it is installed. */
+#define CAPTION_CHECKING_MODEL "siglip2-transformer"
 
 enum {
     CAPTION_MAX_PIXELS = 250000000,
@@ -88,6 +90,7 @@ typedef enum {
     CAPTION_CAN_TAG = 1,
     CAPTION_CAN_ANSWER = 2, /* questions; it can then also write paragraphs and read tiles */
     CAPTION_CAN_TRANSLATE = 3,
+    CAPTION_CAN_CHECK = 4, /* by its own text tower, or by that of an installed model */
 } caption_ability;
 /* False for an ability that this release does not know. */
 bool caption_model_can(const caption_model *model, caption_ability ability);
@@ -247,7 +250,8 @@ caption_status caption_options_set_question(caption_options *options, const char
 /* Also shows the photo in this many tiles along its longer side, for small print; 1 is none. */
 caption_status caption_options_set_tiles(caption_options *options, int count, caption_error *error);
 /* Hears a language model's text piece by piece, and returns false to fail with CAPTION_STOPPED.
- * The pieces make up the sentence's text. Other models do not call it. */
+ * The pieces make up the sentence's text. Other models do not call it. A description that is
+ * checked before it is chosen, as "auto" does, comes in one piece. */
 typedef bool caption_text_listener(const char *piece, void *data);
 void caption_options_set_listener(caption_options *options, caption_text_listener *listener,
                                   void *data);
@@ -291,6 +295,17 @@ caption_result *caption_decode(caption_context *context, const caption_grid *gri
 caption_status caption_decode_batch(caption_context *context, const caption_grid *const *grids,
                                     int count, const caption_options *options,
                                     caption_result **results, caption_error *error);
+
+/* The library fills this structure, which will never grow. */
+typedef struct {
+    float match;       /* as caption_result_match gives it */
+    const char *doubt; /* "mismatch", or NULL */
+} caption_verdict;
+
+/* Checks any text against a picture, and writes no caption. Only its first fifty words or so count.
+ */
+caption_status caption_check(caption_context *context, const caption_image *image, const char *text,
+                             caption_verdict *verdict, caption_error *error);
 
 /* ---- Translating, with a context of a model that does, such as "en-de" ---- */
 
@@ -344,8 +359,12 @@ typedef struct {
 
 /* What the picture shows, the likeliest first, down to one chance in 100; NULL past the last. */
 const caption_tag *caption_result_tag(const caption_result *result, int index);
-/* Why the captions should not be believed: "blank", "unfamiliar", or NULL if there is no doubt. */
+/* Why the captions should not be believed: "blank", "mismatch", "unfamiliar", or NULL if there is
+ * no doubt. */
 const char *caption_result_doubt(const caption_result *result);
+/* How well the best caption fits the picture, from 0 to 1. It is negative if the caption was not
+ * checked: an answer never is, and no text is unless a model with a text tower is installed. */
+float caption_result_match(const caption_result *result);
 /* The name of the model that wrote the captions, which is never "auto". NULL for a translation. */
 const char *caption_result_model(const caption_result *result);
 /* The grid that this model made of the image. NULL unless caption_options_keep_grid asked for it.

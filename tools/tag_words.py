@@ -1,10 +1,10 @@
-"""Writes src/base/tag_words.txt: which English words are tags, and under which singular."""
+"""Writes the lists of which words are tags, under which singular, and which are sensitive."""
 
 import argparse
 from pathlib import Path
 
 from tools.data.corpus import read_photos
-from tools.data.tag_words import lines
+from tools.data.tag_words import lines, sensitive_tags
 from tools.data.vocabulary import split_words
 
 
@@ -14,7 +14,11 @@ def main() -> None:
     photos = [photo for source in parser.parse_args().data for photo in read_photos(source)]
     captions = [split_words(text) for photo in photos for text in photo.captions]
     text = "".join(sorted(f"{words}:{tag}\n" for words, tag in lines(captions)))
-    (Path(__file__).parent.parent / "src/base/tag_words.txt").write_text(text)
+    folder = Path(__file__).parent.parent / "src"
+    (folder / "base/tag_words.txt").write_text(text)
+    (folder / "check/sensitive_tags.txt").write_text(
+        "".join(f"{tag}\n" for tag in ["", *sensitive_tags()])
+    )
 
 
 if __name__ == "__main__":

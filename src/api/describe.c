@@ -1,5 +1,6 @@
 /* The batch call, through which every caption goes. */
 #include "api/two_steps.h"
+#include "pipeline/checks.h"
 #include "pipeline/pipeline.h"
 
 #include <stdlib.h>
@@ -17,10 +18,10 @@ static void describe_few(caption_context *context, caption_job *jobs, int count)
     for (int i = 0; i < count; i++) {
         picture_start(&pictures[i], context, &jobs[i],
                       jobs[i].options ? jobs[i].options : &defaults);
-        resume_if_paused(&pictures[i]);
+        resume_if_paused(&pictures[i], context);
     }
     pipeline_look(context, pictures, count);
-    pipeline_write(pictures, count);
+    pipeline_write(context, pictures, count);
     for (int i = 0; i < count; i++) {
         jobs[i].result = pipeline_conclude(&pictures[i]);
         picture_free(&pictures[i]);
@@ -44,4 +45,22 @@ caption_result *caption_describe(caption_context *context, const caption_image *
     if (!job.result && error)
         *error = job.error;
     return job.result;
+}
+
+caption_status caption_check(caption_context *context, const caption_image *image, const char *text,
+                             caption_verdict *verdict, caption_error *error) {
+    const caption_options defaults = options_of(context->model);
+    caption_error failure = {0};
+    picture picture = {.image = image, .options = &defaults, .error = &failure};
+    prepare_checks(context, &picture);
+    if (!has_failed(&picture) && !picture.target.matcher)
+        error_set(&failure, CAPTION_BAD_MODEL,
+                  "checking needs a text tower; run: caption --pull " CAPTION_CHECKING_MODEL);
+    float logit;
+    if (!has_failed(&picture) && match_logit(&picture.target, text, &logit, &failure))
+        *verdict = verdict_on(picture.target.matcher->rules, logit);
+    picture_free(&picture);
+    if (failure.status != CAPTION_OK && error)
+        *error = failure;
+    return failure.status;
 }

@@ -1,6 +1,6 @@
 /* What a caller may ask about a model. */
 #include "model/places.h"
-#include "pipeline/model.h"
+#include "pipeline/grid_owner.h"
 
 const char *caption_version(void) {
     return CAPTION_VERSION;
@@ -32,6 +32,8 @@ bool caption_model_can(const caption_model *model, caption_ability ability) {
         return model->chat || model->language_model;
     case CAPTION_CAN_TRANSLATE:
         return model->text_encoder != NULL;
+    case CAPTION_CAN_CHECK:
+        return model->encoder && checking_model_of(model);
     }
     return false;
 }

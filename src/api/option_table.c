@@ -73,6 +73,14 @@ static caption_status set_region(caption_options *options, const option_value *v
     return caption_options_set_region(options, edges[0], edges[1], edges[2], edges[3], error);
 }
 
+static caption_status set_effort(caption_options *options, const option_value *value,
+                                 caption_error *error) {
+    (void)error;
+    options->effort = (effort)value->number;
+    return CAPTION_OK;
+}
+
+static const char *const EFFORTS[] = {"low", "normal", "high", NULL}; /* in the order of effort */
 static const char *const STYLES[] = {"short", "long", NULL}; /* in the order of caption_style */
 
 typedef struct {
@@ -92,6 +100,7 @@ static const option_row TABLE[] = {
     {{"explain", .type = CAPTION_OPTION_TEXT}, set_explain},
     {{"ban", .type = CAPTION_OPTION_LIST}, set_ban},
     {{"region", .type = CAPTION_OPTION_REGION}, set_region},
+    {{"effort", CAPTION_OPTION_CHOICE, .usual = "normal", .choices = EFFORTS}, set_effort},
 };
 
 static bool read_number(const caption_option *option, option_value *value, caption_error *error) {

@@ -130,6 +130,7 @@ static bool add_translations(caption_context *context, const caption_result *cap
         if (!result_add_tag(result, i, tag->text, tag->probability))
             return OUT_OF_MEMORY(error);
     result_set_doubt(result, caption_result_doubt(captions));
+    result_set_match(result, caption_result_match(captions));
     return true;
 }
 

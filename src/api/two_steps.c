@@ -10,11 +10,13 @@ typedef struct {
     picture_kind quick_kind;
     tag_list tags;
     picture_views views;
+    caption_grid *quick_grid; /* so that the quick caption can be written again, to compare */
     arena arena;
 } paused_picture;
 
 static void free_paused(void *pointer) {
     paused_picture *paused = pointer;
+    caption_grid_free(paused->quick_grid);
     arena_free(&paused->arena);
     free(paused);
 }
@@ -25,13 +27,15 @@ static void pause_in_grid(picture *picture) {
         (void)OUT_OF_MEMORY(picture->error);
         return;
     }
-    *paused = (paused_picture){picture->quick.kind, picture->tags, picture->views, picture->arena};
+    *paused = (paused_picture){picture->quick.kind, picture->tags, picture->views,
+                               picture->quick.own_grid, picture->arena};
+    picture->quick.own_grid = NULL;
     picture->arena = (arena){0};
     picture->language.own_grid->paused = paused;
     picture->language.own_grid->free_paused = free_paused;
 }
 
-void resume_if_paused(picture *picture) {
+void resume_if_paused(picture *picture, caption_context *context) {
     const caption_grid *grid = picture->language.grid;
     if (!grid || !grid->paused)
         return;
@@ -39,6 +43,11 @@ void resume_if_paused(picture *picture) {
     picture->quick.kind = paused->quick_kind;
     picture->tags = paused->tags;
     picture->views = paused->views;
+    const caption_model *model = context->model;
+    if (!paused->quick_grid || paused->quick_grid->origin.checksum != model->file.checksum)
+        return;
+    picture_assign(picture, context, model);
+    picture->quick.grid = paused->quick_grid;
 }
 
 caption_grid *caption_encode_for(caption_context *context, const caption_image *image,

@@ -5,6 +5,6 @@
 #include "pipeline/picture.h"
 
 /* If the picture starts from a grid of caption_encode_for, gives it back what that call found. */
-void resume_if_paused(picture *picture);
+void resume_if_paused(picture *picture, caption_context *context);
 
 #endif

@@ -31,8 +31,10 @@ picture_kind kind_of_picture(const kind_probes *probes, const kernels *kernels,
     return kind;
 }
 
-const char *doubt_about(const picture_kind *kind) {
+const char *doubt_about(const picture_kind *kind, const char *mismatch) {
     if (kind->is_blank)
         return "blank";
+    if (mismatch)
+        return mismatch;
     return kind->is_unfamiliar ? "unfamiliar" : NULL;
 }

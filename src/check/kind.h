@@ -31,7 +31,7 @@ kind_probes kind_probes_read(model_reader *reader, grid_layout grid, arena *aren
 /* `evidence` is NULL for a language model's grid, which is not searched. */
 picture_kind kind_of_picture(const kind_probes *probes, const kernels *kernels,
                              const caption_grid *grid, const search_evidence *evidence);
-/* As caption_result_doubt gives it. */
-const char *doubt_about(const picture_kind *kind);
+/* As caption_result_doubt gives it. `mismatch` is a verdict's doubt. */
+const char *doubt_about(const picture_kind *kind, const char *mismatch);
 
 #endif

@@ -1,6 +1,7 @@
 #include "check/tags.h"
 
 #include "base/tag_words.h"
+#include "platform/embed.h"
 #include "search/names.h"
 
 #include <math.h>
@@ -8,9 +9,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Tags that would alarm or wound if they were wrong, a line each. From tools/tag_words.py. */
+EMBED(sensitive_tags, "check/sensitive_tags.txt");
+
 static const float FAINTEST = 0.01f;
-/* Beside a memory, a decoder's words tell mostly of the setting, and count for less. */
-static const float WORDS_BESIDE_MEMORY = 0.5f;
+static const float LEAST_SENSITIVE = 0.8f;
 
 /* The tag's entry, which takes the place of the faintest if the list is full. */
 static tag *entry_for(tag_list *list, const char *text) {
@@ -64,7 +67,7 @@ static void add_word(tag_list *list, const language *language, const word_predic
 }
 
 void tags_add_words(tag_list *list, const language *language, const word_prediction *prediction) {
-    float weight = prediction->weight * (language->names ? WORDS_BESIDE_MEMORY : 1);
+    float weight = prediction->weight;
     float least = prediction->normaliser + (float)log((double)FAINTEST / weight);
     for (int token = 0; token < language->size; token++)
         if (prediction->logits[token] > least)
@@ -80,9 +83,27 @@ static int likeliest_first(const void *one, const void *other) {
     return strcmp(a->text, b->text);
 }
 
+static bool is_sensitive(const tag *tag) {
+    char key[LONGEST_WORD + 3];
+    snprintf(key, sizeof key, "\n%.*s\n", LONGEST_WORD, tag->text);
+    return strstr(sensitive_tags, key) != NULL;
+}
+
+static void rank(tag_list *list) {
+    for (tag *tag = list->tags; tag < list->tags + list->count; tag++)
+        if (tag->probability >= FAINTEST && tag->probability < LEAST_SENSITIVE && is_sensitive(tag))
+            tag->probability = 0;
+    qsort(list->tags, list->count, sizeof *list->tags, likeliest_first);
+    list->count = MIN(list->count, MOST_TAGS);
+    while (list->count > 0 && list->tags[list->count - 1].probability < FAINTEST)
+        list->count--;
+}
+
 void tags_finish(tag_list *list, const retrieval *found, const caption_options *options) {
-    for (int i = 0; i < list->count; i++)
-        list->tags[i].probability -= list->tags[i].in_compounds;
+    for (tag *tag = list->tags; tag < list->tags + list->count; tag++) {
+        tag->probability -= tag->in_compounds;
+        tag->as_word = tag->probability;
+    }
     for (int i = 0; found && i < found->tag_count; i++) {
         const memory_name *name = &found->tags[i];
         if (name->share >= FAINTEST)
@@ -91,8 +112,38 @@ void tags_finish(tag_list *list, const retrieval *found, const caption_options *
     for (int i = 0; i < list->count; i++)
         if (holds_banned_word(options, list->tags[i].text))
             list->tags[i].probability = 0;
-    qsort(list->tags, list->count, sizeof *list->tags, likeliest_first);
-    list->count = MIN(list->count, MOST_TAGS);
-    while (list->count > 0 && list->tags[list->count - 1].probability < FAINTEST)
-        list->count--;
+    rank(list);
+}
+
+/* The best of the memory's entries with this name, or -1. */
+static int entry_named(const memory_head *memory, const char *name) {
+    int best = -1;
+    for (int i = 0; i < memory->spec->size; i++) {
+        const char *own = memory->spec->entries[i].singular;
+        if (*own != *name || strcmp(own, name) != 0)
+            continue;
+        if (best < 0 || memory->shares[i] > memory->shares[best])
+            best = i;
+    }
+    return best;
+}
+
+/* A tag is likely if it is the picture's subject, which its share tells, or if the decoder would
+ * write it and the text tower's vector for it fits. A word that has no vector cannot be verified.
+ */
+static float verified(const tag *tag, const matcher *matcher) {
+    const memory_head *memory = &matcher->memory;
+    int entry = entry_named(memory, tag->text);
+    if (entry < 0)
+        return tag->probability / 2;
+    const float *weights = matcher->rules->tag_weights;
+    double word = log((double)MAX(tag->as_word, FAINTEST));
+    float as_word = sigmoid_of(weights[0] * word + weights[1] * memory->scores[entry] + weights[2]);
+    return MAX(MIN(memory->shares[entry], 1), tag->as_word >= FAINTEST ? as_word : 0);
+}
+
+void tags_verify(tag_list *list, const matcher *matcher) {
+    for (tag *tag = list->tags; tag < list->tags + list->count; tag++)
+        tag->probability = verified(tag, matcher);
+    rank(list);
 }

@@ -31,6 +31,7 @@ typedef struct decoder_spec decoder_spec;
 struct decoder_spec {
     grid_layout grid;
     int vocabulary_size;
+    const memory_spec *memory; /* or NULL */
     /* NULL when memory runs out. */
     decoder *(*new_decoder)(const decoder_spec *spec, const machine *machine, arena *arena);
 };

@@ -217,7 +217,7 @@ const decoder_spec *lstm_read(model_reader *reader, grid_layout grid, int vocabu
     lstm_spec *spec = arena_alloc(arena, 1, sizeof *spec);
     if (!spec)
         return NULL;
-    spec->base = (decoder_spec){grid, vocabulary_size, new_decoder};
+    spec->base = (decoder_spec){grid, vocabulary_size, .new_decoder = new_decoder};
     spec->cells = cell_count(grid.shape);
     spec->attends_first = cJSON_IsTrue(member(section, "attends_first"));
     spec->has_mix = !cJSON_IsTrue(member(section, "plain"));

@@ -121,11 +121,15 @@ static void describe_slot(const memory_head *self, int entry, float *features) {
     features[2] = self->scores[entry] / 10;
 }
 
+void memory_score(memory_head *self, const float *grid, const float *cell_bias) {
+    pool_cells(self, grid, cell_bias);
+    share_out(self);
+}
+
 void memory_retrieve(memory_head *self, const float *grid, const float *cell_bias,
                      retrieval *found) {
     const memory_spec *spec = self->spec;
-    pool_cells(self, grid, cell_bias);
-    share_out(self);
+    memory_score(self, grid, cell_bias);
 
     int roots[MOST_SLOTS] = {0}, tags[MOST_MEMORY_TAGS];
     find_best(self, 0, spec->kinds, true, 1, roots);

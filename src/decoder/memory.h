@@ -65,7 +65,9 @@ typedef struct {
 } memory_head;
 
 memory_head memory_head_new(const memory_spec *spec, const machine *machine, arena *arena);
-/* Also leaves `vector` and `features` in the head. `cell_bias` may be NULL. */
+/* Leaves `vector`, `scores` and `shares` in the head. `cell_bias` may be NULL. */
+void memory_score(memory_head *head, const float *grid, const float *cell_bias);
+/* Does the same, and also leaves `features`. */
 void memory_retrieve(memory_head *head, const float *grid, const float *cell_bias,
                      retrieval *found);
 

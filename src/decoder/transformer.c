@@ -67,7 +67,7 @@ static void cache_cross_kv(transformer *self, const photo *photo, const float *f
 /* Each retrieved name becomes one more cell to attend to, and two tokens that can be written. */
 static void read_names(transformer *self, photo *photo, const float *grid, const float *cell_bias) {
     const transformer_spec *spec = self->spec;
-    int slots = spec->memory->slots, hidden_width = spec->shape.hidden_width;
+    int slots = spec->base.memory->slots, hidden_width = spec->shape.hidden_width;
     memory_retrieve(&self->memory, grid, cell_bias, &photo->found);
     linear_apply(&spec->slot_hidden, &self->workspace, self->memory.features,
                  spec->slot_hidden.inputs, slots, self->intermediate);
@@ -83,7 +83,7 @@ static void read_names(transformer *self, photo *photo, const float *grid, const
 static const float *name_token(const transformer *self, int row, int token) {
     const transformer_spec *spec = self->spec;
     int index = token - spec->first_name;
-    if (!spec->memory || index < 0 || index >= 2 * spec->memory->slots)
+    if (!spec->base.memory || index < 0 || index >= 2 * spec->base.memory->slots)
         return NULL;
     return self->photos[self->histories[row].photo].name_tokens +
            (size_t)index * 2 * spec->shape.width;
@@ -107,14 +107,14 @@ static const retrieval *begin(decoder *base, int row, const float *grid, const f
     photo->has_bias = cell_bias != NULL;
     if (cell_bias)
         memcpy(photo->bias, cell_bias, self->cells * sizeof *cell_bias);
-    if (spec->memory)
+    if (spec->base.memory)
         read_names(self, photo, grid, cell_bias);
     else
         pool_grid(self->kernels, layout, grid, cell_bias, self->maps, self->summary);
-    const float *pooled = spec->memory ? self->memory.vector : self->summary;
+    const float *pooled = spec->base.memory ? self->memory.vector : self->summary;
     if (spec->has_pooled)
         linear_apply(&spec->pooled, &self->workspace, pooled, layout.width, 1, photo->pooled);
-    return spec->memory ? &photo->found : NULL;
+    return spec->base.memory ? &photo->found : NULL;
 }
 
 static void apply(const transformer *self, const linear *linear, const float *input,
@@ -288,7 +288,8 @@ decoder *transformer_new(const decoder_spec *base, const machine *machine, arena
     if (!self)
         return NULL;
     const stack_shape *shape = &spec->shape;
-    int cells = cell_count(base->grid.shape), slots = spec->memory ? spec->memory->slots : 0;
+    int cells = cell_count(base->grid.shape),
+        slots = spec->base.memory ? spec->base.memory->slots : 0;
     int entries = cells + has_summary(base->grid) + slots;
     size_t width = shape->width;
     *self = (transformer){
@@ -309,8 +310,8 @@ decoder *transformer_new(const decoder_spec *base, const machine *machine, arena
         .maps = new_rows(arena, DECODER_ROWS, cells),
         .logits = new_rows(arena, DECODER_ROWS, linear_stride(&spec->output)),
     };
-    if (spec->memory)
-        self->memory = memory_head_new(spec->memory, machine, arena);
+    if (spec->base.memory)
+        self->memory = memory_head_new(spec->base.memory, machine, arena);
     for (int i = 0; i < DECODER_PHOTOS; i++)
         self->photos[i] = (photo){
             .heads = new_rows(arena, shape->blocks, head_size(entries, shape->width)),

@@ -29,13 +29,14 @@ static void read_heatmap_heads(transformer_spec *spec, model_reader *reader, con
 
 static void read_memory(transformer_spec *spec, layer_reader *layers) {
     model_reader *reader = layers->reader;
-    spec->memory = memory_read(reader, spec->base.grid, layers->arena);
-    if (!spec->memory)
+    spec->base.memory = memory_read(reader, spec->base.grid, layers->arena);
+    if (!spec->base.memory)
         return;
     int width = spec->shape.width, hidden_width = spec->shape.hidden_width;
     spec->first_name = read_int(reader, member(reader->file->header, "language"), "first_name", 0,
-                                spec->base.vocabulary_size - 2 * spec->memory->slots);
-    spec->slot_hidden = read_linear(layers, "slots.hidden", slot_width(spec->memory), hidden_width);
+                                spec->base.vocabulary_size - 2 * spec->base.memory->slots);
+    spec->slot_hidden =
+        read_linear(layers, "slots.hidden", slot_width(spec->base.memory), hidden_width);
     spec->slot_cell = read_linear(layers, "slots.cell", hidden_width, spec->base.grid.width);
     spec->slot_tokens = read_linear(layers, "slots.tokens", hidden_width, 4 * width);
     require(reader, !has_summary(spec->base.grid), "a memory's grid must have no summary");
@@ -47,7 +48,7 @@ const decoder_spec *transformer_read(model_reader *reader, grid_layout grid, int
     transformer_spec *spec = arena_alloc(arena, 1, sizeof *spec);
     if (!spec)
         return NULL;
-    spec->base = (decoder_spec){grid, vocabulary_size, transformer_new};
+    spec->base = (decoder_spec){grid, vocabulary_size, .new_decoder = transformer_new};
     spec->shape = read_stack_shape(reader, section);
     spec->norm_first = cJSON_IsTrue(member(section, "norm_first"));
     spec->has_pooled = cJSON_IsTrue(member(section, "gist"));

@@ -22,7 +22,6 @@ typedef struct {
     linear pooled, transform, output;
     layer_norm outer_norm, transform_norm;
     transformer_block blocks[MAX_BLOCKS];
-    const memory_spec *memory; /* or NULL */
     linear slot_hidden, slot_cell, slot_tokens;
     int first_name; /* the token of slot 0's singular; its plural and the other slots follow */
     linear_extent extent;

@@ -12,7 +12,8 @@
 #include <unistd.h>
 
 enum { PLACES = 6 };
-static const char *const RANKED[] = {"siglip-transformer", "dinov2-transformer", "resnet50-lstm"};
+static const char *const RANKED[] = {CAPTION_CHECKING_MODEL, "siglip-transformer",
+                                     "dinov2-transformer", "resnet50-lstm"};
 static const char *const LANGUAGE_MODELS[] = {"smolvlm-500m", "smolvlm-256m"};
 
 /* The folders to look in, in order. One with no base does not exist here. */

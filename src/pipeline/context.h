@@ -11,6 +11,7 @@ struct caption_context {
     encoder *encoder;
     text_encoder *text_encoder;
     beam_search *search;
+    matcher *matcher;      /* made on first need */
     caption_context *next; /* for the model's others */
     arena arena;
 };

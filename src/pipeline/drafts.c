@@ -2,6 +2,10 @@
 
 #include "generate/generate.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
 /* Takes one context out of `contexts`, wherever it stands, and lists those places. Returns how
  * many there were, which is 0 once all are taken. */
 static int take_group(caption_context **contexts, int count, caption_context **shared,
@@ -51,6 +55,7 @@ void draft_quickly(picture *pictures, const caption_options *const *options, int
         for (int i = 0; i < size; i++) {
             picture *picture = &pictures[places[i]];
             picture->tags.count = 0;
+            picture->target.matcher = NULL; /* so that the new tags are weighed too */
             tasks[i] = (beam_task){picture->quick.grid, options[places[i]], gather_tags,
                                    &picture->tags, .error = picture->error};
         }
@@ -71,21 +76,91 @@ static bool has_its_views(const picture *picture) {
     return true;
 }
 
-enum { MESSAGE_CHUNKS = 2 };
+enum { HINT_TAGS = 3, MOST_TASKS = MOST_PICTURES * MOST_DRAFTS };
+static const float LEAST_HINTED = 0.2f;
 
-static generation_task ask_about(picture *picture, prompt_chunk chunks[MESSAGE_CHUNKS]) {
+/* What one generation task points to. */
+typedef struct {
+    prompt_chunk chunks[2];
+    char text[LONGEST_BPE_TEXT + 1];
+    caption_options options; /* they borrow from the attempt's, and are not freed */
+    caption_result **result;
+} request;
+
+/* Whether the text is checked, and may be cut or passed over, before the caller gets it. A sentence
+ * of a language model that was asked for by name is not, so that it can be shown as it comes. */
+static bool is_drafted(const picture *picture) {
+    const caption_options *options = picture->options;
+    if (!picture->target.matcher || options->question || options->given.is_whole_sentence)
+        return false;
+    return options->may_hand_on || options->style == CAPTION_STYLE_LONG;
+}
+
+/* Leaves the text empty if no tag is likely. */
+static void write_hint(const tag_list *tags, char *text, size_t size) {
+    for (int i = 0; i < MIN(tags->count, HINT_TAGS); i++) {
+        if (tags->tags[i].probability < LEAST_HINTED)
+            break;
+        size_t length = strlen(text);
+        snprintf(text + length, size - length, "%s%s",
+                 i ? ", " : "The image may show: ", tags->tags[i].text);
+    }
+}
+
+static generation_task ask_about(picture *picture, const char *hint, const char *opening,
+                                 request *request) {
+    const attempt *language = &picture->language;
+    request->options = *language->options;
+    if (is_drafted(picture))
+        request->options.listener = NULL;
+    snprintf(request->text, sizeof request->text, "%s%s%s", hint, *hint ? ". " : "",
+             request_for(language->context->model->chat, language->options));
+    request->chunks[0] = (prompt_chunk){.picture = &picture->views};
+    request->chunks[1] = (prompt_chunk){.text = request->text};
+    chat_message message = {request->chunks, COUNT_OF(request->chunks), &picture->views};
+    return (generation_task){message, &request->options, opening, .error = picture->error};
+}
+
+/* Where there is a quick caption to compare with, a plain draft and one that is told what the quick
+ * model found. Otherwise one text. Returns how many. */
+static int plan_drafts(picture *picture, request *requests, generation_task *tasks) {
     attempt *language = &picture->language;
     const caption_model *model = language->context->model;
     language->kind =
         kind_of_picture(&model->probes, language->context->machine.kernels, language->grid, NULL);
     /* The quick model is the surer of the two about what kind of picture it is. */
     const char *opening = picture->quick.kind.name;
-    if (!*opening)
-        opening = language->kind.name;
-    chunks[0] = (prompt_chunk){.picture = &picture->views};
-    chunks[1] = (prompt_chunk){.text = request_for(model->chat, language->options)};
-    chat_message message = {chunks, MESSAGE_CHUNKS, &picture->views};
-    return (generation_task){message, language->options, opening, .error = picture->error};
+    if (!picture->quick.is_checked) {
+        requests[0].result = is_drafted(picture) ? &picture->drafts[0] : &language->result;
+        tasks[0] = ask_about(picture, "", *opening ? opening : language->kind.name, &requests[0]);
+        return 1;
+    }
+    char hint[(HINT_TAGS + 1) * (LONGEST_WORD + 2)] = "";
+    write_hint(&picture->tags, hint, sizeof hint);
+    requests[0].result = &picture->drafts[0];
+    tasks[0] = ask_about(picture, "", "", &requests[0]);
+    if (!*hint && !*opening)
+        return 1;
+    requests[1].result = &picture->drafts[1];
+    tasks[1] = ask_about(picture, hint, opening, &requests[1]);
+    return 2;
+}
+
+static void draft_group(caption_context *context, picture *pictures, const int *places, int size) {
+    request *requests = calloc(MOST_TASKS, sizeof *requests);
+    if (!requests) {
+        for (int i = 0; i < size; i++)
+            (void)OUT_OF_MEMORY(pictures[places[i]].error);
+        return;
+    }
+    generation_task tasks[MOST_TASKS];
+    int count = 0;
+    for (int i = 0; i < size; i++)
+        count += plan_drafts(&pictures[places[i]], requests + count, tasks + count);
+    generate(context->model->chat, &context->machine, tasks, count);
+    for (int i = 0; i < count; i++)
+        *requests[i].result = tasks[i].result;
+    free(requests);
 }
 
 void draft_with_language_model(picture *pictures, int count) {
@@ -101,12 +176,6 @@ void draft_with_language_model(picture *pictures, int count) {
         int size = take_group(contexts, count, &context, places);
         if (size == 0)
             return;
-        generation_task tasks[MOST_PICTURES];
-        prompt_chunk chunks[MOST_PICTURES][MESSAGE_CHUNKS];
-        for (int i = 0; i < size; i++)
-            tasks[i] = ask_about(&pictures[places[i]], chunks[i]);
-        generate(context->model->chat, &context->machine, tasks, size);
-        for (int i = 0; i < size; i++)
-            pictures[places[i]].language.result = tasks[i].result;
+        draft_group(context, pictures, places, size);
     }
 }

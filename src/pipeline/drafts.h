@@ -7,7 +7,7 @@
 /* Searches each picture's quick grid with `options[i]`, or passes over it if that is NULL. Leaves
  * the quick attempt's result and kind, and the picture's tags. */
 void draft_quickly(picture *pictures, const caption_options *const *options, int count);
-/* Leaves a result and a kind in the language attempt of each picture that has one. */
+/* For each picture that has a language attempt, leaves its kind, and its result or else drafts. */
 void draft_with_language_model(picture *pictures, int count);
 
 #endif

@@ -58,7 +58,7 @@ static bool language_model_made(const caption_model *model, const grid_origin *o
 static const caption_model *owner_of(const caption_model *model, const npy_header *grid,
                                      caption_error *error) {
     const grid_origin *origin = &grid->origin;
-    if (!model->others || origin->checksum == model->file.checksum)
+    if (model->is_named || origin->checksum == model->file.checksum)
         return model;
     if (*origin->maker) {
         if (model->language_model && language_model_made(model, origin))
@@ -114,6 +114,13 @@ caption_grid *caption_grid_open(const caption_model *model, const char *path,
         grid = npy_read_grid(file, &header, owner->grid, error);
     fclose(file);
     return grid;
+}
+
+const caption_model *checking_model_of(const caption_model *model) {
+    if (model->text_tower)
+        return model;
+    const caption_model *found = other_named(model, CAPTION_CHECKING_MODEL);
+    return found && found->text_tower ? found : NULL;
 }
 
 const caption_model *language_model_of(const caption_model *model, caption_error *error) {

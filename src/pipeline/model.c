@@ -40,6 +40,12 @@ static void read_parts(caption_model *model, model_reader *reader) {
     if (!language_read(&model->language, reader, "language", &model->arena))
         return;
     model->decoder = decoder_read(reader, *layout, model->language.size, &model->arena);
+    if (reader->failed || model->arena.failed || !has_text_tower(&model->file))
+        return;
+    require(reader, model->decoder->memory, "a text tower needs a memory of names");
+    model->match = match_rules_read(reader);
+    model->text_tower = text_tower_new(&model->file);
+    model->arena.failed |= !model->text_tower;
 }
 
 static bool load_file(caption_model *model, const char *path, caption_error *error) {
@@ -78,8 +84,8 @@ static bool load_pair(caption_model *model, const char *name, caption_error *err
 
 static bool load(caption_model *model, const char *name_or_path, caption_error *error) {
     const char *name = name_or_path ? name_or_path : caption_default_model();
-    if (!name_or_path || names_a_pair(name))
-        model->others = arena_alloc(&model->arena, 1, sizeof(other_model *));
+    model->is_named = name_or_path && !names_a_pair(name);
+    model->others = arena_alloc(&model->arena, 1, sizeof(other_model *));
     if (names_a_pair(name))
         return load_pair(model, name, error);
     char path[PATH_MAX];
@@ -106,6 +112,7 @@ void caption_model_free(caption_model *model) {
         return;
     if (model->others)
         free_other_models(*model->others);
+    text_tower_free(model->text_tower);
     arena_free(&model->arena);
     model_file_close(&model->file);
     free(model);

@@ -3,6 +3,7 @@
 #define PIPELINE_MODEL_H
 
 #include "check/kind.h"
+#include "check/match.h"
 #include "encoder/encoder.h"
 #include "encoder/text_encoder.h"
 #include "generate/chat.h"
@@ -13,7 +14,8 @@ typedef struct other_model other_model;
 struct caption_model {
     model_file file;
     const char *name, *path;
-    other_model **others; /* models that it opened to pass work on to; NULL if it was named */
+    other_model **others; /* models that it opened to pass work on to */
+    bool is_named;        /* so it decodes every grid itself, whichever model made it */
     /* A model reads either photos or sentences. */
     const encoder_spec *encoder;
     const text_encoder_spec *text_encoder;
@@ -25,6 +27,8 @@ struct caption_model {
     const char *language_model;  /* for "auto", the one that it hands on to */
     uint64_t checksum;           /* its file's, or for "auto" of both */
     kind_probes probes;
+    text_tower *text_tower; /* or NULL */
+    match_rules match;
     arena arena;
 };
 

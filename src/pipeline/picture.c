@@ -64,5 +64,7 @@ static void attempt_free(attempt *attempt) {
 void picture_free(picture *picture) {
     attempt_free(&picture->quick);
     attempt_free(&picture->language);
+    for (int i = 0; i < MOST_DRAFTS; i++)
+        caption_result_free(picture->drafts[i]);
     arena_free(&picture->arena);
 }

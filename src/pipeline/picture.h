@@ -6,7 +6,7 @@
 #include "generate/views.h"
 #include "pipeline/context.h"
 
-enum { MOST_PICTURES = DECODER_PHOTOS };
+enum { MOST_PICTURES = DECODER_PHOTOS, MOST_DRAFTS = 2 };
 
 /* One model's work on a picture. */
 typedef struct {
@@ -15,6 +15,8 @@ typedef struct {
     const caption_grid *grid;       /* the caller's, or `own_grid` */
     picture_kind kind;
     caption_result *result;
+    bool is_checked;
+    float logit; /* of the result's match with the picture, if it is */
     caption_options *own_options;
     caption_grid *own_grid;
 } attempt;
@@ -28,6 +30,8 @@ typedef struct {
     tag_list tags;
     attempt language; /* by a language model */
     picture_views views;
+    caption_result *drafts[MOST_DRAFTS]; /* that model's, until one is chosen */
+    match_target target;
     arena arena;
 } picture;
 

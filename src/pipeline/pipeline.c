@@ -1,5 +1,6 @@
 #include "pipeline/pipeline.h"
 
+#include "pipeline/checks.h"
 #include "pipeline/drafts.h"
 #include "pipeline/encode.h"
 #include "pipeline/grid_owner.h"
@@ -23,14 +24,20 @@ static void encode_for_language_model(picture *picture) {
 }
 
 static void hand_on_or_keep(caption_context *context, picture *picture) {
-    if (needs_language_model(picture)) {
+    attempt *quick = &picture->quick;
+    prepare_checks(context, picture);
+    if (!picture->options->question)
+        check_attempt(picture, quick);
+    if (!has_failed(picture) && !picture->language.context && needs_language_model(picture)) {
         const caption_model *model = language_model_of(context->model, picture->error);
         if (model)
             picture_assign(picture, context, model);
-    } else if (!judging_gives_the_caption(picture->options)) {
-        caption_result_free(picture->quick.result);
-        picture->quick.result = NULL;
     }
+    if (judging_gives_the_caption(picture->options))
+        return;
+    caption_result_free(quick->result);
+    quick->result = NULL;
+    quick->is_checked = false;
 }
 
 /* What "auto" does. The quick caption that it judges by is kept, so most photos are done here. */
@@ -57,7 +64,7 @@ void pipeline_look(caption_context *context, picture *pictures, int count) {
         encode_for_language_model(&pictures[i]);
 }
 
-void pipeline_write(picture *pictures, int count) {
+void pipeline_write(caption_context *context, picture *pictures, int count) {
     const caption_options *options[MOST_PICTURES] = {0};
     for (int i = 0; i < count; i++) {
         const picture *picture = &pictures[i];
@@ -65,7 +72,14 @@ void pipeline_write(picture *pictures, int count) {
             options[i] = picture->quick.options;
     }
     draft_quickly(pictures, options, count);
+    for (int i = 0; i < count; i++)
+        prepare_checks(context, &pictures[i]);
     draft_with_language_model(pictures, count);
+    for (int i = 0; i < count; i++) {
+        choose_draft(&pictures[i]);
+        if (!pictures[i].options->question)
+            check_attempt(&pictures[i], chosen_attempt(&pictures[i]));
+    }
 }
 
 attempt *chosen_attempt(picture *picture) {
@@ -77,7 +91,11 @@ caption_result *pipeline_conclude(picture *picture) {
         return NULL;
     attempt *chosen = chosen_attempt(picture);
     caption_result *result = chosen->result;
-    result_set_doubt(result, doubt_about(&chosen->kind));
+    caption_verdict verdict = {.match = -1};
+    if (chosen->is_checked)
+        verdict = verdict_on(picture->target.matcher->rules, chosen->logit);
+    result_set_match(result, verdict.match);
+    result_set_doubt(result, doubt_about(&chosen->kind, verdict.doubt));
     bool has_room = result_set_model(result, chosen->context->model->name);
     for (int i = 0; i < picture->tags.count; i++) {
         const tag *tag = &picture->tags.tags[i];

@@ -7,8 +7,8 @@
 
 /* Encodes each picture, and settles which model writes about it. */
 void pipeline_look(caption_context *context, picture *pictures, int count);
-/* Writes the texts that are still missing. */
-void pipeline_write(picture *pictures, int count);
+/* Writes the texts that are still missing, chooses among drafts, and checks what is chosen. */
+void pipeline_write(caption_context *context, picture *pictures, int count);
 /* The attempt whose text the caller gets. */
 attempt *chosen_attempt(picture *picture);
 /* Takes that attempt's result, with all that was found out about the picture; or gives NULL. */

@@ -2,11 +2,16 @@
 
 bool may_hand_on(const picture *picture) {
     const caption_options *options = picture->options;
-    if (!picture->image || !options->may_hand_on)
+    if (!options->may_hand_on || !picture->quick.grid)
+        return false;
+    if (picture->language.context) /* it was, before caption_encode_for stopped */
+        return true;
+    if (!picture->image)
         return false;
     if (options_need_prose(options))
         return true;
-    return !options_choose_beam(options) && !picture->quick.grid->origin.is_blank;
+    return options->effort != EFFORT_LOW && !options_choose_beam(options) &&
+           !picture->quick.grid->origin.is_blank;
 }
 
 caption_options options_to_judge_by(const caption_options *options) {
@@ -18,12 +23,18 @@ caption_options options_to_judge_by(const caption_options *options) {
 }
 
 bool judging_gives_the_caption(const caption_options *options) {
-    return !options->given.word_count && !options->min_words && !options->max_words;
+    return !options_need_prose(options) && !options->given.word_count && !options->min_words &&
+           !options->max_words;
 }
 
 bool needs_language_model(const picture *picture) {
     const picture_kind *kind = &picture->quick.kind;
-    if (options_need_prose(picture->options))
+    if (options_need_prose(picture->options) || picture->options->effort == EFFORT_HIGH)
         return true;
-    return kind->is_unfamiliar || kind->has_text || kind->name[0] != '\0';
+    if (kind->has_text)
+        return true;
+    if (!picture->quick.is_checked)
+        return kind->is_unfamiliar || kind->name[0] != '\0';
+    const match_rules *rules = picture->target.matcher->rules;
+    return verdict_on(rules, picture->quick.logit).match < rules->poor;
 }

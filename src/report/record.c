@@ -105,6 +105,20 @@ static cJSON *record_for(const char *path) {
     return record;
 }
 
+static void add_verdict(cJSON *record, caption_verdict verdict) {
+    if (verdict.match >= 0)
+        cJSON_AddNumberToObject(record, "match", round(verdict.match * 1e4) / 1e4);
+    if (verdict.doubt)
+        json_add_text(record, "doubt", verdict.doubt);
+}
+
+cJSON *record_new_verdict(const char *path, const char *text, caption_verdict verdict) {
+    cJSON *record = record_for(path);
+    json_add_text(record, "caption", text);
+    add_verdict(record, verdict);
+    return record;
+}
+
 cJSON *record_new(const char *path, const caption_result *result, const record_style *style) {
     cJSON *record = record_for(path);
     const caption_sentence *best = caption_result_sentence(result, 0), *sentence;
@@ -112,8 +126,8 @@ cJSON *record_new(const char *path, const caption_result *result, const record_s
     cJSON *candidates = style->top > 0 ? cJSON_AddArrayToObject(record, "candidates") : NULL;
     for (int i = 0; i < style->top && (sentence = caption_result_sentence(result, i)); i++)
         cJSON_AddItemToArray(candidates, sentence_json(sentence, style));
-    if (caption_result_doubt(result))
-        json_add_text(record, "doubt", caption_result_doubt(result));
+    add_verdict(record,
+                (caption_verdict){caption_result_match(result), caption_result_doubt(result)});
     cJSON_AddItemToObject(cJSON_AddObjectToObject(record, RECORD_NOTES), "tags", tags_of(result));
     return record;
 }

@@ -18,6 +18,8 @@ typedef struct {
 #define RECORD_NOTES "notes"
 
 cJSON *record_new(const char *path, const caption_result *result, const record_style *style);
+/* Of a caption that was checked, and not written. */
+cJSON *record_new_verdict(const char *path, const char *text, caption_verdict verdict);
 cJSON *record_new_error(const char *path, const char *message);
 /* Whether a record that was read back has what the functions here and the writers rely on. */
 bool record_is_whole(const cJSON *record);

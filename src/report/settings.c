@@ -58,3 +58,9 @@ bool settings_apply(const settings *settings, caption_options *options, caption_
     }
     return true;
 }
+
+bool read_probability(const char *text, double *value) {
+    char *end;
+    *value = strtod(text, &end);
+    return end > text && !*end && *value >= 0 && *value <= 1;
+}

@@ -1,7 +1,18 @@
 #include "report/tags.h"
 
 enum { MOST_SHOWN = 10 };
-static const double LEAST_SHOWN = 0.05;
+
+void tags_set_least(cJSON *record, double probability) {
+    cJSON *notes = cJSON_GetObjectItemCaseSensitive(record, RECORD_NOTES);
+    cJSON_DeleteItemFromObjectCaseSensitive(notes, "min_tag");
+    if (notes)
+        cJSON_AddNumberToObject(notes, "min_tag", probability);
+}
+
+static double least_shown(const cJSON *record) {
+    const cJSON *least = json_member(json_member(record, RECORD_NOTES), "min_tag");
+    return cJSON_IsNumber(least) ? least->valuedouble : LIKELY_TAG;
+}
 
 const cJSON *tags_noted(const cJSON *record) {
     return json_member(json_member(record, RECORD_NOTES), "tags");
@@ -12,7 +23,7 @@ cJSON *tags_shown(const cJSON *record) {
     const cJSON *tag;
     cJSON_ArrayForEach(tag, tags_noted(record)) {
         if (cJSON_GetArraySize(shown) < MOST_SHOWN &&
-            json_number(tag, "probability") >= LEAST_SHOWN)
+            json_number(tag, "probability") >= least_shown(record))
             cJSON_AddItemToArray(shown, cJSON_Duplicate(tag, true));
     }
     return shown;

@@ -4,6 +4,10 @@
 
 #include "report/record.h"
 
+/* Tags below this probability are not shown, unless the caller sets another. */
+#define LIKELY_TAG 0.5
+
+void tags_set_least(cJSON *record, double probability);
 /* NULL in a failure, and in a record from before there were tags. */
 const cJSON *tags_noted(const cJSON *record);
 

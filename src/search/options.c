@@ -19,7 +19,8 @@ static caption_status out_of_memory(caption_error *error) {
 }
 
 caption_options default_options(const language *language, grid_shape grid) {
-    return (caption_options){.language = language, .grid = grid, .beam = CAPTION_DEFAULT_BEAM};
+    return (caption_options){
+        .language = language, .grid = grid, .effort = EFFORT_NORMAL, .beam = CAPTION_DEFAULT_BEAM};
 }
 
 int options_max_words(const caption_options *options) {

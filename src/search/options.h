@@ -20,10 +20,13 @@ typedef struct banned_word {
     const struct banned_word *next;
 } banned_word;
 
+typedef enum { EFFORT_LOW, EFFORT_NORMAL, EFFORT_HIGH } effort;
+
 struct caption_options {
     const language *language;
     grid_shape grid;
     int input_side; /* the model's */
+    effort effort;
     int beam;
     int asked_beam, top;      /* as the caller set them, or 0; `beam` follows from the two */
     int min_words, max_words; /* 0 for the model's own */

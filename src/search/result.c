@@ -6,6 +6,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,12 +21,16 @@ struct caption_result {
     const char *source_words[CAPTION_MAX_WORDS + 1];
     caption_tag tags[MOST_TAGS];
     const char *doubt, *model;
+    float match;
     caption_grid *grid;
     arena arena;
 };
 
 caption_result *result_new(void) {
-    return calloc(1, sizeof(caption_result));
+    caption_result *result = calloc(1, sizeof *result);
+    if (result)
+        result->match = -1;
+    return result;
 }
 
 static void find_focus(caption_word *word, grid_shape grid) {
@@ -206,6 +211,48 @@ bool result_add_words(caption_result *result, const char *text, caption_word *wo
                                shape.rows, shape.columns};
     result->sentences[result->count++] = (sentence){public, words};
     return !result->arena.failed;
+}
+
+static const char *with_full_stop(caption_result *result, const char *spelling) {
+    size_t length = strlen(spelling);
+    while (length > 1 && strchr(",;:", spelling[length - 1]))
+        length--;
+    char *closed = arena_alloc(&result->arena, length + 2, 1);
+    if (!closed || strpbrk(spelling + MAX(length, 2) - 2, ".!?"))
+        return spelling;
+    snprintf(closed, length + 2, "%.*s.", (int)length, spelling);
+    return closed;
+}
+
+bool result_keep_words(caption_result *result, const bool *is_kept) {
+    caption_sentence whole = result->sentences[0].public;
+    caption_word *words = result->sentences[0].words;
+    size_t size = strlen(whole.text) + whole.word_count + 1, length = 0;
+    char *text = arena_alloc(&result->arena, size, 1);
+    if (!text)
+        return false;
+    int count = 0;
+    for (int i = 0; i < whole.word_count; i++) {
+        if (!is_kept[i])
+            continue;
+        caption_word word = words[i];
+        if (i + 1 < whole.word_count && !is_kept[i + 1])
+            word.spelling = with_full_stop(result, word.spelling);
+        length += snprintf(text + length, size - length, "%s%s", count ? " " : "", word.spelling);
+        words[count++] = word;
+    }
+    if (count == whole.word_count)
+        return true;
+    result->count = 0;
+    return result_add_words(result, text, words, count, (grid_shape){whole.rows, whole.columns, 0});
+}
+
+void result_set_match(caption_result *result, float match) {
+    result->match = match;
+}
+
+float caption_result_match(const caption_result *result) {
+    return result->match;
 }
 
 arena *result_arena(caption_result *result) {

@@ -26,6 +26,10 @@ bool result_set_model(caption_result *result, const char *name);
 /* The result then frees it. */
 void result_keep_grid(caption_result *result, caption_grid *grid);
 bool result_add_tag(caption_result *result, int index, const char *text, float probability);
+/* Shortens a language model's text to the words that are marked, and gives a full stop to each
+ * sentence that lost its end. False when memory runs out. */
+bool result_keep_words(caption_result *result, const bool *is_kept);
+void result_set_match(caption_result *result, float match);
 void result_set_doubt(caption_result *result, const char *doubt);
 /* A lack of memory shows when a sentence is next added. */
 void result_set_source_word(caption_result *result, int index, const char *text);

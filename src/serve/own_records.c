@@ -32,6 +32,11 @@ static bool read_parameter(request *request, const parameter *given, refusal *re
         request->model = text;
         return true;
     }
+    if (strcmp(given->name, "min-tag") == 0) {
+        if (!read_probability(given->value, &request->min_tag))
+            return refuse(refusal, 400, "min-tag is a number from 0 to 1");
+        return true;
+    }
     caption_error error;
     if (!settings_put(&request->settings, given->name, text, &error))
         return refuse_for(refusal, &error);
@@ -39,6 +44,7 @@ static bool read_parameter(request *request, const parameter *given, refusal *re
 }
 
 static bool read_query(request *request, const incoming *incoming, refusal *refusal) {
+    request->min_tag = LIKELY_TAG;
     for (int i = 0; i < incoming->query_count; i++)
         if (!read_parameter(request, &incoming->query[i], refusal))
             return false;
@@ -61,6 +67,7 @@ static bool read_picture(request *request, const incoming *incoming, refusal *re
 
 static cJSON *shown_record(const reply *reply) {
     cJSON *record = cJSON_Duplicate(reply->record, true);
+    tags_set_least(record, reply->request->min_tag);
     if (reply->request->wants_tags)
         cJSON_AddItemToObject(record, "tags", tags_shown(record));
     cJSON_DeleteItemFromObjectCaseSensitive(record, RECORD_NOTES);

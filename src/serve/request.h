@@ -30,6 +30,7 @@ typedef struct {
 
     /* Of our own record. */
     record_style record;
+    double min_tag;
     bool wants_tags, wants_view;
 
     cJSON *document;  /* the body, which the texts above point into */

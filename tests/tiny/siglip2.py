@@ -14,6 +14,8 @@ from tests.tiny.siglip import BLOCKS, HIDDEN_WIDTH, WEIGHTS, WIDTH
 POSITIONS, HEADS, LOGIT_SCALE, LOGIT_BIAS = 64, 4, 100, -16
 CONTROLS, WHOLE = ["<pad>", "<eos>", "<unk>"], ["<b>", "<b>>", "\u2581\u2581"]
 WORDS = "a the dog dogs cat runs table caf\u00e9 aaaa \u043a\u043e\u0442".split()
+MATCH = {"gain": 0.1, "shift": 1.5, "mismatch": 0, "poor": 0, "quick_bonus": 0}
+MATCH |= {"sentence_loss": 1000, "unsure_word": 0, "tag_word": 1, "tag_score": 0.1, "tag_shift": 0}
 EMBED = BUILD / "tests/text/embed"
 
 
@@ -90,6 +92,7 @@ def kit_for(folder):
         "positions": POSITIONS,
         "vocabulary_size": len(VOCABULARY),
     }
+    kit.header["match"] = MATCH
     layers = ("qkv", "project", "widen")
     smoothed = [f"blocks.{block}.{layer}" for block in range(BLOCKS) for layer in layers]
     for name in [*smoothed, "head"]:

@@ -26,6 +26,22 @@ NOT_TAGS = set(
 )
 ARTICLES = set("a an the some two three his her their of with".split())
 LEAST_NOUN_SHARE = 0.05
+# All that is below these meanings would alarm or wound if it were said of a photo by mistake.
+SENSITIVE = """weapon, weaponry, ammunition, explosive device, knife, drug of abuse, syringe, holster,
+    bulletproof vest, handcuff, coffin, corpse, blood, primate.2, swine, undergarment, negligee"""
+HARMLESS = "person, hominid, alcohol"
+USUALLY_OTHERWISE = {"drawers", "hardware", "mortar", "pants", "shell", "slug"}
+
+
+def sensitive_tags() -> list[str]:
+    """By a word's commonest meaning, so that "arm" and "piece" are not among them."""
+    roots, spared = (
+        {wordnet.sense(" ".join(name.split())) for name in text.split(",")}
+        for text in (SENSITIVE, HARMLESS)
+    )
+    above = {noun: set(wordnet.ancestors(own[0])) for noun, own in wordnet.senses().items()}
+    found = {noun for noun, own in above.items() if own & roots and not own & spared}
+    return sorted(found - USUALLY_OTHERWISE)
 
 
 def is_seen(noun: str) -> bool:

@@ -3,6 +3,7 @@
 #include "cli/caption/walk.h"
 #include "platform/embed.h"
 #include "report/paths.h"
+#include "report/tags.h"
 
 #include <limits.h>
 #include <string.h>
@@ -14,7 +15,7 @@ EMBED(usage_text, "cli/caption/usage.txt");
 
 /* Flags that are not yet in the form that `arguments` has. */
 typedef struct {
-    const char *format, *shard, *min_confidence;
+    const char *format, *shard, *min_confidence, *min_tag;
     bool json;
 } raw_flags;
 
@@ -30,6 +31,13 @@ static bool parse_numbers(const char *text, char separator, int count, double *n
     return true;
 }
 
+/* Leaves `value` as it is if the flag was not given. */
+static bool parse_probability(const char *flag, const char *text, double *value) {
+    if (text && !read_probability(text, value))
+        return complain(NULL, "--%s needs a number from 0 to 1, not \"%s\"", flag, text);
+    return true;
+}
+
 static bool parse_numeric_texts(arguments *parsed, const raw_flags *raw) {
     double n[2] = {1, 1};
     if (raw->shard && !(parse_numbers(raw->shard, '/', 2, n) && n[0] >= 1 && n[0] <= n[1] &&
@@ -37,12 +45,8 @@ static bool parse_numeric_texts(arguments *parsed, const raw_flags *raw) {
         return complain(NULL, "--shard needs I/N with I from 1 to N, not \"%s\"", raw->shard);
     parsed->shard = (int)n[0];
     parsed->shard_count = (int)n[1];
-    double *confidence = &parsed->min_confidence;
-    if (raw->min_confidence && !(parse_numbers(raw->min_confidence, ',', 1, confidence) &&
-                                 *confidence >= 0 && *confidence <= 1))
-        return complain(NULL, "--min-confidence needs a number from 0 to 1, not \"%s\"",
-                        raw->min_confidence);
-    return true;
+    return parse_probability("min-confidence", raw->min_confidence, &parsed->min_confidence) &&
+           parse_probability("min-tag", raw->min_tag, &parsed->min_tag);
 }
 
 /* NULL for a file whose name does not tell. */
@@ -227,7 +231,7 @@ static bool settle(arguments *a, const raw_flags *raw) {
 
 int parse_arguments(int argc, char **argv, arguments *a) {
     raw_flags raw = {0};
-    *a = (arguments){.heatmap_size = DEFAULT_HEATMAP};
+    *a = (arguments){.heatmap_size = DEFAULT_HEATMAP, .min_tag = LIKELY_TAG};
     const flag own_flags[] = {
         {"files-from", .text = &a->files_from},
         {"null", '0', .on = &a->nul_separated},
@@ -255,6 +259,7 @@ int parse_arguments(int argc, char **argv, arguments *a) {
         {"undo", .on = &a->undo},
         {"dry-run", .on = &a->dry_run},
         {"min-confidence", .text = &raw.min_confidence},
+        {"min-tag", .text = &raw.min_tag},
         {"model", 'm', .text = &a->model},
         {"list-models", .on = &a->list_models},
         {"pull", .text = &a->pull},

@@ -28,9 +28,9 @@ typedef struct {
     const char *sidecar_extension; /* without its dot */
     const char *sidecar_folder;
     sidecar_style sidecar;
-    double min_confidence;
+    double min_confidence, min_tag;
 
-    bool tags, resume, quiet, list_models, undo, dry_run;
+    bool tags, resume, quiet, list_models, undo, dry_run, check;
     const char *pull, *pull_folder;
 } arguments;
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static const char BETTER_MODEL[] = "siglip-transformer";
+static const char BETTER_MODEL[] = CAPTION_CHECKING_MODEL, REPLACED_MODEL[] = "siglip-transformer";
 
 static bool has_sidecars(const arguments *a) {
     return a->text_sidecars || a->xmp_sidecars;
@@ -24,18 +24,25 @@ void note_doubt(const cJSON *record, const char *path, const arguments *a, progr
     bool tells_on_stderr = !a->quiet && a->format != FORMAT_JSON && a->format != FORMAT_JSONL;
     if (json_text(record, "warning") && tells_on_stderr)
         complain(path, "%s", json_text(record, "warning"));
-    if (!json_text(record, "doubt"))
+    const char *model = json_text(record, "model"), *doubt = json_text(record, "doubt");
+    progress->used_replaced_model |= model && strcmp(model, REPLACED_MODEL) == 0;
+    if (!doubt)
         return;
-    bool is_blank = record_is_blank(record);
-    progress->blank += is_blank;
-    progress->unfamiliar += !is_blank;
+    const char *message = "the picture is unfamiliar to the model; its caption may be wrong";
+    if (strcmp(doubt, "blank") == 0) {
+        progress->blank++;
+        message = "the picture is blank, so its caption is made up";
+    } else if (strcmp(doubt, "mismatch") == 0) {
+        progress->mismatched++;
+        message = "the caption does not seem to match the picture";
+    } else {
+        progress->unfamiliar++;
+        progress->wants_better_model |= tells_on_stderr && strcmp(model, BETTER_MODEL) != 0;
+    }
     if (!tells_on_stderr)
         return;
-    progress->wants_better_model |=
-        !is_blank && strcmp(json_text(record, "model"), BETTER_MODEL) != 0;
     progress_clear(progress);
-    complain(path, is_blank ? "the picture is blank, so its caption is made up"
-                            : "the picture is unfamiliar to the model; its caption may be wrong");
+    complain(path, "%s", message);
 }
 
 static void look_for_better(const char *name, const char *path, void *is_installed) {
@@ -43,9 +50,15 @@ static void look_for_better(const char *name, const char *path, void *is_install
     *(bool *)is_installed |= strcmp(name, BETTER_MODEL) == 0;
 }
 
-void suggest_better_model(void) {
+void suggest_better_model(const progress *progress) {
+    if (!progress->used_replaced_model && !progress->wants_better_model)
+        return;
     bool is_installed = false;
     caption_list_models(look_for_better, &is_installed);
-    complain(NULL, "to name far more things, %s %s",
-             is_installed ? "use -m" : "run: caption --pull", BETTER_MODEL);
+    const char *how = is_installed ? "use -m" : "run: caption --pull";
+    if (progress->used_replaced_model)
+        complain(NULL, "%s has a successor that writes better captions; %s %s", REPLACED_MODEL, how,
+                 BETTER_MODEL);
+    else
+        complain(NULL, "to name far more things, %s %s", how, BETTER_MODEL);
 }

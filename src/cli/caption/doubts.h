@@ -16,6 +16,6 @@ bool is_left_out(const cJSON *record, const arguments *arguments);
 /* Counts any doubt, and tells of it and of any warning where the output cannot. */
 void note_doubt(const cJSON *record, const char *path, const arguments *arguments,
                 progress *progress);
-void suggest_better_model(void);
+void suggest_better_model(const progress *progress);
 
 #endif

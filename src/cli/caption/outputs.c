@@ -5,6 +5,7 @@
 #include "cli/caption/streaming.h"
 #include "platform/files.h"
 #include "report/hugging_face.h"
+#include "report/tags.h"
 #include "report/viewer.h"
 
 #include <string.h>
@@ -97,6 +98,7 @@ bool outputs_add(outputs *outputs, cJSON *record, const input *input) {
     bool has_caption = json_text(record, "caption") != NULL;
     bool is_held = is_held_back(record, a), is_out = is_left_out(record, a);
     outputs->progress->held_back += is_held;
+    tags_set_least(record, a->min_tag);
     if (!a->output && isatty(STDOUT_FILENO))
         progress_clear(outputs->progress);
     if (!end_streamed_line() && belongs_in_table(outputs, record))

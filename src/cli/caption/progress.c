@@ -45,6 +45,7 @@ void progress_summarise(const progress *progress) {
         {progress->gone, "dropped as no longer there"},
         {progress->kept_sidecars, "existing sidecars kept (see --overwrite)"},
         {progress->blank, "blank"},
+        {progress->mismatched, "mismatched"},
         {progress->unfamiliar, "unfamiliar"},
         {progress->held_back, "held back as doubtful"},
     };

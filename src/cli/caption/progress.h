@@ -7,8 +7,9 @@
 typedef struct progress {
     size_t total, captioned, reused, failed;
     size_t skipped, unreadable, carried, gone, kept_sidecars, held_back, failed_writes;
-    size_t blank, unfamiliar;
+    size_t blank, mismatched, unfamiliar;
     bool wants_better_model; /* one that can be pulled would know more of these pictures */
+    bool used_replaced_model;
     bool is_live;
     double started, drawn;
 } progress;

@@ -214,8 +214,8 @@ static int caption_all(schedule *s) {
     bool written = outputs_close(&s->outputs, complete && has_photos, &s->journal);
     if (!a->quiet && (!s->inputs->is_one_photo || progress->kept_sidecars || progress->held_back))
         progress_summarise(progress);
-    if (!a->quiet && progress->wants_better_model)
-        suggest_better_model();
+    if (!a->quiet)
+        suggest_better_model(progress);
     if (!complete && s->journal.stream)
         complain(NULL, "stopped early; any earlier output is intact, and --resume continues");
     bool all_done = complete && written && !progress->failed && !progress->failed_writes;

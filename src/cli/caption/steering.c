@@ -3,8 +3,8 @@
 bool steer(caption_options *options, const caption_model *model, const arguments *a) {
     caption_error error;
     if (a->tags && !caption_model_can(model, CAPTION_CAN_TAG))
-        return complain(NULL,
-                        "a language model has no tags; -m auto has, and so has siglip-transformer");
+        return complain(
+            NULL, "a language model has no tags; -m auto has, and so has siglip2-transformer");
     if (!settings_apply(&a->settings, options, &error))
         return complain(NULL, "%s", error.message);
     caption_options_keep_grid(options, a->saved_features != NULL);

@@ -119,6 +119,7 @@ SIGNATURES: dict[str, list[Any]] = {  # the result, then the arguments
     "result_tag": [POINTER(Tag), HANDLE, c_int],
     "result_model": [c_char_p, HANDLE],
     "result_doubt": [c_char_p, HANDLE],
+    "result_match": [c_float, HANDLE],
     "sentence_word": [POINTER(Word), POINTER(Sentence), c_int],
     **{f"image_{size}": [c_int, HANDLE] for size in ("width", "height")},
     **{f"grid_{size}": [c_int, HANDLE] for size in ("rows", "columns", "channels")},

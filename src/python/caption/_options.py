@@ -29,6 +29,7 @@ class Keywords(TypedDict, total=False):
     style: str
     ask: str | None
     tiles: int
+    effort: str
 
 
 def as_texts(keyword: str, value: Any) -> Iterator[str]:

@@ -46,7 +46,7 @@ class _Illustrated:
 
 @dataclass(frozen=True)
 class Caption(_Illustrated):
-    """Only the best caption has tags, and a doubt: "blank", "unfamiliar" or None."""
+    """Only the best caption has tags, a match, and a doubt: "blank", "mismatch" or "unfamiliar"."""
 
     text: str
     confidence: float
@@ -55,6 +55,7 @@ class Caption(_Illustrated):
     tags: tuple[Tag, ...] = ()
     doubt: str | None = None
     model: str | None = field(default=None, compare=False)  # that wrote the best caption
+    match: float | None = None  # how well it fits the picture, from 0 to 1, if that was checked
 
     def __repr__(self) -> str:
         doubt = f", doubt={self.doubt!r}" if self.doubt else ""
@@ -116,10 +117,10 @@ def read_result(result: Handle, image: Image | None) -> Caption:
     best, *others = map(read_sentence, takewhile(bool, sentences))
     found = takewhile(bool, (library.caption_result_tag(result, index) for index in count()))
     tags = tuple(Tag(tag.contents.text.decode(), tag.contents.probability) for tag in found)
-    doubt = library.caption_result_doubt(result)
+    doubt, match = library.caption_result_doubt(result), library.caption_result_match(result)
     model = library.caption_result_model(result).decode()
     best = replace(
-        best, alternatives=tuple(others), tags=tags, doubt=doubt and doubt.decode(), model=model
+        best, alternatives=tuple(others), tags=tags, doubt=doubt and doubt.decode(), model=model, match=match if match >= 0 else None
     )
     thumbnail = _notebook.thumbnail_of(image) if image else None
     for caption in (best, *others):

@@ -1,11 +1,13 @@
 """With a text tower, auto hands on by evidence, and keeps the best draft."""
 
+from math import log
 from statistics import median
 
 import pytest
 
 from tests.helpers import BUILD, Command, run
 from tests.tiny.siglip import WIDTH
+from tests.tiny.siglip2 import MATCH
 from tests.tiny.smolvlm import NAME
 
 QUICK = "siglip2-transformer"
@@ -14,6 +16,10 @@ AUTO, ALWAYS, NEVER = Command("auto"), -1000, 1000  # bonuses by which a draft w
 
 def models(records):
     return [record["model"] for record in records]
+
+
+def logit(record):
+    return (log(record["match"] / (1 - record["match"])) - MATCH["shift"]) / MATCH["gain"]
 
 
 def test_effort_runs_from_the_quick_model_alone_to_drafts_for_all(install):
@@ -38,8 +44,10 @@ def test_the_quick_caption_stands_unless_a_draft_is_better(install):
     assert AUTO.records("p", "--effort", "high", "--tags") == quick
     install(language_model=True, quick_bonus=ALWAYS)
     drafts = AUTO.records("p", "--effort", "high", "--tags")
-    install(language_model=True)
-    best = [max(pair, key=lambda own: own["match"]) for pair in zip(quick, drafts, strict=True)]
+    leads = [logit(draft) - logit(own) for own, draft in zip(quick, drafts, strict=True)]
+    bonus = median(leads)
+    install(language_model=True, quick_bonus=bonus)
+    best = [b if lead > bonus else a for a, b, lead in zip(quick, drafts, leads, strict=True)]
     assert AUTO.records("p", "--effort", "high", "--tags") == best
     assert set(models(best)) == {QUICK, NAME}
 

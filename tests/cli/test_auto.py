@@ -34,11 +34,12 @@ def models(records):
 
 
 def test_each_picture_goes_to_the_model_that_it_needs(auto, tiny_smolvlm):
-    blank, cat, words = auto("p", "--tags", "--save-features", "g")
+    tags = ("--tags", "--min-tag", 0.05)
+    blank, cat, words = auto("p", *tags, "--save-features", "g")
     assert models([blank, cat, words]) == [QUICK, QUICK, NAME]
-    assert cat == Command(QUICK).record("p/cat.jpg", "--tags")
+    assert cat == Command(QUICK).record("p/cat.jpg", *tags)
     assert words["words"] == Command(tiny_smolvlm.model).record("p/words.png")["words"]
-    assert words["tags"] == Command(QUICK).record("p/words.png", "--tags")["tags"] != []
+    assert words["tags"] == Command(QUICK).record("p/words.png", *tags)["tags"] != []
     assert [r["words"] for r in auto("g", "--features")] == [
         r["words"] for r in (blank, cat, words)
     ]

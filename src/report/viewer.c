@@ -16,7 +16,9 @@ enum { THUMBNAIL_LENGTH = 512 };
 EMBED(viewer_page, "report/assets/index.html");
 EMBED(viewer_style, "report/assets/viewer.css");
 EMBED(attention_script, "report/assets/attention.js");
+EMBED(search_script, "report/assets/search.js");
 EMBED(gallery_script, "report/assets/gallery.js");
+EMBED(offline_script, "report/assets/offline.js");
 
 /* Files are named by a hash, so no photo's name ever has to be a valid URL. */
 static char *photo_id(const char *photo_path) {
@@ -43,17 +45,21 @@ static void add_runners_up(cJSON *entry, const caption_word *word) {
     }
 }
 
+void viewer_add_levels(cJSON *object, const float *map, int cells) {
+    SCOPED char *levels = must(calloc(2 * (size_t)cells + 1, 1));
+    for (size_t cell = 0; cell < (size_t)cells; cell++)
+        snprintf(levels + 2 * cell, 3, "%02x", attention_level(map[cell], cells));
+    cJSON_AddStringToObject(object, "levels", levels);
+}
+
 static cJSON *candidate_json(const caption_sentence *sentence, const record_style *style) {
     cJSON *candidate = sentence_json(sentence, &(record_style){.raw = style->raw}), *entry;
     cJSON_AddNumberToObject(candidate, "rows", sentence->rows);
     cJSON_AddNumberToObject(candidate, "columns", sentence->columns);
     int cells = sentence->rows * sentence->columns, index = 0;
-    SCOPED char *levels = must(malloc(2 * (size_t)cells + 1));
     cJSON_ArrayForEach(entry, json_member(candidate, "words")) {
         const caption_word *word = caption_sentence_word(sentence, index++);
-        for (size_t cell = 0; cell < (size_t)cells; cell++)
-            snprintf(levels + 2 * cell, 3, "%02x", attention_level(word->attention[cell], cells));
-        cJSON_AddStringToObject(entry, "levels", levels);
+        viewer_add_levels(entry, word->attention, cells);
         cJSON_AddBoolToObject(entry, "keyword", word->is_keyword);
         add_runners_up(entry, word);
     }
@@ -120,7 +126,7 @@ static char *relative_url(const char *path, const char *folder) {
 }
 
 void viewer_add(FILE *list, const cJSON *record, const char *folder) {
-    static const char *const SHOWN[] = {"file", "caption", "confidence", "doubt", "error"};
+    static const char *const SHOWN[] = {"file", "caption", "confidence", "match", "doubt", "error"};
     SCOPED char *path = record_path(record);
     const char *viewed_as = json_text(json_member(record, RECORD_NOTES), VIEWED_AS);
     SCOPED char *id = photo_id(viewed_as ? viewed_as : path);
@@ -147,7 +153,8 @@ void viewer_end(FILE *list) {
 }
 
 bool viewer_write_page(sink *sink, caption_error *error) {
-    SCOPED char *script = format("%s\n%s", attention_script, gallery_script);
+    SCOPED char *script =
+        format("%s\n%s\n%s\n%s", attention_script, search_script, gallery_script, offline_script);
     const char *const assets[][2] = {
         {"viewer.css", viewer_style}, {"viewer.js", script}, {"index.html", viewer_page}};
     for (int i = 0; i < COUNT_OF(assets); i++)

@@ -11,6 +11,8 @@
 
 /* The result's sentences, with each word's map as the page draws it. */
 cJSON *viewer_candidates(const caption_result *result, const record_style *style);
+/* Adds a map that sums to one as "levels": two hex digits a cell, on the colour scale. */
+void viewer_add_levels(cJSON *object, const float *map, int cells);
 
 /* The colour scale, and the code that shows one photo's words and maps. */
 void viewer_print_shared_script(FILE *script);

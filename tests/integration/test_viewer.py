@@ -55,29 +55,58 @@ def test_search_and_doubtful_first(page, records):
     page.check("#doubtful")
     ranked = sorted(good, key=lambda record: record["confidence"])
     expect(page.locator(".card:not(.failed) span")).to_have_text([r["caption"] for r in ranked])
-    page.fill("#search", f"B.JPG {words_of(records[2])[1]}")
+    page.fill("#search", "B.JPG")
     expect(page.locator(".card span")).to_have_text([records[2]["caption"]])
 
 
-def test_search_finds_tags_and_their_plurals_the_likeliest_first(page):
+def finds(page, photos, found):
+    """Puts these photos in the viewer. `found` gives, for each query, their numbers in order."""
     script = Path("moved/photos.js")
-    photos = [
-        {"id": "1", "file": "1", "caption": "A cake.", "tags": [["wedding", 0.1], ["puppy", 0.05]]},
-        {"id": "2", "file": "2", "caption": "A bride.", "tags": [["wedding cake", 0.6]]},
-        {"id": "3", "file": "3", "caption": "A dog.", "tags": [["woman", 0.2]], "doubt": "blank"},
-    ]
-    thumbnail = next(Path("moved/thumbnails").glob("*.jpg"))
-    for photo in photos:
-        shutil.copy(thumbnail, f"moved/thumbnails/{photo['id']}.jpg")
-    script.write_text(f"{script.read_text()}PHOTOS.splice(0, 9, ...{json.dumps(photos)});")
+    thumbnail = next(Path("moved/thumbnails").glob("*.jpg")).stem
+    listed = [{"id": thumbnail, "file": "x", "tags": [], **photo} for photo in photos]
+    script.write_text(f"{script.read_text()}PHOTOS.splice(0, 9, ...{json.dumps(listed)});")
     page.reload()
-    found = {"weddings": "21", "dogs": "3", "puppies": "1", "women": "3", "man": "", "men": ""}
-    for term, ids in found.items():
-        page.fill("#search", term)
-        captions = [photos[int(own) - 1]["caption"] for own in ids]
-        expect(page.locator(".card span")).to_have_text(captions)
-    page.fill("#search", "dog")
+    for query, numbers in found.items():
+        page.fill("#search", query)
+        captions = [photos[int(number) - 1]["caption"] for number in numbers]
+        assert page.locator(".card span").all_text_contents() == captions, query
+
+
+def test_search_finds_tags_and_their_plurals_the_likeliest_first(page):
+    photos = [
+        {"caption": "A cake.", "tags": [["wedding", 0.1], ["puppy", 0.05]]},
+        {"caption": "A bride.", "tags": [["wedding cake", 0.6]]},
+        {"caption": "A dog.", "tags": [["woman", 0.2]], "doubt": "blank"},
+    ]
+    found = {"weddings": "21", "puppies": "1", "women": "3", "man": "", "men": "", "dogs": "3"}
+    finds(page, photos, found)
     expect(page.locator(".card small")).to_contain_text("blank")
+
+
+def test_search_takes_whole_words_and_ranks_partial_matches(page):
+    photos = [
+        {"caption": "The man is carrying a scarf.", "file": "oscar/cares.jpg"},
+        {"caption": "Two cars on a beach.", "file": "IMG_2041.jpg"},
+        {"caption": "A dog's bed on a beach."},
+        {"caption": "Children and dogs play on a beach."},
+        {"caption": "A child in a t-shirt.", "file": "redCar.jpg"},
+        {"caption": "海辺の犬"},
+    ]
+    found = {
+        "car": "25",
+        "car*": "125",
+        "photos of dogs": "34",
+        "the dog": "34",
+        "the": "1",
+        "the children on the beach.": "4523",  # both words, then the rarer one
+        "dog zebra": "34",
+        "T-shirts": "5",
+        "img_20": "2",
+        "犬": "6",
+        "(": "123456",
+        "constructor": "",
+    }
+    finds(page, photos, found)
 
 
 def test_hover_tap_and_candidates(page, records):

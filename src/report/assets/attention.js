@@ -1,13 +1,15 @@
-// One photo's words and maps, for the viewer and for the server's page. SCALE is defined before it.
+// One photo's words and maps, for the viewer and for the server's pages. SCALE is defined before it.
 "use strict";
 
 const LOOKED_THERE = 2; // times an even spread
 const HEAT_SIDE = 224;
 const SHOWN_TAGS = 8;
 const ARROWS = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] };
+const DOUBTS = { mismatch: "the caption does not fit the picture" };
 
 const byId = (id) => document.getElementById(id);
 const clamp = (value, count) => Math.max(0, Math.min(count - 1, value));
+const isTyping = (target) => target.matches("input:not([type=checkbox]), textarea, select");
 
 function percent(share) {
   if (share < 0.001) return "<0.1%";
@@ -21,7 +23,8 @@ function element(tag, properties, ...children) {
   return made;
 }
 
-const view = { candidate: null, word: 0, cell: null };
+// A page that edits sets `useRunnerUp(index, text)`.
+const view = { candidate: null, word: 0, cell: null, useRunnerUp: null };
 
 function clearWords() {
   view.candidate = null;
@@ -29,11 +32,15 @@ function clearWords() {
   for (const id of ["words", "candidates", "reading", "runners-up"]) byId(id).replaceChildren();
 }
 
+function showDoubt(doubt) {
+  byId("doubt").textContent = doubt ? `In doubt: ${DOUBTS[doubt] ?? `the picture is ${doubt}`}.` : "";
+}
+
 // Tags are pairs of a name and a probability.
 function showNotes(tags, doubt) {
   const shown = tags.slice(0, SHOWN_TAGS).map(([tag, probability]) => `${tag} ${percent(probability)}`);
   byId("tags").textContent = shown.join(", ") || "None";
-  byId("doubt").textContent = doubt ? `In doubt: the picture is ${doubt}.` : "";
+  showDoubt(doubt);
 }
 
 function showCandidates(candidates) {
@@ -63,11 +70,13 @@ function showCandidate(candidate, index) {
   const buttons = candidate.words.map((word, i) => {
     const show = () => showWord(i);
     const note = element("small", {}, word.unknown ? "unknown" : percent(word.probability));
-    return element("button", { onpointermove: show, onfocus: show, onclick: show }, word.spelling ?? word.word, note);
+    // On its way to a runner-up, the pointer crosses other words.
+    const onpointermove = view.useRunnerUp ? null : show;
+    return element("button", { onpointermove, onfocus: show, onclick: show }, word.spelling ?? word.word, note);
   });
   byId("words").replaceChildren(...buttons);
   const first = firstTellingWord(candidate.words);
-  if (!document.activeElement.matches("input, select")) buttons[first].focus({ preventScroll: true });
+  if (!document.activeElement.matches("input, textarea, select")) buttons[first].focus({ preventScroll: true });
   showWord(first);
 }
 
@@ -75,22 +84,31 @@ const levelAt = (word, cell) => parseInt(word.levels.slice(2 * cell, 2 * cell + 
 const timesEven = (level) => SCALE.lowest * 2 ** ((level / 255) * SCALE.doublings);
 
 // Levels are enlarged first and coloured afterwards, so every colour is on the scale.
-function drawHeat(word) {
-  const { rows, columns } = view.candidate;
+function paintHeat(heat, map, width = HEAT_SIDE, height = HEAT_SIDE) {
+  const { rows, columns } = map;
   const small = element("canvas", { width: columns, height: rows });
   const levels = new ImageData(columns, rows);
   for (let cell = 0; cell < rows * columns; cell++) {
-    levels.data.set([levelAt(word, cell), 0, 0, 255], 4 * cell);
+    levels.data.set([levelAt(map, cell), 0, 0, 255], 4 * cell);
   }
   small.getContext("2d").putImageData(levels, 0, 0);
 
-  const heat = Object.assign(byId("heat"), { width: HEAT_SIDE, height: HEAT_SIDE, hidden: false });
+  Object.assign(heat, { width, height, hidden: false });
   const context = heat.getContext("2d", { willReadFrequently: true });
   context.imageSmoothingQuality = "high";
-  context.drawImage(small, 0, 0, HEAT_SIDE, HEAT_SIDE);
-  const pixels = context.getImageData(0, 0, HEAT_SIDE, HEAT_SIDE);
+  context.drawImage(small, 0, 0, width, height);
+  const pixels = context.getImageData(0, 0, width, height);
   for (let i = 0; i < pixels.data.length; i += 4) pixels.data.set(SCALE.colours[pixels.data[i]], i);
   context.putImageData(pixels, 0, 0);
+}
+
+function showRunnersUp(index) {
+  const others = (view.candidate.words[index].runners_up ?? []).map(([text, probability]) => {
+    const label = `${text} ${percent(probability)}`;
+    return view.useRunnerUp ? element("button", { onclick: () => view.useRunnerUp(index, text) }, label) : label;
+  });
+  const parts = view.useRunnerUp ? others : [others.join(", ")];
+  byId("runners-up").replaceChildren(...(others.length ? ["Runners-up: ", ...parts] : []));
 }
 
 function showWord(index) {
@@ -102,9 +120,9 @@ function showWord(index) {
   byId("reading").textContent = word.unknown
     ? `“${word.word}” is outside the model's vocabulary.`
     : `“${word.word}” has probability ${percent(word.probability)}.`;
-  const others = (word.runners_up ?? []).map(([text, probability]) => `${text} ${percent(probability)}`);
-  byId("runners-up").textContent = others.length ? `Runners-up: ${others.join(", ")}` : "";
-  drawHeat(word);
+  showRunnersUp(index);
+  const { rows, columns } = view.candidate;
+  paintHeat(byId("heat"), { rows, columns, levels: word.levels });
 }
 
 function pointAt(wantedRow, wantedColumn) {
@@ -145,7 +163,7 @@ function followPointer(event) {
 // Says whether the key was one of this view's.
 function handleViewKey(event) {
   if (!view.candidate || event.ctrlKey || event.metaKey || event.altKey) return false;
-  if (event.target.matches("input:not([type=checkbox]), select")) return false;
+  if (isTyping(event.target)) return false;
   const [down, across] = ARROWS[event.key] ?? [0, 0];
   if (event.key === "m") {
     byId("show-map").click();

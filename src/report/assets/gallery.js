@@ -1,28 +1,26 @@
-// The viewer's gallery. It follows attention.js, and photos.js defines PHOTOS.
+// Cards, and the dialog that steps through them, for the viewer and the library page. It follows attention.js.
 
 const PAGE = 120;
-const IRREGULAR = new Map(
-  Object.entries({ people: "person", children: "child", mice: "mouse", geese: "goose", feet: "foot", teeth: "tooth" }),
-);
 
-const thumbnail = (photo) => `thumbnails/${photo.id}.jpg`;
+const gallery = byId("gallery");
+let matches = [];
+let opened = 0;
+// Where a page gets its photos: `picture(photo)` gives a card's picture, and `open(photo)` fills the dialog.
+let source = null;
 
 // ---- Gallery ----
 
-const gallery = byId("gallery");
-const searchable = (text) => text.normalize("NFC").toLowerCase();
-let matches = [];
+function cardNote(photo) {
+  const standing = photo.corrected ? ["yours"] : [photo.confidence >= 0 && percent(photo.confidence), photo.doubt];
+  return [...standing, photo.file].filter(Boolean).join(" · ");
+}
 
 function card(photo, index) {
   const button = element("button", { className: photo.error ? "card failed" : "card" });
   if (photo.error) {
     button.append(element("span", {}, photo.error), element("small", {}, photo.file));
   } else {
-    button.append(
-      element("img", { loading: "lazy", alt: "", src: thumbnail(photo) }),
-      element("span", {}, photo.caption),
-      element("small", {}, [percent(photo.confidence), photo.doubt, photo.file].filter(Boolean).join(" · ")),
-    );
+    button.append(source.picture(photo), element("span", {}, photo.caption), element("small", {}, cardNote(photo)));
     button.onclick = () => openPhoto(index);
   }
   button.onkeydown = (event) => moveAmongCards(event, index);
@@ -31,47 +29,33 @@ function card(photo, index) {
 
 function showCards(count) {
   const shown = gallery.children.length;
-  gallery.append(...matches.slice(shown, count).map((photo, i) => card(photo, shown + i)));
+  for (const [i, photo] of matches.slice(shown, count).entries()) gallery.append(card(photo, shown + i));
   byId("more").hidden = gallery.children.length >= matches.length;
 }
 
 function focusCard(index) {
   showCards(index + 1);
-  gallery.children[index].firstChild.focus();
+  gallery.children[index]?.firstChild.focus();
 }
 
 function moveAmongCards(event, index) {
   const columns = getComputedStyle(gallery).gridTemplateColumns.split(" ").length;
   const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns }[event.key];
-  if (!step) return;
+  if (!step || event.altKey) return;
   event.preventDefault();
   focusCard(clamp(index + step, matches.length));
 }
 
-// A word and the singulars that it may be the plural of.
-function forms(term) {
-  const stems = [[/s$/, ""], [/es$/, ""], [/ies$/, "y"], [/ves$/, "f"], [/ves$/, "fe"], [/men$/, "man"], [/i$/, "us"]];
-  return [term, IRREGULAR.get(term) ?? term, ...stems.map(([ending, stem]) => term.replace(ending, stem))];
+// What a person wrote is beyond doubt, and a file that could not be read comes last.
+function belief(photo) {
+  if (photo.error) return 3;
+  if (photo.corrected) return 2;
+  return (photo.match ?? photo.confidence ?? 1) - (photo.doubt ? 1 : 0);
 }
 
-// How surely a photo has the term. It must start a word, so that "man" does not find every woman.
-function match(photo, term, words) {
-  const holds = (text) => text.includes(` ${term}`) || words.some((word) => text.includes(` ${word} `));
-  if (holds(photo.text) || photo.name.includes(term)) return 1;
-  return photo.tags.find(([tag]) => holds(` ${tag} `))?.[1] ?? 0;
-}
-
-const belief = (photo) => (photo.confidence ?? 2) - (photo.doubt ? 1 : 0);
-
-function filter() {
-  const terms = searchable(byId("search").value).split(/\s+/).filter(Boolean);
-  const wanted = terms.map((term) => [term, forms(term)]);
-  for (const photo of PHOTOS) {
-    photo.score = wanted.reduce((score, [term, words]) => score * match(photo, term, words), 1);
-  }
-  matches = PHOTOS.filter((photo) => photo.score > 0).sort((a, b) => b.score - a.score);
-  if (byId("doubtful").checked) matches.sort((a, b) => belief(a) - belief(b));
-  byId("count").textContent = `${matches.length} of ${PHOTOS.length} photos`;
+function showMatches(photos, total) {
+  matches = byId("doubtful").checked ? [...photos].sort((a, b) => belief(a) - belief(b)) : photos;
+  byId("count").textContent = `${matches.length} of ${total} photos`;
   gallery.replaceChildren();
   showCards(PAGE);
   scrollTo(0, 0);
@@ -79,23 +63,15 @@ function filter() {
 
 // ---- One photo ----
 
-let opened = 0;
-
 function openPhoto(index) {
   const photo = matches[(opened = index)];
   byId("file").textContent = photo.file;
-  Object.assign(byId("photo"), { src: thumbnail(photo), alt: photo.caption });
-  Object.assign(byId("original"), { href: photo.original ?? "", hidden: !photo.original });
-  showNotes(photo.tags, photo.doubt);
+  byId("photo").alt = photo.caption;
   clearWords();
   byId("previous").disabled = neighbour(-1) < 0;
   byId("next").disabled = neighbour(1) < 0;
+  source.open(photo);
   if (!byId("detail").open) byId("detail").showModal();
-
-  const script = element("script", { src: `thumbnails/${photo.id}.js`, charset: "utf-8" });
-  script.onload = () => script.remove();
-  script.onerror = () => (byId("reading").textContent = "This photo's attention file is missing.");
-  document.head.append(script);
 }
 
 function neighbour(step) {
@@ -108,38 +84,31 @@ function stepPhoto(step) {
   if (neighbour(step) >= 0) openPhoto(neighbour(step));
 }
 
-// Each photo's script calls this.
-function receiveDetail(id, candidates) {
-  if (matches[opened]?.id === id) showCandidates(candidates);
+// Up and down belong to a text field while it has the focus. The page keys never do.
+function photoStep(event) {
+  const paged = { PageUp: -1, PageDown: 1 }[event.key];
+  return paged ?? (isTyping(event.target) ? 0 : ARROWS[event.key]?.[0]);
 }
 
-function handleKey(event) {
+function handleGalleryKey(event) {
   if (!byId("detail").open) {
-    if (event.key !== "/" || event.target === byId("search")) return;
+    if (event.key !== "/" || isTyping(event.target)) return;
     event.preventDefault();
     return byId("search").focus();
   }
-  if (handleViewKey(event) || !ARROWS[event.key]?.[0]) return;
+  if (handleViewKey(event) || !photoStep(event)) return;
   event.preventDefault();
-  stepPhoto(ARROWS[event.key][0]);
+  stepPhoto(photoStep(event));
 }
 
 // ---- Start ----
-
-for (const photo of PHOTOS) {
-  const text = searchable(photo.caption ?? photo.error);
-  photo.text = ` ${text} ${text.replace(/\.$/, "")} `;
-  photo.name = searchable(photo.file);
-}
 
 const showMore = () => showCards(gallery.children.length + PAGE);
 const nearEnd = (entries) => entries.at(-1).isIntersecting && showMore();
 new IntersectionObserver(nearEnd, { rootMargin: "600px" }).observe(byId("more"));
 byId("more").onclick = showMore;
-byId("search").oninput = byId("doubtful").onchange = filter;
 byId("previous").onclick = () => stepPhoto(-1);
 byId("next").onclick = () => stepPhoto(1);
 byId("close").onclick = () => byId("detail").close();
-byId("detail").onclose = () => focusCard(opened);
-document.onkeydown = handleKey;
-filter();
+byId("detail").addEventListener("close", () => focusCard(opened));
+document.addEventListener("keydown", handleGalleryKey);

@@ -37,6 +37,11 @@ static caption_status set_question(caption_options *options, const option_value 
     return caption_options_set_question(options, value->text, error);
 }
 
+static caption_status set_context(caption_options *options, const option_value *value,
+                                  caption_error *error) {
+    return options_set_context(options, value->text, error);
+}
+
 static caption_status set_tiles(caption_options *options, const option_value *value,
                                 caption_error *error) {
     return caption_options_set_tiles(options, value->number, error);
@@ -101,6 +106,7 @@ static const option_row TABLE[] = {
     {{"ban", .type = CAPTION_OPTION_LIST}, set_ban},
     {{"region", .type = CAPTION_OPTION_REGION}, set_region},
     {{"effort", CAPTION_OPTION_CHOICE, .usual = "normal", .choices = EFFORTS}, set_effort},
+    {{"context", CAPTION_OPTION_TEXT, .usual = ""}, set_context},
 };
 
 static bool read_number(const caption_option *option, option_value *value, caption_error *error) {

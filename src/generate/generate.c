@@ -225,7 +225,7 @@ static void run_batch(const chat_spec *chat, const machine *machine, generation_
         text->machine = machine;
         text->task = &tasks[i];
         text->arena = &batch.arena;
-        text->has_failed = !prepare(text);
+        text->has_failed = tasks[i].error->status != CAPTION_OK || !prepare(text);
         capacity = MAX(capacity, text->sequence.capacity);
     }
     batch.llama = llama_new(chat->llama, machine, capacity, &batch.arena);

@@ -6,7 +6,7 @@
 #include "search/options.h"
 
 /* One text to write. Several tasks may show the same picture. Generation fills `result`, or else
- * `error`. */
+ * `error`. It passes over a task whose `error` is already filled. */
 typedef struct {
     chat_message message;
     const caption_options *options;

@@ -35,8 +35,15 @@ static void add_part(layout *self, const template_part *part) {
 
 static void add_text(layout *self, const char *text) {
     int tokens[LONGEST_BPE_TEXT];
-    int count = bpe_encode(&self->chat->tokenizer, text, tokens);
-    add_tokens(self, tokens, count);
+    while (*text) {
+        size_t length = pretoken_length(text);
+        for (size_t at = 0; at < length; at += LONGEST_BPE_TEXT) {
+            int size = (int)MIN(length - at, LONGEST_BPE_TEXT);
+            add_tokens(self, tokens,
+                       bpe_encode_piece(&self->chat->tokenizer, text + at, size, tokens));
+        }
+        text += length;
+    }
 }
 
 /* Takes the view that is already in place as the tile at `row` and `column` of so many. */

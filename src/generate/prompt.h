@@ -5,7 +5,7 @@
 #include "generate/chat.h"
 #include "generate/views.h"
 
-/* Exactly one of the two is set. A text has at most LONGEST_BPE_TEXT bytes. */
+/* Exactly one of the two is set. A text is UTF-8. */
 typedef struct {
     const char *text;
     const picture_views *picture;

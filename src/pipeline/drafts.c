@@ -1,6 +1,7 @@
 #include "pipeline/drafts.h"
 
 #include "generate/generate.h"
+#include "pipeline/message.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -81,8 +82,6 @@ static const float LEAST_HINTED = 0.2f;
 
 /* What one generation task points to. */
 typedef struct {
-    prompt_chunk chunks[2];
-    char text[LONGEST_BPE_TEXT + 1];
     caption_options options; /* they borrow from the attempt's, and are not freed */
     caption_result **result;
 } request;
@@ -105,6 +104,9 @@ static void write_hint(const tag_list *tags, char *text, size_t size) {
         snprintf(text + length, size - length, "%s%s",
                  i ? ", " : "The image may show: ", tags->tags[i].text);
     }
+    size_t length = strlen(text);
+    if (length > 0)
+        snprintf(text + length, size - length, ".");
 }
 
 static generation_task ask_about(picture *picture, const char *hint, const char *opening,
@@ -113,12 +115,10 @@ static generation_task ask_about(picture *picture, const char *hint, const char 
     request->options = *language->options;
     if (is_drafted(picture))
         request->options.listener = NULL;
-    snprintf(request->text, sizeof request->text, "%s%s%s", hint, *hint ? ". " : "",
-             request_for(language->context->model->chat, language->options));
-    request->chunks[0] = (prompt_chunk){.picture = &picture->views};
-    request->chunks[1] = (prompt_chunk){.text = request->text};
-    chat_message message = {request->chunks, COUNT_OF(request->chunks), &picture->views};
-    return (generation_task){message, &request->options, opening, .error = picture->error};
+    generation_task task = {
+        .options = &request->options, .opening = opening, .error = picture->error};
+    compose_message(picture, hint, &task.message);
+    return task;
 }
 
 /* Where there is a quick caption to compare with, a plain draft and one that is told what the quick
@@ -126,8 +126,9 @@ static generation_task ask_about(picture *picture, const char *hint, const char 
 static int plan_drafts(picture *picture, request *requests, generation_task *tasks) {
     attempt *language = &picture->language;
     const caption_model *model = language->context->model;
-    language->kind =
-        kind_of_picture(&model->probes, language->context->machine.kernels, language->grid, NULL);
+    if (language->grid) /* a question may come with no picture */
+        language->kind = kind_of_picture(&model->probes, language->context->machine.kernels,
+                                         language->grid, NULL);
     /* The quick model is the surer of the two about what kind of picture it is. */
     const char *opening = picture->quick.kind.name;
     if (!picture->quick.is_checked) {

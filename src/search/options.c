@@ -251,6 +251,20 @@ caption_status caption_options_set_question(caption_options *options, const char
     return CAPTION_OK;
 }
 
+caption_status options_set_context(caption_options *options, const char *text,
+                                   caption_error *error) {
+    options->context = NULL;
+    if (!text[strspn(text, " \t\r\n")])
+        return CAPTION_OK;
+    if (require_language_model(options, "use a context", error))
+        return CAPTION_BAD_OPTION;
+    char *unused = NULL;
+    caption_status status = prepare_text(options, &text, &unused, error);
+    if (status == CAPTION_OK)
+        options->context = text;
+    return status;
+}
+
 caption_status caption_options_set_tiles(caption_options *options, int count,
                                          caption_error *error) {
     if (count < 1 || count > CAPTION_MAX_TILES)
@@ -276,7 +290,8 @@ int caption_options_input_side(const caption_options *options) {
 }
 
 bool options_need_prose(const caption_options *options) {
-    return options->question || options->style == CAPTION_STYLE_LONG || options->tiles > 1;
+    return options->question || options->context || options->style == CAPTION_STYLE_LONG ||
+           options->tiles > 1;
 }
 
 caption_status options_copy(caption_options *options, const caption_options *from,
@@ -291,6 +306,7 @@ caption_status options_copy(caption_options *options, const caption_options *fro
         status = caption_options_set_question(options, from->question, error);
     if (status == CAPTION_OK)
         status = caption_options_set_style(options, from->style, error);
+    options->context = from->context;
     options->tiles = from->tiles;
     caption_options_set_listener(options, from->listener, from->listener_data);
     options->beam = from->beam;

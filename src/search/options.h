@@ -42,6 +42,7 @@ struct caption_options {
     bool is_for_language_model, may_hand_on; /* its model is one, or can hand on to one */
     caption_style style;
     const char *question;
+    const char *context; /* what the caller knows, or a system prompt */
     int tiles;
     caption_text_listener *listener;
     void *listener_data;
@@ -49,11 +50,13 @@ struct caption_options {
 };
 
 caption_options default_options(const language *language, grid_shape grid);
-/* Into fresh options of another model. */
+/* Into fresh options of another model, which borrow from the first. */
 caption_status options_copy(caption_options *options, const caption_options *from,
                             caption_error *error);
 /* Widens the beam, unless that was set, to hold this many captions. */
 caption_status options_set_top(caption_options *options, int top, caption_error *error);
+caption_status options_set_context(caption_options *options, const char *text,
+                                   caption_error *error);
 bool options_choose_beam(const caption_options *options);
 /* Whether they ask for more than a short caption of the photo as a whole view. */
 bool options_need_prose(const caption_options *options);

@@ -79,16 +79,22 @@ int merge_tokens(merge_table table, int *tokens, int count) {
     }
 }
 
+int bpe_encode_piece(const bpe *bpe, const char *piece, int length, int *tokens) {
+    int count = 0;
+    for (int at = 0; at < length; at++) {
+        int token = bpe->byte_tokens[(uint8_t)piece[at]];
+        if (token >= 0) /* the published tokenizer drops the others too */
+            tokens[count++] = token;
+    }
+    return merge_tokens(bpe->table, tokens, count);
+}
+
 int bpe_encode(const bpe *bpe, const char *text, int *tokens) {
     int count = 0;
     while (*text) {
-        int length = 0;
-        for (const char *end = text + pretoken_length(text); text < end; text++) {
-            int token = bpe->byte_tokens[(uint8_t)*text];
-            if (token >= 0) /* the published tokenizer drops the others too */
-                tokens[count + length++] = token;
-        }
-        count += merge_tokens(bpe->table, tokens + count, length);
+        int length = (int)pretoken_length(text);
+        count += bpe_encode_piece(bpe, text, length, tokens + count);
+        text += length;
     }
     return count;
 }

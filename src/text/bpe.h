@@ -36,6 +36,8 @@ token_text bpe_text(const bpe *bpe, int token);
 /* `text` is UTF-8 of at most LONGEST_BPE_TEXT bytes, and `tokens` has room for one a byte. Returns
  * their number. */
 int bpe_encode(const bpe *bpe, const char *text, int *tokens);
+/* The same for one of the pieces that pretoken_length measures. */
+int bpe_encode_piece(const bpe *bpe, const char *piece, int length, int *tokens);
 int compare_merges(const void *one, const void *other);
 /* Merges the pair of the lowest rank, the leftmost first, until none is left. There are at most
  * LONGEST_BPE_TEXT tokens. Returns how many remain. */

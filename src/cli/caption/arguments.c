@@ -123,7 +123,7 @@ int beam_of(const arguments *a) {
 
 bool asks_for_language_model(const arguments *a) {
     return settings_changes(&a->settings, "ask") || settings_changes(&a->settings, "style") ||
-           settings_changes(&a->settings, "tiles");
+           settings_changes(&a->settings, "tiles") || settings_changes(&a->settings, "context");
 }
 
 static bool check_conflicts(const arguments *a) {

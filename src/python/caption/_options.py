@@ -28,6 +28,7 @@ class Keywords(TypedDict, total=False):
     region: tuple[float, float, float, float] | None
     style: str
     ask: str | None
+    context: str
     tiles: int
     effort: str
 

@@ -9,7 +9,8 @@ FUZZ_MEGABYTES = 6000
 READERS = model grid exif resume score safetensors image xmp tokenizer request
 C_FILES = $(shell find src tests tools docs -name '*.[ch]')
 TEST_PROGRAMS = check/prune kernels/check_kernels kernels/print_core_limit image/check_budget decoder/trace \
-                search/check_api pipeline/check_batch generate/check_prompt text/encode $(READERS:%=fuzz/replay_%)
+                search/check_api pipeline/check_batch generate/check_prompt text/encode report/correct \
+                $(READERS:%=fuzz/replay_%)
 ENGINE_OBJECTS = $(filter-out %/main.o,$(PROGRAM_OBJECTS) $(call objects,$(call sources,score cli/score serve))) \
                  $(LIBRARY_OBJECTS)
 
@@ -24,6 +25,8 @@ $(BUILD)/tests/kernels/check_kernels: $(call objects,$(wildcard tests/kernels/em
 	@mkdir -p $(@D) && $(LINK) $^ -lm -ldl -pthread -o $@
 $(BUILD)/tests/fuzz/replay_%: $(call objects,tests/fuzz/%.c tests/fuzz/replay.c) $(ENGINE_OBJECTS)
 	@mkdir -p $(@D) && $(LINK) $^ $(PROGRAM_LIBS) $(SERVER_LIBS) -o $@
+$(BUILD)/tests/report/correct: $(call objects,$(call sources,report))
+$(BUILD)/tests/report/correct: LIBS := $(PROGRAM_LIBS)
 $(BUILD)/tests/%: $(call objects,tests/%.c) $(LIBRARY_OBJECTS)
 	@mkdir -p $(@D) && $(LINK) $^ $(LIBS) -o $@
 $(BUILD)/fuzz_%: $(call objects,tests/fuzz/%.c) $(ENGINE_OBJECTS)

@@ -4,7 +4,7 @@
 
 /* An entry is a tag, a type, a count, and four bytes that hold the value or say where it is. */
 enum { TYPE_AT = 2, COUNT_AT = 4, VALUE_AT = 8, ENTRY_BYTES = 12, TYPE_LONG = 4 };
-enum { CAMERA_DIRECTORY = 0x8769, USER_COMMENT = 0x9286 };
+enum { CAMERA_DIRECTORY = 0x8769, GPS_DIRECTORY = 0x8825, GPS_LATITUDE = 2 };
 
 /* JPEG requires this prefix, and some programs copy it into PNG and WebP. */
 static byte_span without_prefix(byte_span exif) {
@@ -78,12 +78,19 @@ byte_span exif_text(byte_span exif, int tag) {
     return text;
 }
 
-byte_span exif_user_comment(byte_span exif) {
-    size_t directory = exif_number(exif, CAMERA_DIRECTORY);
-    if (!directory)
-        return (byte_span){0};
+static size_t find_below(byte_span exif, int directory_tag, int tag) {
+    size_t directory = exif_number(exif, directory_tag);
+    return directory ? find_in_directory(exif, directory, tag) : 0;
+}
+
+byte_span exif_camera_block(byte_span exif, int tag) {
     exif = without_prefix(exif);
-    return data_of(exif, find_in_directory(exif, directory, USER_COMMENT));
+    size_t entry = find_below(exif, CAMERA_DIRECTORY, tag);
+    return data_of(exif, entry ? entry : find_entry(exif, tag));
+}
+
+bool exif_has_position(byte_span exif) {
+    return find_below(without_prefix(exif), GPS_DIRECTORY, GPS_LATITUDE) != 0;
 }
 
 int exif_orientation(byte_span exif) {

@@ -16,6 +16,9 @@ enum {
     EXIF_COPYRIGHT = 0x8298,
     EXIF_IPTC = 0x83bb,
     EXIF_PHOTOSHOP = 0x8649,
+    EXIF_DATE_TAKEN = 0x9003,
+    EXIF_DATE_DIGITISED = 0x9004,
+    EXIF_USER_COMMENT = 0x9286,
     EXIF_DNG_VERSION = 0xc612,
 };
 
@@ -27,7 +30,9 @@ uint32_t exif_number(byte_span exif, int tag);
 /* These are empty where there is none. A text ends before its first NUL. */
 byte_span exif_block(byte_span exif, int tag);
 byte_span exif_text(byte_span exif, int tag);
-byte_span exif_user_comment(byte_span exif);
+/* From the directory of the camera's own tags, or else from the first. */
+byte_span exif_camera_block(byte_span exif, int tag);
+bool exif_has_position(byte_span exif);
 /* From 1 to 8, or 0 where there is no valid one. */
 int exif_orientation(byte_span exif);
 

@@ -6,16 +6,14 @@
 #include <stdio.h>
 #include <string.h>
 
-#define PHOTOSHOP "http://ns.adobe.com/photoshop/1.0/", "photoshop"
 #define IPTC_CORE "http://iptc.org/std/Iptc4xmpCore/1.0/xmlns/", "Iptc4xmpCore"
 
 enum { LONGEST_TEXT = 1 << 15, IPTC_MARK = 0x1c, IPTC_APPLICATION_RECORD = 2, IPTC_HEADER = 5 };
+enum { IPTC_DATE = 55 };
 
 static const xmp_property CREATOR = {XMP_DC, "creator", XMP_SEQUENCE};
 static const xmp_property RIGHTS = {XMP_DC, "rights", XMP_LANGUAGES};
 static const xmp_property RATING = {"http://ns.adobe.com/xap/1.0/", "xmp", "Rating", XMP_SIMPLE};
-static const xmp_property COMMENT = {"http://ns.adobe.com/exif/1.0/", "exif", "UserComment",
-                                     XMP_LANGUAGES};
 
 /* These are the fields that digiKam drops from a photo whose sidecar lacks them. It reads dates and
  * a camera's settings from the photo, sidecar or no. */
@@ -24,25 +22,25 @@ static const struct {
     xmp_property property;
 } IPTC_FIELDS[] = {
     {5, {XMP_DC, "title", XMP_LANGUAGES}},
-    {10, {PHOTOSHOP, "Urgency", XMP_SIMPLE}},
-    {15, {PHOTOSHOP, "Category", XMP_SIMPLE}},
-    {20, {PHOTOSHOP, "SupplementalCategories", XMP_BAG}},
+    {10, {XMP_PHOTOSHOP, "Urgency", XMP_SIMPLE}},
+    {15, {XMP_PHOTOSHOP, "Category", XMP_SIMPLE}},
+    {20, {XMP_PHOTOSHOP, "SupplementalCategories", XMP_BAG}},
     {25, {XMP_DC, "subject", XMP_BAG}},
-    {40, {PHOTOSHOP, "Instructions", XMP_SIMPLE}},
+    {40, {XMP_PHOTOSHOP, "Instructions", XMP_SIMPLE}},
     {80, {XMP_DC, "creator", XMP_SEQUENCE}},
-    {85, {PHOTOSHOP, "AuthorsPosition", XMP_SIMPLE}},
-    {90, {PHOTOSHOP, "City", XMP_SIMPLE}},
+    {85, {XMP_PHOTOSHOP, "AuthorsPosition", XMP_SIMPLE}},
+    {90, {XMP_PHOTOSHOP, "City", XMP_SIMPLE}},
     {92, {IPTC_CORE, "Location", XMP_SIMPLE}},
-    {95, {PHOTOSHOP, "State", XMP_SIMPLE}},
+    {95, {XMP_PHOTOSHOP, "State", XMP_SIMPLE}},
     {100, {IPTC_CORE, "CountryCode", XMP_SIMPLE}},
-    {101, {PHOTOSHOP, "Country", XMP_SIMPLE}},
-    {103, {PHOTOSHOP, "TransmissionReference", XMP_SIMPLE}},
-    {105, {PHOTOSHOP, "Headline", XMP_SIMPLE}},
-    {110, {PHOTOSHOP, "Credit", XMP_SIMPLE}},
-    {115, {PHOTOSHOP, "Source", XMP_SIMPLE}},
+    {101, {XMP_PHOTOSHOP, "Country", XMP_SIMPLE}},
+    {103, {XMP_PHOTOSHOP, "TransmissionReference", XMP_SIMPLE}},
+    {105, {XMP_PHOTOSHOP, "Headline", XMP_SIMPLE}},
+    {110, {XMP_PHOTOSHOP, "Credit", XMP_SIMPLE}},
+    {115, {XMP_PHOTOSHOP, "Source", XMP_SIMPLE}},
     {116, {XMP_DC, "rights", XMP_LANGUAGES}},
     {120, {XMP_DC, "description", XMP_LANGUAGES}},
-    {122, {PHOTOSHOP, "CaptionWriter", XMP_SIMPLE}},
+    {122, {XMP_PHOTOSHOP, "CaptionWriter", XMP_SIMPLE}},
 };
 
 /* Blank or boilerplate in the packet gives way to what a person wrote in an older field. */
@@ -66,23 +64,32 @@ static void add_field(xmp *packet, xmp_property property, byte_span bytes) {
         xmp_add(packet, property, text);
 }
 
+/* A camera whose clock was never set writes zeros or blanks. */
+static bool is_date(byte_span text) {
+    return text.size >= 4 && text.bytes[0] >= '1' && text.bytes[0] <= '9';
+}
+
 /* A field is a mark, a record, a number, a length and the text. */
-static void add_iptc(xmp *packet, byte_span iptc) {
+static void add_iptc(photo_metadata *photo, byte_span iptc) {
     for (size_t at = 0; at + IPTC_HEADER <= iptc.size && iptc.bytes[at] == IPTC_MARK;) {
         const uint8_t *field = iptc.bytes + at;
         byte_span text = {field + IPTC_HEADER, read_number(field + 3, 2, true)};
         at += IPTC_HEADER + text.size;
         if (at > iptc.size || field[1] != IPTC_APPLICATION_RECORD)
             continue;
+        if (field[2] == IPTC_DATE && is_date(text))
+            photo->facts |= FACT_OTHER_DATE;
         for (int i = 0; i < COUNT_OF(IPTC_FIELDS); i++)
-            if (IPTC_FIELDS[i].number == field[2])
-                add_field(packet, IPTC_FIELDS[i].property, text);
+            if (IPTC_FIELDS[i].number == field[2]) {
+                add_field(photo->packet, IPTC_FIELDS[i].property, text);
+                add_field(photo->iptc, IPTC_FIELDS[i].property, text);
+            }
     }
 }
 
 /* Its first eight bytes name its encoding. */
 static void add_comment(xmp *packet, byte_span exif) {
-    byte_span comment = exif_user_comment(exif);
+    byte_span comment = exif_camera_block(exif, EXIF_USER_COMMENT);
     if (comment.size <= 8)
         return;
     byte_span text = {comment.bytes + 8, comment.size - 8};
@@ -95,7 +102,7 @@ static void add_comment(xmp *packet, byte_span exif) {
         iconv_close(converter);
         text = (byte_span){(const uint8_t *)converted, end - converted};
     }
-    add_field(packet, COMMENT, text);
+    add_field(packet, XMP_COMMENT, text);
 }
 
 static void add_exif(xmp *packet, byte_span exif) {
@@ -112,22 +119,54 @@ static void add_exif(xmp *packet, byte_span exif) {
         add_field(packet, RATING, (byte_span){(const uint8_t *)"012345" + stars, 1});
 }
 
-static void gather(decoding *job, void *packet) {
+static unsigned facts_in(const decoding *job) {
+    const struct {
+        bool is_there;
+        unsigned facts;
+    } signs[] = {
+        {true, FACT_BYTES},
+        {is_date(exif_camera_block(job->exif, EXIF_DATE_TAKEN)), FACT_DATE_TAKEN | FACT_OTHER_DATE},
+        {is_date(exif_camera_block(job->exif, EXIF_DATE_DIGITISED)), FACT_OTHER_DATE},
+        {exif_orientation(job->exif) != 0, FACT_ORIENTATION},
+        {exif_has_position(job->exif), FACT_POSITION},
+        {exif_has(job->exif, EXIF_MAKE), FACT_CAMERA},
+        /* Such a file, a CR3 or a RAF, keeps its Exif where we do not look. */
+        {job->exif.bytes == job->bytes && !exif_is_valid(job->exif),
+         FACT_DATE_TAKEN | FACT_OTHER_DATE | FACT_ORIENTATION | FACT_CAMERA},
+    };
+    unsigned facts = 0;
+    for (int i = 0; i < COUNT_OF(signs); i++)
+        if (signs[i].is_there)
+            facts |= signs[i].facts;
+    return facts;
+}
+
+static void gather(decoding *job, void *data) {
+    photo_metadata *photo = data;
     if (!job->iptc.bytes)
         job->iptc = exif_block(job->exif, EXIF_IPTC);
     read_photoshop_resources(job, exif_block(job->exif, EXIF_PHOTOSHOP));
+    photo->facts = facts_in(job);
     xmp *own = xmp_open(job->xmp.bytes, job->xmp.size, NULL);
     if (own)
-        xmp_copy_missing(packet, own);
+        xmp_copy_missing(photo->packet, own);
+    else /* Some cameras leave a packet with nothing in it. */
+        photo->has_broken_xmp = job->xmp.bytes && memmem(job->xmp.bytes, job->xmp.size, "rdf:", 4);
     xmp_close(own);
-    add_iptc(packet, job->iptc);
-    add_field(packet, XMP_DESCRIPTION, job->description);
-    add_exif(packet, job->exif);
+    add_iptc(photo, job->iptc);
+    add_field(photo->packet, XMP_DESCRIPTION, job->description);
+    add_exif(photo->packet, job->exif);
 }
 
-xmp *photo_metadata(const char *path, caption_error *error) {
-    xmp *packet = xmp_open(NULL, 0, error);
-    if (packet)
-        decoding_metadata(path, gather, packet);
-    return packet;
+bool photo_metadata_read(photo_metadata *photo, const char *path, caption_error *error) {
+    *photo = (photo_metadata){.packet = xmp_open(NULL, 0, error), .iptc = xmp_open(NULL, 0, error)};
+    if (!photo->packet || !photo->iptc)
+        return false;
+    decoding_metadata(path, gather, photo);
+    return true;
+}
+
+void photo_metadata_free(photo_metadata *photo) {
+    xmp_close(photo->packet);
+    xmp_close(photo->iptc);
 }

@@ -16,8 +16,11 @@ typedef struct {
 
 #define XMP_DC "http://purl.org/dc/elements/1.1/", "dc"
 #define XMP_TIFF "http://ns.adobe.com/tiff/1.0/", "tiff"
+#define XMP_EXIF "http://ns.adobe.com/exif/1.0/", "exif"
+#define XMP_PHOTOSHOP "http://ns.adobe.com/photoshop/1.0/", "photoshop"
 #define XMP_DESCRIPTION ((xmp_property){XMP_DC, "description", XMP_LANGUAGES})
 #define XMP_IMAGE_DESCRIPTION ((xmp_property){XMP_TIFF, "ImageDescription", XMP_LANGUAGES})
+#define XMP_COMMENT ((xmp_property){XMP_EXIF, "UserComment", XMP_LANGUAGES})
 #define XMP_ORIENTATION ((xmp_property){XMP_TIFF, "Orientation", XMP_SIMPLE})
 
 typedef struct {
@@ -25,12 +28,19 @@ typedef struct {
     const char **items;
 } xmp_values;
 
-/* A file's bytes, in UTF-8 or UTF-16. None give an empty packet. */
+typedef struct {
+    int count;
+    xmp_property *items;
+} xmp_properties;
+
+/* A file's bytes, in UTF-16 or UTF-8, where a stray byte is Latin-1. None give an empty packet. */
 xmp *xmp_open(const void *bytes, size_t size, caption_error *error);
 void xmp_close(xmp *packet);
 
 /* Every text that these return lasts until the packet is freed. */
 bool xmp_has(xmp *packet, xmp_property property);
+/* Each once. Their forms say nothing. */
+xmp_properties xmp_properties_of(xmp *packet);
 xmp_values xmp_values_of(xmp *packet, xmp_property property);
 /* A simple value, or that of the default language; NULL if there is none. */
 const char *xmp_text(xmp *packet, xmp_property property);
@@ -38,13 +48,19 @@ const char *xmp_text(xmp *packet, xmp_property property);
 const char *xmp_serialise(xmp *packet);
 /* Of the values alone, so it stays the same when another program writes them out its own way. */
 uint64_t xmp_digest(xmp *packet);
+/* The same of one property, and of its namespace. */
+uint64_t xmp_digest_of(xmp *packet, xmp_property property);
+
+bool xmp_is_same(xmp_property one, xmp_property other);
+bool xmp_is_among(const char *text, xmp_values values);
 
 /* Adds to a list, or sets a simple value or the default language's. */
 void xmp_add(xmp *packet, xmp_property property, const char *text);
 /* Says whether the value was there. A property goes with its last value. */
 bool xmp_remove_value(xmp *packet, xmp_property property, const char *text);
 void xmp_remove(xmp *packet, xmp_property property);
-/* Copies the properties that `packet` lacks. */
+/* These copy only what `packet` lacks. */
+void xmp_copy(xmp *packet, xmp *source, xmp_property property);
 void xmp_copy_missing(xmp *packet, xmp *source);
 
 #endif

@@ -6,8 +6,8 @@
 static const char *const LIST_NAMES[] = {
     [XMP_BAG] = "Bag", [XMP_SEQUENCE] = "Seq", [XMP_LANGUAGES] = "Alt"};
 
-/* XML cannot hold most control characters. Exif and IPTC that are not UTF-8 are Latin-1. */
-static const xmlChar *as_xml_text(xmp *packet, const char *text) {
+/* XML cannot hold most control characters. What is not UTF-8 in a photo is Latin-1. */
+const char *as_xml_text(xmp *packet, const char *text) {
     uint8_t *valid = arena_alloc(&packet->arena, strlen(text) + 1, 3), *end = valid;
     while (valid && *text) {
         int32_t character;
@@ -21,7 +21,7 @@ static const xmlChar *as_xml_text(xmp *packet, const char *text) {
         end += utf8proc_encode_char(character, end);
         text += MAX(length, 1);
     }
-    return valid;
+    return (const char *)valid;
 }
 
 static xmlNode *add_child(xmp *packet, xmlNode *parent, xmlNs *space, const char *name,
@@ -29,7 +29,7 @@ static xmlNode *add_child(xmp *packet, xmlNode *parent, xmlNs *space, const char
     xmlNode *child = NULL;
     if (parent && space)
         child = libxml.xmlNewTextChild(parent, space, BAD_CAST name,
-                                       text ? as_xml_text(packet, text) : NULL);
+                                       text ? BAD_CAST as_xml_text(packet, text) : NULL);
     packet->arena.failed |= !child;
     return child;
 }
@@ -114,11 +114,11 @@ void xmp_add(xmp *packet, xmp_property property, const char *text) {
 }
 
 /* Says whether it was among them. */
-static bool remove_items(xmp *packet, xmlNode *list, const char *text) {
+static bool remove_items(xmlNode *list, const char *text) {
     bool found = false;
     for (xmlNode *item = libxml.xmlFirstElementChild(list), *next; item; item = next) {
         next = libxml.xmlNextElementSibling(item);
-        if (strcmp(node_text(packet, item), text) == 0) {
+        if (node_says(item, text)) {
             remove_node(item);
             found = true;
         }
@@ -133,8 +133,7 @@ bool xmp_remove_value(xmp *packet, xmp_property property, const char *text) {
         if (!node_is(node, property.uri, property.name))
             continue;
         xmlNode *list = list_of(node);
-        bool held_it =
-            list ? remove_items(packet, list, text) : strcmp(node_text(packet, node), text) == 0;
+        bool held_it = list ? remove_items(list, text) : node_says(node, text);
         if (held_it && (!list || !libxml.xmlFirstElementChild(list)))
             remove_property(packet, node);
         found |= held_it;
@@ -148,20 +147,25 @@ void xmp_remove(xmp *packet, xmp_property property) {
         remove_property(packet, node);
 }
 
-void xmp_copy_missing(xmp *packet, xmp *source) {
-    xmlNode *block = NULL;
-    for (xmlNode *node = next_property(source, NULL); node; node = next_property(source, node)) {
-        xmp_property property = {(const char *)node->ns->href, (const char *)node->ns->prefix,
-                                 (const char *)node->name, XMP_SIMPLE};
-        if (xmp_has(packet, property))
-            continue;
-        if (node->type == XML_ATTRIBUTE_NODE) {
-            add_property(packet, property, node_text(source, node));
-            continue;
-        }
+void xmp_copy(xmp *packet, xmp *source, xmp_property property) {
+    xmlNode *node = find_property(source, property);
+    if (!node || xmp_has(packet, property))
+        return;
+    if (node->type == XML_ATTRIBUTE_NODE) {
+        add_property(packet, property, node_text(source, node));
+    } else {
+        xmlNode *block = libxml.xmlFirstElementChild(packet->rdf);
         if (!block)
             block = add_block(packet);
         xmlNode *copy = block ? libxml.xmlDocCopyNode(node, packet->document, 1) : NULL;
         packet->arena.failed |= !copy || !libxml.xmlAddChild(block, copy);
     }
+    packet->arena.failed |= source->arena.failed;
+}
+
+void xmp_copy_missing(xmp *packet, xmp *source) {
+    xmp_properties all = xmp_properties_of(source);
+    for (int i = 0; i < all.count; i++)
+        xmp_copy(packet, source, all.items[i]);
+    packet->arena.failed |= source->arena.failed;
 }

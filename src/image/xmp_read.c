@@ -21,12 +21,34 @@ static const char EMPTY_PACKET[] =
 
 xml_functions libxml;
 
+/* Programs disagree on whether Microsoft's namespace ends in a slash. */
+static size_t uri_length(const char *uri) {
+    size_t length = strlen(uri);
+    return length > 0 && uri[length - 1] == '/' ? length - 1 : length;
+}
+
+static bool is_same_uri(const char *one, const char *other) {
+    size_t length = uri_length(one);
+    return length == uri_length(other) && memcmp(one, other, length) == 0;
+}
+
+bool xmp_is_same(xmp_property one, xmp_property other) {
+    return strcmp(one.name, other.name) == 0 && is_same_uri(one.uri, other.uri);
+}
+
+bool xmp_is_among(const char *text, xmp_values values) {
+    for (int i = 0; i < values.count; i++)
+        if (strcmp(text, values.items[i]) == 0)
+            return true;
+    return false;
+}
+
 static bool is_in(const xmlNode *node, const char *uri) {
-    return node->ns && node->ns->href && strcmp((const char *)node->ns->href, uri) == 0;
+    return node->ns && node->ns->href && is_same_uri((const char *)node->ns->href, uri);
 }
 
 bool node_is(const xmlNode *node, const char *uri, const char *name) {
-    return is_in(node, uri) && strcmp((const char *)node->name, name) == 0;
+    return node->name && strcmp((const char *)node->name, name) == 0 && is_in(node, uri);
 }
 
 const char *node_text(xmp *packet, const xmlNode *node) {
@@ -41,6 +63,18 @@ const char *node_text(xmp *packet, const xmlNode *node) {
         if (part->type == XML_TEXT_NODE && part->content)
             end = stpcpy(end, (const char *)part->content);
     return text;
+}
+
+bool node_says(const xmlNode *node, const char *text) {
+    for (const xmlNode *part = node->children; part; part = part->next) {
+        if (part->type != XML_TEXT_NODE || !part->content)
+            continue;
+        size_t length = strlen((const char *)part->content);
+        if (strncmp(text, (const char *)part->content, length) != 0)
+            return false;
+        text += length;
+    }
+    return !*text;
 }
 
 xmlNode *node_attribute(const xmlNode *element, const char *uri, const char *name) {
@@ -103,16 +137,31 @@ static void ignore_error(void *data, const void *error) {
     (void)error;
 }
 
-static xmlDoc *read_document(const char *bytes, size_t size) {
-    /* Photos pad their packets with NULs, which are half of a character only in UTF-16. */
-    bool is_wide = size > 4 && memchr(bytes, '\0', 4);
-    if (!is_wide)
-        size = strnlen(bytes, size);
+static const char *keep_text(xmp *packet, const void *bytes, size_t size) {
+    char *text = arena_alloc(&packet->arena, size + 1, 1);
+    return text ? memcpy(text, bytes, size) : "";
+}
+
+static xmlDoc *parse(const char *bytes, size_t size) {
     int options = XML_PARSE_NONET | XML_PARSE_NOBLANKS | XML_PARSE_NOCDATA;
     libxml.xmlSetStructuredErrorFunc(NULL, (xmlStructuredErrorFunc)ignore_error);
     xmlDoc *document = libxml.xmlReadMemory(bytes, (int)MIN(size, INT_MAX), NULL, NULL, options);
     libxml.xmlSetStructuredErrorFunc(NULL, NULL);
     return document;
+}
+
+static xmlDoc *read_document(xmp *packet, const char *bytes, size_t size) {
+    /* Photos pad their packets with NULs, which are half of a character only in UTF-16. */
+    bool is_wide = size > 4 && memchr(bytes, '\0', 4);
+    xmlDoc *document = parse(bytes, is_wide ? size : strnlen(bytes, size));
+    if (document || is_wide)
+        return document;
+    /* Managers read on past a stray byte or control character, and stop at the packet's end. */
+    const char *text = as_xml_text(packet, keep_text(packet, bytes, size));
+    if (!text)
+        return NULL;
+    const char *end = strstr(text, "<?xpacket end");
+    return parse(text, end ? (size_t)(end - text) : strlen(text));
 }
 
 /* XMP has no DTD, and one could define entities without end. */
@@ -137,7 +186,7 @@ xmp *xmp_open(const void *bytes, size_t size, caption_error *error) {
         return NULL;
     }
     packet->document =
-        size > 0 ? read_document(bytes, size) : read_document(EMPTY_PACKET, strlen(EMPTY_PACKET));
+        size > 0 ? read_document(packet, bytes, size) : parse(EMPTY_PACKET, strlen(EMPTY_PACKET));
     packet->rdf = find_rdf(packet->document);
     if (packet->rdf)
         return packet;
@@ -156,6 +205,27 @@ void xmp_close(xmp *packet) {
 
 bool xmp_has(xmp *packet, xmp_property property) {
     return find_property(packet, property) != NULL;
+}
+
+static const char *keep_name(xmp *packet, const xmlChar *name) {
+    return name ? keep_text(packet, name, strlen((const char *)name)) : NULL;
+}
+
+xmp_properties xmp_properties_of(xmp *packet) {
+    int room = 0;
+    for (xmlNode *node = next_property(packet, NULL); node; node = next_property(packet, node))
+        room++;
+    xmp_properties all = {0, arena_alloc(&packet->arena, room, sizeof *all.items)};
+    if (!all.items)
+        return all;
+    for (xmlNode *node = next_property(packet, NULL); node; node = next_property(packet, node)) {
+        xmp_property property = {keep_name(packet, node->ns->href),
+                                 keep_name(packet, node->ns->prefix), keep_name(packet, node->name),
+                                 XMP_SIMPLE};
+        if (find_property(packet, property) == node)
+            all.items[all.count++] = property;
+    }
+    return all;
 }
 
 /* Counts them, and lists them too if there is room. A property may wrongly come twice. */
@@ -226,4 +296,9 @@ static uint64_t digest_of(const xmlNode *node, uint64_t seed) { // NOLINT(misc-n
 
 uint64_t xmp_digest(xmp *packet) {
     return digest_of(packet->rdf, 0);
+}
+
+uint64_t xmp_digest_of(xmp *packet, xmp_property property) {
+    const xmlNode *node = find_property(packet, property);
+    return node ? digest_of(node, XXH3_64bits(property.uri, uri_length(property.uri))) : 0;
 }

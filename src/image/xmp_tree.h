@@ -33,7 +33,11 @@ struct xmp {
 /* libxml2 lets an attribute pass for a node, and so does all of this. */
 bool node_is(const xmlNode *node, const char *uri, const char *name);
 const char *node_text(xmp *packet, const xmlNode *node);
+bool node_says(const xmlNode *node, const char *text);
 xmlNode *node_attribute(const xmlNode *element, const char *uri, const char *name);
+
+/* As UTF-8 that XML can hold. NULL if memory ran out. */
+const char *as_xml_text(xmp *packet, const char *text);
 
 /* The first property after `property`, or of all if that is NULL. */
 xmlNode *next_property(const xmp *packet, const xmlNode *property);

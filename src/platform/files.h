@@ -15,6 +15,12 @@ void unmap_file(const void *bytes, size_t size);
 typedef enum { LOCK_TAKEN, LOCK_BUSY, LOCK_UNAVAILABLE } lock_outcome;
 lock_outcome try_lock(int descriptor);
 
+/* Whether a file is there that its owner has protected, or that this user may not change. */
+bool is_read_only(const char *path);
+/* Gives a new file the owner, mode and extended attributes of the one that it will replace, as far
+ * as this user may. */
+void inherit_attributes(FILE *stream, const char *path);
+
 /* To read. A plain open would wait for ever on a named pipe that nobody writes to. */
 FILE *open_without_hanging(const char *path, int patience_ms);
 /* Whether the path stands for a stream that the program was started with. */

@@ -7,6 +7,10 @@
 
 enum { MOST_EXACT_DIGITS = 15 };
 
+static const char PHOTO_EXTENSIONS[] =
+    " .jpg .jpeg .jpe .jfif .png .gif .bmp .webp .heic .heif .hif .avif .avifs .tif .tiff ";
+static const char OPTIONAL_EXTENSIONS[] = " .jxl .svg .jp2 .j2k .jpf .jpx .psd .psb ";
+
 const char *path_name(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
@@ -26,6 +30,30 @@ bool has_raw_extension(const char *path) {
     return extension_is_among(path_extension(path),
                               " .dng .cr2 .cr3 .crw .nef .nrw .arw .sr2 .srf .pef .srw .3fr .erf "
                               ".kdc .dcr .mos .iiq .raf .orf .rw2 .rwl .mrw .x3f ");
+}
+
+bool has_photo_extension(const char *path) {
+    return extension_is_among(path_extension(path), PHOTO_EXTENSIONS);
+}
+
+bool has_optional_extension(const char *path) {
+    return has_raw_extension(path) || extension_is_among(path_extension(path), OPTIONAL_EXTENSIONS);
+}
+
+bool has_picture_extension(const char *path) {
+    return has_photo_extension(path) || has_optional_extension(path);
+}
+
+bool has_xmp_extension(const char *path) {
+    return extension_is_among(path_extension(path), " .xmp ");
+}
+
+char *path_stem(const char *path) {
+    return format("%.*s", (int)(path_extension(path) - path), path);
+}
+
+char *path_beside(const char *path, const char *name) {
+    return format("%.*s%s", (int)(path_name(path) - path), path, name);
 }
 
 char *path_folder(const char *path) {

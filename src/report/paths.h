@@ -10,6 +10,16 @@ const char *path_extension(const char *path);
 /* `list` holds lower-case extensions between spaces, as in " .jpg .png ". */
 bool extension_is_among(const char *extension, const char *list);
 bool has_raw_extension(const char *path);
+bool has_photo_extension(const char *path);
+/* Of raw files, drawings and the like, which give way to a photo of the same name. */
+bool has_optional_extension(const char *path);
+/* Either of those. */
+bool has_picture_extension(const char *path);
+bool has_xmp_extension(const char *path);
+/* Without its extension. */
+char *path_stem(const char *path);
+/* The path of another file in the same folder. */
+char *path_beside(const char *path, const char *name);
 char *path_folder(const char *path);
 char *path_join(const char *folder, const char *name);
 /* Without ".", ".." or doubled slashes. Links are followed only where ".." needs them to be. */

@@ -162,10 +162,6 @@ bool record_is_whole(const cJSON *record) {
            all_have_text(json_member(notes, "keywords"), NULL);
 }
 
-bool record_is_blank(const cJSON *record) {
-    return json_text(record, "doubt") && strcmp(json_text(record, "doubt"), "blank") == 0;
-}
-
 void record_set_path(cJSON *record, const char *path) {
     SCOPED char *text = as_utf8(path);
     cJSON_ReplaceItemInObjectCaseSensitive(record, "file", cJSON_CreateString(text));

@@ -23,7 +23,6 @@ cJSON *record_new_verdict(const char *path, const char *text, caption_verdict ve
 cJSON *record_new_error(const char *path, const char *message);
 /* Whether a record that was read back has what the functions here and the writers rely on. */
 bool record_is_whole(const cJSON *record);
-bool record_is_blank(const cJSON *record);
 
 void record_set_path(cJSON *record, const char *path);
 /* The file's own bytes, even where they are not UTF-8. */

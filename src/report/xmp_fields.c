@@ -1,49 +1,96 @@
 #include "report/xmp_fields.h"
 
 #include "image/metadata.h"
+#include "report/xmp_keywords.h"
 
 #include <inttypes.h>
 #include <string.h>
-#include <strings.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
-#define OURS "urn:caption:xmp:1.0/", "caption"
+#define ACDSEE "http://ns.acdsee.com/iptc/1.0/", "acdsee"
 
-static const xmp_property WRITTEN_DESCRIPTION = {OURS, "WrittenDescription", XMP_SIMPLE};
-static const xmp_property WRITTEN_KEYWORDS = {OURS, "WrittenKeywords", XMP_BAG};
-static const xmp_property COPIED_TAGS = {OURS, "CopiedTags", XMP_BAG};
-static const xmp_property OVERWROTE = {OURS, "Overwrote", XMP_SIMPLE};
-static const xmp_property BEGUN_AS = {OURS, "BegunAs", XMP_SIMPLE};
+static const xmp_property WRITTEN_DESCRIPTION = {XMP_OURS, "WrittenDescription", XMP_SIMPLE};
+static const xmp_property WRITTEN_KEYWORDS = {XMP_OURS, "WrittenKeywords", XMP_BAG};
+static const xmp_property DECLINED_DESCRIPTION = {XMP_OURS, "DeclinedDescription", XMP_SIMPLE};
+static const xmp_property DECLINED_KEYWORDS = {XMP_OURS, "DeclinedKeywords", XMP_BAG};
+static const xmp_property OVERWROTE = {XMP_OURS, "Overwrote", XMP_BAG};
+static const xmp_property NOTES = {ACDSEE, "notes", XMP_SIMPLE};
+static const xmp_property CATEGORIES = {ACDSEE, "categories", XMP_SIMPLE};
 
 /* Immich shows the second in place of the first, be it the sidecar's or the camera's. */
 static const struct {
     xmp_property shown, replaced;
 } DESCRIPTIONS[] = {
-    {{XMP_DC, "description", XMP_LANGUAGES}, {OURS, "ReplacedDescription", XMP_SIMPLE}},
-    {{XMP_TIFF, "ImageDescription", XMP_LANGUAGES}, {OURS, "ReplacedImageDescription", XMP_SIMPLE}},
+    {{XMP_DC, "description", XMP_LANGUAGES}, {XMP_OURS, "ReplacedDescription", XMP_SIMPLE}},
+    {{XMP_TIFF, "ImageDescription", XMP_LANGUAGES},
+     {XMP_OURS, "ReplacedImageDescription", XMP_SIMPLE}},
 };
 
-/* We write the first two. digiKam copies tags to all of them when it saves. */
-enum { SUBJECT, TAGS_LIST, HIERARCHY };
-static const xmp_property KEYWORD_LISTS[] = {
-    {XMP_DC, "subject", XMP_BAG},
-    {"http://www.digikam.org/ns/1.0/", "digiKam", "TagsList", XMP_SEQUENCE},
-    {"http://ns.adobe.com/lightroom/1.0/", "lr", "hierarchicalSubject", XMP_BAG},
-    {"http://ns.microsoft.com/photo/1.0/", "MicrosoftPhoto", "LastKeywordXMP", XMP_BAG},
-    {"http://ns.iview-multimedia.com/mediapro/1.0/", "mediapro", "CatalogSets", XMP_BAG},
-};
+bool is_our_record(xmp_property property) {
+    return strcmp(property.uri, OVERWROTE.uri) == 0;
+}
 
-static bool is_among(const char *text, const char *const *texts, int count) {
-    for (int i = 0; i < count; i++)
-        if (texts[i] && strcmp(text, texts[i]) == 0)
+bool has_our_records(xmp *packet) {
+    xmp_properties all = xmp_properties_of(packet);
+    for (int i = 0; i < all.count; i++)
+        if (is_our_record(all.items[i]))
             return true;
     return false;
 }
 
+void remove_our_records(xmp *packet) {
+    xmp_properties all = xmp_properties_of(packet);
+    for (int i = 0; i < all.count; i++)
+        if (is_our_record(all.items[i]))
+            xmp_remove(packet, all.items[i]);
+}
+
+/* This list is XML inside a text. */
+static void remove_category(xmp *packet, const char *keyword) {
+    const char *all = xmp_text(packet, CATEGORIES);
+    SCOPED char *entry = format("<Category Assigned=\"1\">%s</Category>", keyword);
+    const char *found = all ? strstr(all, entry) : NULL;
+    if (!found)
+        return;
+    SCOPED char *rest = format("%.*s%s", (int)(found - all), all, found + strlen(entry));
+    if (strstr(rest, "<Category "))
+        xmp_add(packet, CATEGORIES, rest);
+    else
+        xmp_remove(packet, CATEGORIES);
+}
+
+void remove_echoes(xmp *packet) {
+    const char *description = xmp_text(packet, WRITTEN_DESCRIPTION);
+    if (description) {
+        xmp_remove_value(packet, XMP_COMMENT, description);
+        xmp_remove_value(packet, NOTES, description);
+    }
+    xmp_values keywords = xmp_values_of(packet, WRITTEN_KEYWORDS);
+    for (int i = 0; i < keywords.count; i++) {
+        xmp_remove_value(packet, KEYWORD_LISTS[MICROSOFT_LIST], keywords.items[i]);
+        xmp_remove_value(packet, KEYWORD_LISTS[MEDIA_PRO_LIST], keywords.items[i]);
+        remove_category(packet, keywords.items[i]);
+    }
+    xmp_values hierarchy = xmp_values_of(packet, KEYWORD_LISTS[HIERARCHY]);
+    bool is_all_ours = hierarchy.count > 0;
+    for (int i = 0; i < hierarchy.count; i++)
+        is_all_ours &= xmp_is_among(hierarchy.items[i], keywords);
+    if (is_all_ours)
+        xmp_remove(packet, KEYWORD_LISTS[HIERARCHY]);
+}
+
+static xmp_values take_values(xmp *packet, xmp_property property) {
+    xmp_values values = xmp_values_of(packet, property);
+    xmp_remove(packet, property);
+    return values;
+}
+
 static void remove_description(xmp *packet, our_values *ours) {
     bool is_intact = false;
-    ours->description = xmp_text(packet, WRITTEN_DESCRIPTION);
-    for (int i = 0; ours->description && i < COUNT_OF(DESCRIPTIONS); i++) {
-        bool was_there = xmp_remove_value(packet, DESCRIPTIONS[i].shown, ours->description);
+    const char *written = xmp_text(packet, WRITTEN_DESCRIPTION);
+    for (int i = 0; written && i < COUNT_OF(DESCRIPTIONS); i++) {
+        bool was_there = xmp_remove_value(packet, DESCRIPTIONS[i].shown, written);
         if (i == 0)
             is_intact = was_there;
         /* After a person's edit, what they once had us overwrite must not hide the edit. */
@@ -52,68 +99,61 @@ static void remove_description(xmp *packet, our_values *ours) {
             xmp_add(packet, DESCRIPTIONS[i].shown, replaced);
         xmp_remove(packet, DESCRIPTIONS[i].replaced);
     }
-    ours->had_overwritten = is_intact && xmp_has(packet, OVERWROTE);
-    xmp_remove(packet, WRITTEN_DESCRIPTION);
+    ours->description = written ? written : xmp_text(packet, DECLINED_DESCRIPTION);
+    ours->is_declined = ours->description && !is_intact;
+    if (is_intact)
+        ours->overwritten = xmp_values_of(packet, OVERWROTE);
     xmp_remove(packet, OVERWROTE);
-}
-
-/* Says whether it was still in both of the lists that we put it in. */
-static bool remove_keyword(xmp *packet, const char *keyword) {
-    bool is_intact = true;
-    for (int list = 0; list < COUNT_OF(KEYWORD_LISTS); list++)
-        if (!xmp_remove_value(packet, KEYWORD_LISTS[list], keyword) && list <= TAGS_LIST)
-            is_intact = false;
-    return is_intact;
+    xmp_remove(packet, WRITTEN_DESCRIPTION);
+    xmp_remove(packet, DECLINED_DESCRIPTION);
 }
 
 static void remove_keywords(xmp *packet, our_values *ours) {
-    ours->keywords = xmp_values_of(packet, WRITTEN_KEYWORDS);
-    const char **items = ours->keywords.items;
-    for (int i = ours->keywords.count - 1; i >= 0; i--) {
-        const char *keyword = items[i];
-        if (remove_keyword(packet, keyword))
-            continue;
-        int place = ours->keywords.count - ++ours->rejected;
-        items[i] = items[place];
-        items[place] = keyword;
+    ours->keywords = take_values(packet, WRITTEN_KEYWORDS);
+    for (int i = 0; i < ours->keywords.count; i++) {
+        const char *keyword = ours->keywords.items[i];
+        bool is_intact = xmp_remove_value(packet, KEYWORD_LISTS[SUBJECT], keyword);
+        is_intact &= xmp_remove_value(packet, KEYWORD_LISTS[TAGS_LIST], keyword);
+        xmp_remove_value(packet, KEYWORD_LISTS[HIERARCHY], keyword);
+        if (!is_intact)
+            xmp_add(packet, DECLINED_KEYWORDS, keyword);
     }
-    xmp_remove(packet, WRITTEN_KEYWORDS);
-
-    /* Once a person has added to the list, it needs the copies, or it would hide their originals.
-     */
-    xmp_values copied = xmp_values_of(packet, COPIED_TAGS);
-    xmp_values left = xmp_values_of(packet, KEYWORD_LISTS[TAGS_LIST]);
-    bool only_copies = copied.count > 0;
-    for (int i = 0; i < left.count; i++)
-        only_copies &= is_among(left.items[i], copied.items, copied.count);
-    if (only_copies)
-        xmp_remove(packet, KEYWORD_LISTS[TAGS_LIST]);
-    xmp_remove(packet, COPIED_TAGS);
+    ours->declined_keywords = take_values(packet, DECLINED_KEYWORDS);
 }
 
 our_values remove_our_values(xmp *packet) {
     our_values ours = {0};
-    ours.is_recorded = xmp_has(packet, WRITTEN_DESCRIPTION) || xmp_has(packet, WRITTEN_KEYWORDS);
+    remove_echoes(packet);
     remove_description(packet, &ours);
     remove_keywords(packet, &ours);
     return ours;
 }
 
-bool has_persons_description(xmp *packet, const char *const *ours, int count) {
-    for (int i = 0; i < COUNT_OF(DESCRIPTIONS); i++) {
-        xmp_values texts = xmp_values_of(packet, DESCRIPTIONS[i].shown);
-        for (int j = 0; j < texts.count; j++)
-            if (!is_boilerplate(texts.items[j]) && !is_among(texts.items[j], ours, count))
-                return true;
+void list_descriptions(xmp *packet, cJSON *texts) {
+    for (int i = COUNT_OF(DESCRIPTIONS) - 1; i >= 0; i--) {
+        xmp_values values = xmp_values_of(packet, DESCRIPTIONS[i].shown);
+        for (int j = 0; j < values.count; j++)
+            if (!is_boilerplate(values.items[j]))
+                add_text_once(texts, values.items[j]);
     }
-    return false;
 }
 
-void add_our_description(xmp *packet, xmp *photo, const char *caption, bool overwrites) {
+static char *mark_of(const char *description) {
+    return format("%016" PRIx64, XXH3_64bits(description, strlen(description)));
+}
+
+bool was_overwritten(const our_values *ours, const char *description) {
+    SCOPED char *mark = mark_of(description);
+    /* Release e2d3e5e did not record which. */
+    return xmp_is_among(mark, ours->overwritten) || xmp_is_among("True", ours->overwritten);
+}
+
+void add_our_description(xmp *packet, const char *caption, bool covers_exif,
+                         const cJSON *overwritten) {
     for (int i = 0; i < COUNT_OF(DESCRIPTIONS); i++) {
         xmp_property shown = DESCRIPTIONS[i].shown;
         /* Unless it has to, as it would hide a person's later edit of the first. */
-        if (i > 0 && !xmp_has(packet, shown) && !xmp_has(photo, shown))
+        if (i > 0 && !xmp_has(packet, shown) && !covers_exif)
             continue;
         const char *replaced = xmp_text(packet, shown);
         if (replaced && *replaced && strcmp(replaced, caption) != 0)
@@ -121,78 +161,40 @@ void add_our_description(xmp *packet, xmp *photo, const char *caption, bool over
         xmp_add(packet, shown, caption);
     }
     xmp_add(packet, WRITTEN_DESCRIPTION, caption);
-    if (overwrites)
-        xmp_add(packet, OVERWROTE, "True");
-}
-
-/* As a whole entry, or as a level of one such as "Animals/Dog". */
-static bool lists_keyword(xmp_values list, const char *keyword) {
-    size_t length = strlen(keyword);
-    for (int i = 0; i < list.count; i++)
-        for (const char *level = list.items[i]; level; level = strpbrk(level, "/|")) {
-            level += strspn(level, "/|");
-            if (strncasecmp(level, keyword, length) == 0 && strchr("/|", level[length]))
-                return true;
-        }
-    return false;
-}
-
-static bool has_keyword(xmp *packet, const char *keyword) {
-    for (int list = 0; list < COUNT_OF(KEYWORD_LISTS); list++)
-        if (lists_keyword(xmp_values_of(packet, KEYWORD_LISTS[list]), keyword))
-            return true;
-    return false;
-}
-
-static void copy_tags(xmp *packet, xmp_values tags, bool has_bars) {
-    xmp_values before = xmp_values_of(packet, KEYWORD_LISTS[TAGS_LIST]);
-    for (int i = 0; i < tags.count; i++) {
-        SCOPED char *tag = format("%s", tags.items[i]);
-        for (char *mark = tag; has_bars && (mark = strpbrk(mark, "/|")); mark++)
-            *mark = *mark == '|' ? '/' : '|';
-        if (!*tag || lists_keyword(before, tag) || is_among(tag, before.items, before.count))
-            continue;
-        xmp_add(packet, KEYWORD_LISTS[TAGS_LIST], tag);
-        xmp_add(packet, COPIED_TAGS, tag);
+    const cJSON *text;
+    cJSON_ArrayForEach(text, overwritten) {
+        SCOPED char *mark = mark_of(text->valuestring);
+        xmp_add(packet, OVERWROTE, mark);
     }
 }
 
-/* Immich reads no other list once there is a TagsList, so a new one has to hold a person's too. */
-static void start_tags_list(xmp *packet, xmp *photo) {
-    copy_tags(packet, xmp_values_of(photo, KEYWORD_LISTS[TAGS_LIST]), false);
-    for (int list = HIERARCHY; list >= SUBJECT; list -= HIERARCHY - SUBJECT) {
-        xmp *source = xmp_has(packet, KEYWORD_LISTS[list]) ? packet : photo;
-        copy_tags(packet, xmp_values_of(source, KEYWORD_LISTS[list]), list == HIERARCHY);
+void add_our_keyword(xmp *packet, const char *keyword) {
+    xmp_add(packet, WRITTEN_KEYWORDS, keyword);
+    xmp_add(packet, KEYWORD_LISTS[SUBJECT], keyword);
+    xmp_add(packet, KEYWORD_LISTS[TAGS_LIST], keyword);
+    if (xmp_has(packet, KEYWORD_LISTS[HIERARCHY]))
+        xmp_add(packet, KEYWORD_LISTS[HIERARCHY], keyword);
+}
+
+void record_declined(xmp *packet, const char *description, const cJSON *keywords) {
+    if (description)
+        xmp_add(packet, DECLINED_DESCRIPTION, description);
+    const cJSON *keyword;
+    cJSON_ArrayForEach(keyword, keywords) {
+        xmp_add(packet, DECLINED_KEYWORDS, keyword->valuestring);
     }
 }
 
-void add_our_keywords(xmp *packet, xmp *photo, const cJSON *keywords, const our_values *earlier) {
-    if (cJSON_GetArraySize(keywords) > 0 && !xmp_has(packet, KEYWORD_LISTS[TAGS_LIST]))
-        start_tags_list(packet, photo);
-    int intact = earlier->keywords.count - earlier->rejected;
+bool lists_text(const cJSON *texts, const char *text) {
     const cJSON *item;
-    cJSON_ArrayForEach(item, keywords) {
-        const char *keyword = item->valuestring;
-        if (has_keyword(packet, keyword))
-            continue;
-        xmp_add(packet, WRITTEN_KEYWORDS, keyword);
-        if (earlier->rejected &&
-            is_among(keyword, earlier->keywords.items + intact, earlier->rejected))
-            continue;
-        xmp_add(packet, KEYWORD_LISTS[SUBJECT], keyword);
-        xmp_add(packet, KEYWORD_LISTS[TAGS_LIST], keyword);
+    cJSON_ArrayForEach(item, texts) {
+        if (strcmp(item->valuestring, text) == 0)
+            return true;
     }
+    return false;
 }
 
-void mark_as_begun(xmp *packet) {
-    xmp_remove(packet, BEGUN_AS);
-    SCOPED char *digest = format("xxh3:%016" PRIx64, xmp_digest(packet));
-    xmp_add(packet, BEGUN_AS, digest);
-}
-
-bool is_as_begun(xmp *packet) {
-    const char *then = xmp_text(packet, BEGUN_AS);
-    xmp_remove(packet, BEGUN_AS);
-    SCOPED char *now = format("xxh3:%016" PRIx64, xmp_digest(packet));
-    return then && strcmp(then, now) == 0;
+void add_text_once(cJSON *texts, const char *text) {
+    if (text && !lists_text(texts, text))
+        cJSON_AddItemToArray(texts, cJSON_CreateString(text));
 }

@@ -12,13 +12,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
                           strcmp(format, "JPEG") != 0;
     if (is_others_work)
         return 0;
-    xmp *packet = photo_metadata(as_file(bytes, size), NULL);
+    photo_metadata photo;
+    photo_metadata_read(&photo, as_file(bytes, size), NULL);
+    xmp *packet = photo.packet;
     const char *text = packet ? xmp_serialise(packet) : NULL;
     CHECK(text != NULL);
     xmp *again = xmp_open(text, strlen(text), NULL);
     CHECK(again != NULL);
     xmp_close(again);
-    xmp_close(packet);
+    photo_metadata_free(&photo);
     if (format && !strstr("PSD,BMP", format))
         caption_image_free(caption_image_decode(bytes, size, 16, NULL));
     return 0;

@@ -1,9 +1,11 @@
 import json
+import shutil
 from pathlib import Path
 
 import pytest
 
-from tests.helpers import add_photos, run
+from tests.helpers import CAT, DEFAULT, Command, add_photos, run
+from tests.report import library
 
 SAY = ("--explain", "a dog on the grass")
 
@@ -68,9 +70,33 @@ def test_doubtful_captions_are_held_back(cli):
 
 
 def test_exiftool_reads_the_description_and_keywords(cli):
-    record = cli.records("p", "--xmp", "--tags", "--explain", "a dog and a dog on the café table")[
-        0
-    ]
+    flags = ("--xmp", "--tags", "--min-tag", 0, "--explain", "a dog and a dog on the café table")
+    record = cli.records("p", *flags)[0]
     found = tags("p/a.jpg.xmp")
     assert found["Description"] == "A dog and a dog on the café table."
     assert found["Subject"] == [tag["tag"] for tag in record["tags"]] != []
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_appending_goes_to_the_first_of_several_lines(cli, ending):
+    Path("p/a.txt").write_text("\nohwx, indoors \n\nohwx, portrait\n", newline=ending)
+    for _ in range(2):
+        cli("p", "--sidecars", "--append", *SAY)
+        wanted = "ohwx, indoors, A dog on the grass.\n\nohwx, portrait\n".replace("\n", ending)
+        assert Path("p/a.txt").read_bytes() == wanted.encode()
+
+
+def test_a_caption_and_its_tags_make_one_clean_list():
+    captioner, flags = Command(DEFAULT), ("--sidecars", "--tags", *library.SAY)
+    shutil.copyfile(CAT, "a.jpg")
+    tags = [tag["tag"] for tag in captioner.record("a.jpg", *flags)["tags"]]
+    clean = ", ".join(["A cat on a bed", *tags]) + "\n"
+    assert Path("a.txt").read_text() == clean
+    Path("a.txt").write_text(", ".join(["A cat on a bed.", *tags]) + "\n")  # as e2d3e5e wrote it
+    captioner("a.jpg", *flags)
+    assert Path("a.txt").read_text() == clean
+    Path("a.txt").write_text(f"{tags[0].upper()}, indoors")
+    for _ in range(2):
+        captioner("a.jpg", *flags, "--append")
+        entries = Path("a.txt").read_text().strip().split(", ")
+        assert entries == [tags[0].upper(), "indoors", "A cat on a bed", *tags[1:]]

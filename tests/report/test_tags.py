@@ -42,8 +42,8 @@ def test_every_output_has_the_same_tags():
     shutil.copy(CAT, "cat.jpg")
     record = captioner.record("cat.jpg", "--tags", "--sidecars", "--xmp")
     joined = ", ".join(texts(record))
-    assert Path("cat.txt").read_text() == f"{record['caption']}, {joined}\n"
-    assert json.loads(run("exiftool", "-j", "cat.jpg.xmp").stdout)[0]["Subject"] == texts(record)
+    assert Path("cat.txt").read_text() == f"{record['caption'][:-1]}, {joined}\n"
+    assert json.loads(run("exiftool", "-j", "cat.jpg.xmp").stdout)[0]["Subject"] == "cat" == joined
     assert captioner("cat.jpg", "--tags").stdout == f"{record['caption']}\t{joined}\n"
     table = captioner("cat.jpg", "none.jpg", "--tags", "--format", "csv", status=1).stdout
     assert [row["tags"] for row in csv.DictReader(io.StringIO(table))] == [joined, ""]
@@ -58,7 +58,7 @@ def test_our_tagged_sidecar_follows_the_photo_and_a_persons_is_kept(flags):
     captioner("a.jpg", "--sidecars", "--tags", "--resume")
     shutil.copy(SAMPLES / "coffee.jpg", "a.jpg")
     record = captioner.record("a.jpg", "--sidecars", "--resume", *flags)
-    parts = [record["caption"], *(texts(record) if flags else [])]
+    parts = [record["caption"][:-1], *texts(record)] if flags else [record["caption"]]
     assert Path("a.txt").read_text() == ", ".join(parts) + "\n"
     edited = f"{', '.join(parts)}, my kitchen\n"
     Path("a.txt").write_text(edited)

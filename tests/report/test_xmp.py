@@ -1,6 +1,5 @@
 """Sidecars are read back with exiftool, as Immich does, and with exiv2, as digiKam does."""
 
-import json
 import shutil
 from pathlib import Path
 
@@ -8,9 +7,10 @@ import pytest
 
 from tests.helpers import CAT, DEFAULT, SAMPLES, Command, run
 from tests.image.pictures import as_heic, photo
+from tests.report import library
+from tests.report.library import MANY_TAGS, SAID, SAY, contents, edit, fields_of
 
 captioner = Command(DEFAULT)
-SAY, SAID = ("--explain", "a cat on a bed"), "A cat on a bed."
 START = """<x:xmpmeta xmlns:x="adobe:ns:meta/">
 <rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
 <rdf:Description rdf:about="" xmlns:d="http://purl.org/dc/elements/1.1/"
@@ -37,34 +37,19 @@ def cat(in_empty_folder):
     shutil.copyfile(CAT, "a.jpg")
 
 
-def edit(path, *changes):
-    run("exiftool", "-overwrite_original", *changes, path)
-
-
-def fields(path, *only):
-    (found,) = json.loads(run("exiftool", "-j", "-struct", *only, path).stdout)
-    return found
-
-
 def sidecar(path="a.jpg.xmp"):
-    found = fields(path, "-validate", "-warning", "-XMP:all")
-    assert found.pop("Validate") == "OK" and run("exiv2", "-px", path).stderr == ""
+    found = fields_of(path, "-validate", "-warning", "-XMP:all")
+    assert found.pop("Validate") == "0 0 0" and run("exiv2", "-px", path).stderr == ""
     return found
 
 
 def in_immich(name="a.jpg"):
-    """As getExifTags and getTagList in its metadata.service.ts."""
-    found = fields(name) | fields(f"{name}.xmp")
-    tags = found.get("TagsList") or found.get("HierarchicalSubject") or found.get("Keywords")
-    return found.get("ImageDescription") or found.get("Description"), tags
-
-
-def files():
-    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+    shown = library.in_immich(name)
+    return shown["description"], shown["tags"]
 
 
 def test_both_managers_show_the_caption_and_tags():
-    record = captioner.record("a.jpg", "--xmp", "--tags", "--explain", "a café & a cat")
+    record = captioner.record("a.jpg", "--xmp", "--tags", *MANY_TAGS, "--explain", "a café & a cat")
     assert in_immich() == (record["caption"], [tag["tag"] for tag in record["tags"]])
     assert record["caption"] in run("exiv2", "-g", "Xmp.dc.description", "-Pv", "a.jpg.xmp").stdout
     assert sidecar()["Subject"] == sidecar()["TagsList"]
@@ -88,14 +73,14 @@ TAKEN = [
 @pytest.mark.parametrize("body", FREE + TAKEN)
 def test_any_valid_sidecar_keeps_all_that_it_held(body):
     Path("a.jpg.xmp").write_text(START + body + END)
-    before = fields("a.jpg.xmp", "-XMP:all")
+    before = fields_of("a.jpg.xmp", "-XMP:all")
     if body in TAKEN:
         assert "1 existing sidecars kept" in captioner("a.jpg", "--xmp", *SAY).stderr
         assert Path("a.jpg.xmp").read_text() == START + body + END
     captioner("a.jpg", "--xmp", *SAY, *(["--overwrite"] if body in TAKEN else []))
     assert sidecar().items() >= (before | {"Description": SAID}).items()
     captioner("a.jpg", "--undo")
-    after = fields("a.jpg.xmp", "-XMP:all")
+    after = fields_of("a.jpg.xmp", "-XMP:all")
     assert {"Description": ""} | after == {"Description": ""} | before
 
 
@@ -121,7 +106,7 @@ def test_a_new_sidecar_starts_from_the_photos_own_metadata(kind):
     edit(name, "-XMP:Rating=5", "-XMP:HierarchicalSubject=Pets|Tom", "-XMP:Subject=Tom")
     edit(name, "-EXIF:Copyright=Zoë", "-EXIF:ImageDescription=OLYMPUS DIGITAL CAMERA  ")
     edit(name, "-EXIF:UserComment=Größe", "-EXIF:DateTimeOriginal=2020:01:02 03:04:05")
-    before = files()
+    before = contents()
     captioner(name, "--xmp", *SAY)
     found = sidecar(f"{name}.xmp")
     assert (found["Rating"], found["Rights"], found["UserComment"]) == (5, "Zoë", "Größe")
@@ -129,7 +114,7 @@ def test_a_new_sidecar_starts_from_the_photos_own_metadata(kind):
     description, tags = in_immich(name)
     assert description == SAID and tags[0] == "Pets/Tom" and "cat" in tags and "Tom" not in tags
     captioner(name, "--undo")
-    assert files() == before
+    assert contents() == before
 
 
 @pytest.mark.parametrize("kind", ["jpg", "tif"])
@@ -150,9 +135,9 @@ def test_a_persons_description_inside_the_photo_is_kept(field, has_sidecar):
     edit("a.jpg", f"-{field}=Tom asleep")
     if has_sidecar:
         edit("a.jpg.xmp", "-Rating=3")
-    before = files()
+    before = contents()
     assert "1 existing sidecars kept" in captioner("a.jpg", "--xmp", *SAY).stderr
-    assert files() == before
+    assert contents() == before
     for flags in (["--overwrite"], []):
         captioner("a.jpg", "--xmp", *SAY, *flags)
         assert in_immich()[0] == SAID
@@ -181,9 +166,9 @@ def test_a_rewrite_alone_is_no_edit():
     captioner("a.jpg", "--xmp")
     edit("a.jpg.xmp", "-Rating=2")
     edit("a.jpg.xmp", "-Rating=", "-api", "Compact=Shorthand")
-    before = files()
+    before = contents()
     captioner("a.jpg", "--xmp")
-    assert files() == before
+    assert contents() == before
     captioner("a.jpg", "--undo")
     assert not Path("a.jpg.xmp").exists()
 
@@ -223,9 +208,9 @@ def test_a_dry_run_says_what_it_would_write_and_writes_nothing():
         "--resume",
         *SAY,
     ]
-    before = files()
+    before = contents()
     said = captioner("a.jpg", *flags, "--dry-run").stderr
-    assert files() == before and [path.name for path in Path().iterdir()] == ["a.jpg"]
+    assert contents() == before and [path.name for path in Path().iterdir()] == ["a.jpg"]
     for start in (
         f"a.jpg.xmp: would be written: {SAID}",
         f"a.txt: would be written: {SAID}",
@@ -233,10 +218,10 @@ def test_a_dry_run_says_what_it_would_write_and_writes_nothing():
     ):
         assert start in said
     captioner("a.jpg", *flags)
-    before = files()
+    before = contents()
     assert "a.jpg.xmp" not in captioner("a.jpg", *flags, "--dry-run").stderr
     assert "a.jpg.xmp: would be removed" in captioner("a.jpg", "--undo", "--dry-run").stderr
-    assert files() == before
+    assert contents() == before
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 #include "cli/caption/arguments.h"
 
-#include "cli/caption/walk.h"
 #include "platform/embed.h"
 #include "report/paths.h"
 #include "report/tags.h"
@@ -85,7 +84,7 @@ static bool choose_format(arguments *parsed, const char *name) {
 
 static bool settle_sidecars(arguments *parsed) {
     const char *given = parsed->sidecar_extension;
-    parsed->xmp_sidecars |= parsed->undo || parsed->sidecar.has_short_name;
+    parsed->xmp_sidecars |= parsed->undo || parsed->short_xmp_names;
     parsed->text_sidecars |= given || (parsed->sidecar_folder && !parsed->xmp_sidecars);
     parsed->sidecar_extension = given ? given + (*given == '.') : "txt";
     SCOPED char *example = format("a.%s", parsed->sidecar_extension);
@@ -251,7 +250,7 @@ int parse_arguments(int argc, char **argv, arguments *a) {
         {"sidecars", .on = &a->text_sidecars},
         {"sidecar-ext", .text = &a->sidecar_extension},
         {"xmp", .on = &a->xmp_sidecars},
-        {"xmp-short", .on = &a->sidecar.has_short_name},
+        {"xmp-short", .on = &a->short_xmp_names},
         {"sidecar-dir", .text = &a->sidecar_folder},
         {"prefix", .text = &a->sidecar.prefix, .may_be_empty = true},
         {"append", .on = &a->sidecar.append},

@@ -24,7 +24,7 @@ typedef struct {
     const char *heatmaps, *html, *saved_features;
     int heatmap_size;
 
-    bool text_sidecars, xmp_sidecars;
+    bool text_sidecars, xmp_sidecars, short_xmp_names;
     const char *sidecar_extension; /* without its dot */
     const char *sidecar_folder;
     sidecar_style sidecar;

@@ -13,7 +13,7 @@ bool is_unconfident(const cJSON *record, const arguments *a) {
 }
 
 bool is_held_back(const cJSON *record, const arguments *a) {
-    return is_unconfident(record, a) || (has_sidecars(a) && record_is_blank(record));
+    return is_unconfident(record, a) || (has_sidecars(a) && !suits_sidecars(record));
 }
 
 bool is_left_out(const cJSON *record, const arguments *a) {

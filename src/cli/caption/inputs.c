@@ -39,6 +39,14 @@ static void add_walked(void *inputs, const char *path, find_kind kind, int failu
     added->failure = failure;
 }
 
+/* A folder for sidecars may hold those of other runs too, so --undo does not search that. */
+static walk walk_for(inputs *inputs, const arguments *a) {
+    return (walk){.wants_grids = a->features,
+                  .wants_xmp = a->undo && !a->sidecar_folder,
+                  .found = add_walked,
+                  .user = inputs};
+}
+
 static void widen_common_folder(collector *collector, const char *path, bool is_folder) {
     SCOPED char *absolute = path_absolute(path);
     char *inside = is_folder ? path_join(absolute, "") : format("%s", absolute);
@@ -141,8 +149,7 @@ static void drop_later(input *earlier, input *later) {
 }
 
 static char *stem_key(const input *input) {
-    return format("%.*s", (int)(path_extension(input->absolute) - input->absolute),
-                  input->absolute);
+    return path_stem(input->absolute);
 }
 
 static void mark_stems(input *earlier, input *later) {
@@ -172,8 +179,9 @@ bool inputs_collect(inputs *inputs, const arguments *arguments) {
     *inputs = (struct inputs){.is_one_photo = arguments->path_count == 1 && !arguments->files_from};
     SCOPED char *thumbnails = arguments->html ? path_join(arguments->html, "thumbnails") : NULL;
     const char *excluded[] = {arguments->heatmaps, thumbnails};
-    collector collector = {
-        inputs, {arguments->features, excluded, COUNT_OF(excluded), add_walked, inputs, 0}, NULL};
+    collector collector = {inputs, walk_for(inputs, arguments), NULL};
+    collector.walk.excluded = excluded;
+    collector.walk.excluded_count = COUNT_OF(excluded);
     for (int i = 0; i < arguments->path_count; i++)
         add_argument(&collector, arguments->paths[i]);
     bool listed = !arguments->files_from || add_listed(&collector, arguments);
@@ -185,6 +193,8 @@ bool inputs_collect(inputs *inputs, const arguments *arguments) {
         input *input = &inputs->all[i];
         size_t shared = common_folder ? shared_folder_length(input->absolute, common_folder) : 1;
         input->name = is_stdin(input) ? "-" : input->absolute + shared;
+        if (arguments->sidecar_folder)
+            input->among_sidecars = path_join(arguments->sidecar_folder, input->name);
     }
     if (arguments->text_sidecars || arguments->xmp_sidecars)
         find_equal_keys(inputs, stem_key, mark_stems);
@@ -200,13 +210,14 @@ static void clear(inputs *inputs) {
     for (size_t i = 0; i < inputs->count; i++) {
         free(inputs->all[i].path);
         free(inputs->all[i].absolute);
+        free(inputs->all[i].among_sidecars);
     }
     inputs->count = 0;
 }
 
 bool inputs_refill(inputs *inputs, const arguments *arguments) {
     clear(inputs);
-    collector collector = {inputs, {arguments->features, NULL, 0, add_walked, inputs, 0}, NULL};
+    collector collector = {inputs, walk_for(inputs, arguments), NULL};
     bool listed = add_listed(&collector, arguments);
     free(collector.common_folder);
     inputs->skipped += collector.walk.skipped;

@@ -8,8 +8,9 @@ typedef struct {
     char *path;       /* as walked from the argument */
     char *absolute;   /* unique within a run */
     const char *name; /* under an output folder: the path below the folder that holds all inputs */
-    int failure;      /* an errno from the walk, or 0 */
-    bool is_optional; /* of a kind that gives way to a photo of the same name; see walk.h */
+    char *among_sidecars; /* that name under --sidecar-dir, or NULL */
+    int failure;          /* an errno from the walk, or 0 */
+    bool is_optional;     /* of a kind that gives way to a photo of the same name; see walk.h */
     bool is_walked;
     bool shares_stem, shares_number;
 } input;

@@ -38,7 +38,7 @@ static void list_outputs(const arguments *a) {
 }
 
 bool outputs_open(outputs *outputs, const arguments *a, const inputs *inputs, progress *progress) {
-    *outputs = (struct outputs){a, progress,
+    *outputs = (struct outputs){a, progress, .listings = listings_new(),
                                 .table_folder = path_folder(output_is_file(a) ? a->output : "")};
     const char *folders[] = {a->heatmaps, a->saved_features, a->sidecar_folder};
     if (a->dry_run)
@@ -96,8 +96,8 @@ static void add_row(outputs *outputs, cJSON *record, const input *input) {
 bool outputs_add(outputs *outputs, cJSON *record, const input *input) {
     const arguments *a = outputs->arguments;
     bool has_caption = json_text(record, "caption") != NULL;
-    bool is_held = is_held_back(record, a), is_out = is_left_out(record, a);
-    outputs->progress->held_back += is_held;
+    bool is_out = is_left_out(record, a);
+    outputs->progress->held_back += is_held_back(record, a);
     tags_set_least(record, a->min_tag);
     if (!a->output && isatty(STDOUT_FILENO))
         progress_clear(outputs->progress);
@@ -111,8 +111,8 @@ bool outputs_add(outputs *outputs, cJSON *record, const input *input) {
         viewer_add(outputs->gallery.list.stream, record, a->html);
     if (input)
         note_doubt(record, input->path, a, outputs->progress);
-    if (input && has_caption && !is_held)
-        write_sidecars(a, input, record, outputs->progress);
+    if (input && has_caption)
+        write_sidecars(a, input, record, outputs->listings, outputs->progress);
     return !disk_is_full();
 }
 
@@ -145,6 +145,7 @@ bool outputs_close(outputs *outputs, bool complete, journal *journal) {
         written = journal_drop_earlier(journal);
     replacement_discard(&outputs->table_file);
     gallery_close(&outputs->gallery);
+    listings_free(outputs->listings);
     free(outputs->table_folder);
     return written;
 }

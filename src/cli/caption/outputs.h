@@ -5,6 +5,7 @@
 #include "cli/caption/gallery.h"
 #include "cli/caption/progress.h"
 #include "cli/caption/resume.h"
+#include "report/neighbours.h"
 
 typedef struct outputs {
     const arguments *arguments;
@@ -13,6 +14,7 @@ typedef struct outputs {
     char *table_folder;
     replacement table_file;
     gallery gallery;
+    listings *listings;
     bool warned_of_splits;
 } outputs;
 

@@ -14,18 +14,7 @@
 
 enum { SNIFFED_BYTES = 256 };
 
-static const char PHOTO_EXTENSIONS[] =
-    " .jpg .jpeg .jpe .jfif .png .gif .bmp .webp .heic .heif .hif .avif .avifs .tif .tiff ";
 static const char PHOTO_FORMATS[] = " jpeg png gif bmp webp heic avif tiff ";
-static const char OPTIONAL_EXTENSIONS[] = " .jxl .svg .jp2 .j2k .jpf .jpx .psd .psb ";
-
-bool has_photo_extension(const char *path) {
-    return extension_is_among(path_extension(path), PHOTO_EXTENSIONS);
-}
-
-bool has_optional_extension(const char *path) {
-    return has_raw_extension(path) || extension_is_among(path_extension(path), OPTIONAL_EXTENSIONS);
-}
 
 static find_kind judge_content(const char *path) {
     uint8_t start[SNIFFED_BYTES];
@@ -40,9 +29,12 @@ static find_kind judge_content(const char *path) {
     return extension_is_among(format, PHOTO_FORMATS) ? FOUND_PHOTO : FOUND_OPTIONAL;
 }
 
-/* What editors and exiftool leave beside a file that they change. */
-static bool is_backup(const char *name) {
-    static const char *const PATTERNS[] = {"*~", "*.*_original", "*.bak", "*.orig", "*.old", "#*#"};
+/* Pictures that only go with another file: the backups that editors and exiftool leave, a video's
+ * thumbnail, and OneTrainer's masks and conditioning images. */
+static bool is_companion(const char *name) {
+    static const char *const PATTERNS[] = {"*~",     "*.*_original",    "*.bak",
+                                           "*.orig", "*.old",           "#*#",
+                                           "*.thm",  "*-masklabel.png", "*-condlabel.png"};
     for (int i = 0; i < COUNT_OF(PATTERNS); i++)
         if (fnmatch(PATTERNS[i], name, FNM_CASEFOLD) == 0)
             return true;
@@ -51,12 +43,15 @@ static bool is_backup(const char *name) {
 
 static find_kind judge_file(const walk *walk, const FTSENT *entry) {
     const char *name = entry->fts_name;
+    if (walk->wants_xmp && has_xmp_extension(name))
+        return FOUND_OPTIONAL;
     if (walk->wants_grids)
         return extension_is_among(path_extension(name), " .npy ") ? FOUND_PHOTO : FOUND_NOTHING;
+    if (is_companion(name))
+        return FOUND_NOTHING;
     if (has_photo_extension(name))
         return FOUND_PHOTO;
-    bool is_video_thumbnail = extension_is_among(path_extension(name), " .thm ");
-    if (entry->fts_info != FTS_F || is_backup(name) || is_video_thumbnail)
+    if (entry->fts_info != FTS_F)
         return FOUND_NOTHING;
     return has_optional_extension(name) ? FOUND_OPTIONAL : judge_content(entry->fts_path);
 }

@@ -2,7 +2,7 @@
 #ifndef WALK_H
 #define WALK_H
 
-#include "report/text.h"
+#include "report/paths.h"
 
 /* Optional pictures, such as raw files and drawings, lie among photos without being what the run is
  * about. One that cannot be read is named, but fails nothing. */
@@ -10,6 +10,7 @@ typedef enum { FOUND_NOTHING, FOUND_PHOTO, FOUND_OPTIONAL } find_kind;
 
 typedef struct {
     bool wants_grids;            /* .npy files in place of photos */
+    bool wants_xmp;              /* XMP sidecars as well */
     const char *const *excluded; /* folders that we write pictures to */
     int excluded_count;
     /* `failure` is an errno for a folder that cannot be listed, and otherwise 0. */
@@ -19,7 +20,5 @@ typedef struct {
 } walk;
 
 void walk_folder(walk *walk, const char *root);
-bool has_photo_extension(const char *path);
-bool has_optional_extension(const char *path);
 
 #endif

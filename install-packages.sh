@@ -14,10 +14,11 @@ for group in "$@"; do
         libheif-examples libavif-bin" ;;
     test-all) wanted="$wanted git pkg-config chromium default-jre-headless qemu-user
         gcc-aarch64-linux-gnu libc6-dev-arm64-cross iproute2 wordnet-base" ;;
+    managers) wanted="$wanted digikam libqt5sql5-sqlite darktable xvfb xauth xdotool" ;;
     bench) wanted="$wanted time default-jre-headless" ;;
     lint) wanted="$wanted clang-format clang-tidy" ;;
     fuzz) wanted="$wanted clang libclang-rt-dev" ;;
-    *) echo "usage: $0 build|python|test|test-all|bench|lint|fuzz..." >&2; exit 2 ;;
+    *) echo "usage: $0 build|python|test|test-all|managers|bench|lint|fuzz..." >&2; exit 2 ;;
     esac
 done
 
@@ -36,4 +37,5 @@ done
 echo "These packages are missing, and will now be installed with apt-get:$missing"
 as_root=$([ "$(id -u)" = 0 ] || echo sudo)
 $as_root apt-get update -qq
-$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
+$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+    -o DPkg::Lock::Timeout=600 $missing

@@ -197,6 +197,7 @@ typedef enum {
     CAPTION_OPTION_CHOICE = 2, /* one of `choices` */
     CAPTION_OPTION_LIST = 3,   /* words between commas; setting it again adds more */
     CAPTION_OPTION_REGION = 4, /* "x,y,width,height" */
+    CAPTION_OPTION_SWITCH = 5, /* "1" for on, or "0" */
 } caption_option_type;
 
 /* The library owns this structure and may add members at its end. */
@@ -365,6 +366,26 @@ const char *caption_result_doubt(const caption_result *result);
 /* How well the best caption fits the picture, from 0 to 1. It is negative if the caption was not
  * checked: an answer never is, and no text is unless a model with a text tower is installed. */
 float caption_result_match(const caption_result *result);
+
+typedef struct {
+    const char *text; /* as it is printed, with its punctuation */
+    float confidence;
+    int x, y, width, height; /* its box, in the image's pixels */
+    int line;                /* from 0 */
+} caption_printed_word;
+
+typedef struct {
+    const char *text; /* with a newline between lines; "" if there is no print */
+    int word_count;
+    int width, height; /* of the image */
+    int turn;          /* the degrees clockwise that make the print upright: 0, 90, 180 or 270 */
+} caption_reading;
+
+/* The print that Tesseract recognised. NULL unless the option "read" is on. */
+const caption_reading *caption_result_reading(const caption_result *result);
+/* In the order of reading, and NULL past the last. */
+const caption_printed_word *caption_reading_word(const caption_reading *reading, int index);
+
 /* The name of the model that wrote the captions, which is never "auto". NULL for a translation. */
 const char *caption_result_model(const caption_result *result);
 /* The grid that this model made of the image. NULL unless caption_options_keep_grid asked for it.

@@ -1,11 +1,15 @@
 /* The one table of options. The command's flags, the server's query parameters, Python's keywords
  * and the settings in a resume journal all come from it. */
+#include "check/tesseract.h"
 #include "search/options.h"
 
+#include <ctype.h>
 #include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { LONGEST_LANGUAGES = 100 };
 
 /* An option's text, read according to its type. */
 typedef struct {
@@ -85,6 +89,57 @@ static caption_status set_effort(caption_options *options, const option_value *v
     return CAPTION_OK;
 }
 
+/* So that a missing library or language is told at once, and not with every picture. */
+static caption_status check_reader(const char *languages, caption_error *error) {
+    tesseract *engine = tesseract_open(languages, error);
+    tesseract_close(engine);
+    return engine ? CAPTION_OK : CAPTION_MISSING_LIBRARY;
+}
+
+static caption_status set_read_languages(caption_options *options, const option_value *value,
+                                         caption_error *error) {
+    const char *earlier = options->read_languages ? options->read_languages : "";
+    char *joined = arena_alloc(&options->arena, strlen(earlier) + strlen(value->text) + 2, 1);
+    if (!joined) {
+        (void)OUT_OF_MEMORY(error);
+        return CAPTION_NO_MEMORY;
+    }
+    char *end = stpcpy(joined, earlier);
+    bool starts_name = true;
+    for (const char *at = value->text; *at; at++) {
+        if (strchr(",+ ", *at)) {
+            starts_name = true;
+            continue;
+        }
+        /* Tesseract makes a path of each name. */
+        if ((!isalnum((uint8_t)*at) && *at != '_') || end - joined > LONGEST_LANGUAGES) {
+            error_set(error, CAPTION_BAD_OPTION,
+                      "read-languages needs a few names like eng,deu, not \"%.60s\"", value->text);
+            return CAPTION_BAD_OPTION;
+        }
+        if (starts_name && end > joined)
+            *end++ = '+';
+        *end++ = *at;
+        starts_name = false;
+    }
+    if (!*joined)
+        return CAPTION_OK;
+    caption_status status = check_reader(joined, error);
+    if (status == CAPTION_OK)
+        options->read_languages = joined;
+    return status;
+}
+
+static caption_status set_read(caption_options *options, const option_value *value,
+                               caption_error *error) {
+    caption_status status = CAPTION_OK;
+    if (value->number && !options->read_languages)
+        status = check_reader(NULL, error);
+    options->reads = value->number && status == CAPTION_OK;
+    return status;
+}
+
+static const char *const SWITCH[] = {"0", "1", NULL};
 static const char *const EFFORTS[] = {"low", "normal", "high", NULL}; /* in the order of effort */
 static const char *const STYLES[] = {"short", "long", NULL}; /* in the order of caption_style */
 
@@ -106,6 +161,8 @@ static const option_row TABLE[] = {
     {{"ban", .type = CAPTION_OPTION_LIST}, set_ban},
     {{"region", .type = CAPTION_OPTION_REGION}, set_region},
     {{"effort", CAPTION_OPTION_CHOICE, .usual = "normal", .choices = EFFORTS}, set_effort},
+    {{"read-languages", .type = CAPTION_OPTION_LIST}, set_read_languages},
+    {{"read", CAPTION_OPTION_SWITCH, .usual = "0", .choices = SWITCH}, set_read},
     {{"context", CAPTION_OPTION_TEXT, .usual = ""}, set_context},
 };
 
@@ -170,6 +227,7 @@ static bool read_value(const caption_option *option, option_value *value, captio
     case CAPTION_OPTION_NUMBER:
         return read_number(option, value, error);
     case CAPTION_OPTION_CHOICE:
+    case CAPTION_OPTION_SWITCH:
         return read_choice_of(option, value, error);
     case CAPTION_OPTION_REGION:
         return read_region(option, value, error);

@@ -129,6 +129,9 @@ static bool add_translations(caption_context *context, const caption_result *cap
     for (int i = 0; (tag = caption_result_tag(captions, i)); i++)
         if (!result_add_tag(result, i, tag->text, tag->probability))
             return OUT_OF_MEMORY(error);
+    const caption_reading *print = caption_result_reading(captions);
+    if (print && !result_set_reading(result, print))
+        return OUT_OF_MEMORY(error);
     result_set_doubt(result, caption_result_doubt(captions));
     result_set_match(result, caption_result_match(captions));
     return true;

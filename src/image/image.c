@@ -59,6 +59,11 @@ caption_image *image_upright(caption_image *stored, int orientation, caption_err
     return image;
 }
 
+caption_image *image_turn(caption_image *image, int degrees, caption_error *error) {
+    static const int ORIENTATIONS[] = {1, 6, 3, 8};
+    return image_upright(image, ORIENTATIONS[degrees / 90], error);
+}
+
 caption_image *image_crop(const caption_image *image, int left, int top, int width, int height,
                           caption_error *error) {
     caption_image *part = image_alloc(width, height, error);

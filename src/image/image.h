@@ -15,6 +15,8 @@ bool image_size_is_allowed(double width, double height, caption_error *error);
 caption_image *image_alloc(int width, int height, caption_error *error);
 /* Takes an image as it is stored and its EXIF orientation; returns it upright, or NULL. */
 caption_image *image_upright(caption_image *stored, int orientation, caption_error *error);
+/* Takes an image; returns it turned clockwise by 0, 90, 180 or 270 degrees, or NULL. */
+caption_image *image_turn(caption_image *image, int degrees, caption_error *error);
 
 /* The rectangle must lie within the image. */
 caption_image *image_crop(const caption_image *image, int left, int top, int width, int height,

@@ -5,6 +5,7 @@
 #include "check/tags.h"
 #include "generate/views.h"
 #include "pipeline/context.h"
+#include "text/reading.h"
 
 enum { MOST_PICTURES = DECODER_PHOTOS, MOST_DRAFTS = 2 };
 
@@ -32,6 +33,7 @@ typedef struct {
     picture_views views;
     caption_result *drafts[MOST_DRAFTS]; /* that model's, until one is chosen */
     match_target target;
+    const reading *reading; /* of its print, or NULL if that was not read */
     arena arena;
 } picture;
 

@@ -4,6 +4,7 @@
 #include "pipeline/drafts.h"
 #include "pipeline/encode.h"
 #include "pipeline/grid_owner.h"
+#include "pipeline/print.h"
 #include "pipeline/route.h"
 
 static void encode_for_quick_model(picture *picture) {
@@ -62,6 +63,8 @@ void pipeline_look(caption_context *context, picture *pictures, int count) {
     route(context, pictures, count);
     for (int i = 0; i < count; i++)
         encode_for_language_model(&pictures[i]);
+    for (int i = 0; i < count; i++)
+        read_print(&pictures[i]);
 }
 
 void pipeline_write(caption_context *context, picture *pictures, int count) {
@@ -101,6 +104,8 @@ caption_result *pipeline_conclude(picture *picture) {
         const tag *tag = &picture->tags.tags[i];
         has_room &= result_add_tag(result, i, tag->text, tag->probability);
     }
+    if (picture->options->reads)
+        has_room &= result_set_reading(result, &picture->reading->public);
     if (!has_room) {
         (void)OUT_OF_MEMORY(picture->error);
         return NULL;

@@ -46,15 +46,11 @@ static void blend(const uint8_t *under, const uint8_t *over, size_t count,
     }
 }
 
-/* Draws the photo under a word's map, with its top left corner at `left` and `top`. */
-static bool draw_overlay(canvas *target, int left, int top, const caption_image *photo,
-                         const caption_sentence *sentence, int word, caption_error *error) {
+/* Draws the photo under a gray picture of levels, with its top left corner at `left` and `top`. */
+static void draw_levels(canvas *target, int left, int top, const caption_image *photo,
+                        const uint8_t *level) {
     int width = caption_image_width(photo), height = caption_image_height(photo);
-    caption_image *levels =
-        enlarge_levels(sentence, caption_sentence_word(sentence, word), width, height, error);
-    if (!levels)
-        return false;
-    const uint8_t *under = caption_image_pixels(photo), *level = caption_image_pixels(levels);
+    const uint8_t *under = caption_image_pixels(photo);
     uint8_t colours[256][4] = {0};
     for (int i = 0; i < 256; i++)
         level_colour(i, colours[i]);
@@ -65,6 +61,16 @@ static bool draw_overlay(canvas *target, int left, int top, const caption_image 
             memcpy(heat + i, colours[level[i]], 4); /* one store is quicker than two */
         blend(under, heat, pitch, target->pixels + (y * target->width + left) * 3);
     }
+}
+
+static bool draw_overlay(canvas *target, int left, int top, const caption_image *photo,
+                         const caption_sentence *sentence, int word, caption_error *error) {
+    int width = caption_image_width(photo), height = caption_image_height(photo);
+    caption_image *levels =
+        enlarge_levels(sentence, caption_sentence_word(sentence, word), width, height, error);
+    if (!levels)
+        return false;
+    draw_levels(target, left, top, photo, caption_image_pixels(levels));
     caption_image_free(levels);
     return true;
 }
@@ -200,6 +206,38 @@ static bool write_overlays(sink *sink, const caption_image *photo, const caption
             written = write_png(sink, name, &picture, error);
     }
     free(picture.pixels);
+    return written;
+}
+
+static void fill_box(canvas *levels, const caption_reading *print,
+                     const caption_printed_word *word) {
+    double across = (double)levels->width / print->width;
+    double down = (double)levels->height / print->height;
+    int left = (int)(word->x * across), top = (int)(word->y * down);
+    int right = MIN((int)((word->x + word->width) * across) + 1, levels->width);
+    int bottom = MIN((int)((word->y + word->height) * down) + 1, levels->height);
+    for (size_t y = top; y < (size_t)bottom; y++)
+        memset(levels->pixels + (y * levels->width + left) * 3, (int)(255 * word->confidence),
+               (size_t)(right - left) * 3);
+}
+
+bool write_print_map(sink *sink, const caption_image *photo, const caption_reading *print,
+                     int length, caption_error *error) {
+    caption_image *fitted = fit_image(photo, length, error);
+    if (!fitted)
+        return false;
+    canvas map;
+    bool written =
+        canvas_init(&map, caption_image_width(fitted), caption_image_height(fitted), 0, error);
+    if (written) {
+        for (int i = 0; i < print->word_count; i++)
+            fill_box(&map, print, caption_reading_word(print, i));
+        draw_levels(&map, 0, 0, fitted,
+                    map.pixels); /* a row's levels are read before it is drawn */
+        written = write_png(sink, PRINT_MAP, &map, error);
+        free(map.pixels);
+    }
+    caption_image_free(fitted);
     return written;
 }
 

@@ -5,6 +5,7 @@
 
 /* Written last, so it shows that a folder is complete. */
 #define CONTACT_SHEET "sheet.png"
+#define PRINT_MAP "text.png"
 
 /* The file of the word at `index`, from 0. The caller frees it. */
 char *heatmap_name(int index, const char *word);
@@ -12,5 +13,8 @@ bool is_heatmap_name(const char *name);
 /* One overlay for each word and an overview, `length` pixels long, and a contact sheet. */
 bool write_heatmaps(sink *sink, const caption_image *photo, const caption_sentence *sentence,
                     int length, caption_error *error);
+/* One overlay with the box of every recognised word, the brighter the surer. */
+bool write_print_map(sink *sink, const caption_image *photo, const caption_reading *print,
+                     int length, caption_error *error);
 
 #endif

@@ -98,6 +98,26 @@ static cJSON *tags_of(const caption_result *result) {
     return tags;
 }
 
+static cJSON *printed_word_json(const caption_printed_word *word) {
+    cJSON *entry = cJSON_CreateObject();
+    json_add_text(entry, "word", word->text);
+    cJSON_AddItemToObject(entry, "confidence", rounded(word->confidence));
+    const int box[] = {word->x, word->y, word->width, word->height};
+    cJSON_AddItemToObject(entry, "box", cJSON_CreateIntArray(box, COUNT_OF(box)));
+    cJSON_AddNumberToObject(entry, "line", word->line);
+    return entry;
+}
+
+static void add_reading(cJSON *record, const caption_reading *print) {
+    json_add_text(record, "text", print->text);
+    cJSON *words = cJSON_AddArrayToObject(record, "text_words");
+    for (int i = 0; i < print->word_count; i++)
+        cJSON_AddItemToArray(words, printed_word_json(caption_reading_word(print, i)));
+    cJSON_AddNumberToObject(record, "text_turn", print->turn);
+    const int size[] = {print->width, print->height};
+    cJSON_AddItemToObject(record, "size", cJSON_CreateIntArray(size, COUNT_OF(size)));
+}
+
 static cJSON *record_for(const char *path) {
     cJSON *record = cJSON_CreateObject();
     cJSON_AddNullToObject(record, "file");
@@ -128,6 +148,8 @@ cJSON *record_new(const char *path, const caption_result *result, const record_s
         cJSON_AddItemToArray(candidates, sentence_json(sentence, style));
     add_verdict(record,
                 (caption_verdict){caption_result_match(result), caption_result_doubt(result)});
+    if (caption_result_reading(result))
+        add_reading(record, caption_result_reading(result));
     cJSON_AddItemToObject(cJSON_AddObjectToObject(record, RECORD_NOTES), "tags", tags_of(result));
     return record;
 }

@@ -21,6 +21,11 @@ bool settings_put(settings *settings, const char *name, const char *text, captio
     return true;
 }
 
+bool is_switch(const char *name) {
+    const caption_option *option = caption_option_at(index_of(name));
+    return option && option->type == CAPTION_OPTION_SWITCH;
+}
+
 const char *settings_text(const settings *settings, const char *name) {
     int index = index_of(name);
     return index < 0 ? NULL : settings->texts[index];

@@ -14,6 +14,8 @@ typedef struct {
 
 /* Fails unless the text suits the option. The text is not copied, and NULL unsets the option. */
 bool settings_put(settings *settings, const char *name, const char *text, caption_error *error);
+/* Whether the option is one that is either on, "1", or off. */
+bool is_switch(const char *name);
 /* NULL if it was not given. */
 const char *settings_text(const settings *settings, const char *name);
 /* 0 if it was not given. */

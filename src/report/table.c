@@ -14,8 +14,8 @@ void table_begin(table *table) {
     if (is_array(table))
         fputc('[', table->stream);
     else if (table->format == FORMAT_CSV)
-        fprintf(table->stream, "file,caption,confidence,model,error%s\r\n",
-                table->has_tags ? ",tags,doubt" : "");
+        fprintf(table->stream, "file,caption,confidence,model,error%s%s\r\n",
+                table->has_tags ? ",tags,doubt" : "", table->has_print ? ",text" : "");
 }
 
 void table_end(table *table) {
@@ -58,6 +58,12 @@ static void add_text(const table *table, const cJSON *record, const char *path) 
         SCOPED char *probability = format("%g", json_number(item, "probability"));
         add_line(table, path, json_text(item, "word"), probability);
     }
+    for (const char *rest = json_text(record, "text"); rest && *rest;) {
+        int length = (int)strcspn(rest, "\n");
+        SCOPED char *line = format("%.*s", length, rest);
+        add_line(table, path, line, NULL);
+        rest += length + (rest[length] == '\n');
+    }
 }
 
 /* A spreadsheet runs a cell that starts like a formula, so `guard` goes in front of one. */
@@ -81,12 +87,18 @@ static void add_csv(const table *table, const cJSON *record) {
         fprintf(table->stream, "%g", json_number(record, "confidence"));
     fputc(',', table->stream);
     add_cell(table->stream, json_text(record, "model"), "'", ",");
-    add_cell(table->stream, json_text(record, "error"), "'", table->has_tags ? "," : "\r\n");
-    if (!table->has_tags)
-        return;
-    SCOPED char *tags = tags_joined(record);
-    add_cell(table->stream, *tags ? tags : NULL, "'", ",");
-    add_cell(table->stream, json_text(record, "doubt"), "'", "\r\n");
+    add_cell(table->stream, json_text(record, "error"), "'", "");
+    if (table->has_tags) {
+        SCOPED char *tags = tags_joined(record);
+        fputc(',', table->stream);
+        add_cell(table->stream, *tags ? tags : NULL, "'", ",");
+        add_cell(table->stream, json_text(record, "doubt"), "'", "");
+    }
+    if (table->has_print) {
+        fputc(',', table->stream);
+        add_cell(table->stream, json_text(record, "text"), "'", "");
+    }
+    fputs("\r\n", table->stream);
 }
 
 static void add_coco(table *table, const cJSON *record, const char *path, bool number_is_shared) {

@@ -18,7 +18,7 @@ typedef struct {
     FILE *stream;
     bool bare;       /* text without the path */
     bool list_words; /* text with each word's probability */
-    bool has_tags;
+    bool has_tags, has_print;
     const char *folder; /* that Hugging Face file names are relative to */
     const char *prefix; /* of Hugging Face text */
     size_t rows;

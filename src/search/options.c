@@ -286,6 +286,8 @@ void caption_options_keep_grid(caption_options *options, bool keeps) {
 }
 
 int caption_options_input_side(const caption_options *options) {
+    if (options->reads)
+        return 0;
     return options->input_side * MAX(options->tiles, 1);
 }
 

@@ -37,6 +37,8 @@ struct caption_options {
     float region[4];           /* that it stands for */
     const given_words *source; /* in a translation, the words that the cells stand for */
     bool keeps_grid;
+    bool reads;                 /* whether the result is to have the picture's print */
+    const char *read_languages; /* as in "eng+deu", or NULL for English */
 
     /* What only a language model can do. */
     bool is_for_language_model, may_hand_on; /* its model is one, or can hand on to one */

@@ -22,6 +22,7 @@ struct caption_result {
     caption_tag tags[MOST_TAGS];
     const char *doubt, *model;
     float match;
+    const reading *reading;
     caption_grid *grid;
     arena arena;
 };
@@ -245,6 +246,15 @@ bool result_keep_words(caption_result *result, const bool *is_kept) {
         return true;
     result->count = 0;
     return result_add_words(result, text, words, count, (grid_shape){whole.rows, whole.columns, 0});
+}
+
+bool result_set_reading(caption_result *result, const caption_reading *found) {
+    result->reading = reading_copy((const reading *)found, &result->arena);
+    return result->reading != NULL;
+}
+
+const caption_reading *caption_result_reading(const caption_result *result) {
+    return result->reading ? &result->reading->public : NULL;
 }
 
 void result_set_match(caption_result *result, float match) {

@@ -3,6 +3,7 @@
 #define RESULT_H
 
 #include "search/runners_up.h"
+#include "text/reading.h"
 
 enum { MOST_TAGS = 32 };
 
@@ -29,6 +30,8 @@ bool result_add_tag(caption_result *result, int index, const char *text, float p
 /* Shortens a language model's text to the words that are marked, and gives a full stop to each
  * sentence that lost its end. False when memory runs out. */
 bool result_keep_words(caption_result *result, const bool *is_kept);
+/* Copies it; false when memory runs out. */
+bool result_set_reading(caption_result *result, const caption_reading *found);
 void result_set_match(caption_result *result, float match);
 void result_set_doubt(caption_result *result, const char *doubt);
 /* A lack of memory shows when a sentence is next added. */

@@ -37,6 +37,12 @@ static bool read_parameter(request *request, const parameter *given, refusal *re
             return refuse(refusal, 400, "min-tag is a number from 0 to 1");
         return true;
     }
+    if (is_switch(given->name)) {
+        bool on;
+        if (!read_switch(given, &on, refusal))
+            return false;
+        text = on ? "1" : NULL;
+    }
     caption_error error;
     if (!settings_put(&request->settings, given->name, text, &error))
         return refuse_for(refusal, &error);

@@ -161,6 +161,10 @@ static bool check_conflicts(const arguments *a) {
          "a language model writes one text, with no beam; dinov2-transformer has one"},
         {a->features && settings_changes(given, "tiles"),
          "--tiles needs photos, and --features gives none"},
+        {settings_changes(given, "read") && a->features,
+         "--read needs photos, and --features gives none"},
+        {settings_changes(given, "read") && (hugging_face || a->format == FORMAT_COCO),
+         "--read needs text, JSON or CSV output"},
         {a->record.top > beam_of(a), "--top cannot be more than --beam"},
         {a->record.attention && a->format != FORMAT_JSON && a->format != FORMAT_JSONL,
          "--attention needs JSON or JSON Lines output, such as --json"},
@@ -192,6 +196,8 @@ static int list_option_flags(arguments *a, flag *flags) {
             own->letter = 'b';
         if (option->type == CAPTION_OPTION_LIST)
             own->list = &a->lists[count];
+        else if (option->type == CAPTION_OPTION_SWITCH)
+            own->on = &a->switches[count];
         else
             own->text = &a->settings.texts[count];
     }
@@ -201,6 +207,8 @@ static int list_option_flags(arguments *a, flag *flags) {
 static bool check_options(arguments *a) {
     for (int i = 0; caption_option_at(i); i++) {
         const char *text = a->lists[i] ? a->lists[i] : a->settings.texts[i];
+        if (a->switches[i])
+            text = "1";
         caption_error error;
         if (!settings_put(&a->settings, caption_option_at(i)->name, text, &error))
             return complain(NULL, "--%s", error.message);

@@ -15,8 +15,9 @@ typedef struct {
 
     const char *model;
     int threads;
-    settings settings;          /* the flags that are the library's options */
-    char *lists[MOST_SETTINGS]; /* for those that may come several times, their values joined */
+    settings settings;            /* the flags that are the library's options */
+    char *lists[MOST_SETTINGS];   /* for those that may come several times, their values joined */
+    bool switches[MOST_SETTINGS]; /* for those that take no value */
 
     const char *output; /* NULL for stdout */
     table_format format;

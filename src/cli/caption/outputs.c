@@ -53,6 +53,7 @@ bool outputs_open(outputs *outputs, const arguments *a, const inputs *inputs, pr
                              .bare = inputs->is_one_photo && !a->resume,
                              .list_words = settings_changes(&a->settings, "explain"),
                              .has_tags = a->tags,
+                             .has_print = settings_changes(&a->settings, "read"),
                              .folder = outputs->table_folder,
                              .prefix = a->sidecar.prefix};
     if (outputs->table.stream)

@@ -35,6 +35,7 @@ static void remove_earlier_maps(const char *folder) {
         return;
     unlinkat(dirfd(listing), CONTACT_SHEET, 0);
     unlinkat(dirfd(listing), OVERVIEW, 0);
+    unlinkat(dirfd(listing), PRINT_MAP, 0);
     for (struct dirent *entry; (entry = readdir(listing));)
         if (is_heatmap_name(entry->d_name))
             unlinkat(dirfd(listing), entry->d_name, 0);
@@ -47,6 +48,9 @@ bool save_heatmaps(const arguments *a, const input *input, const caption_image *
     remove_earlier_maps(folder);
     folder_sink sink = folder_sink_at(folder);
     caption_error error;
+    const caption_reading *print = caption_result_reading(result);
+    if (print && !write_print_map(&sink.base, image, print, a->heatmap_size, &error))
+        return folder_sink_failed(&sink, &error);
     if (!write_heatmaps(&sink.base, image, caption_result_sentence(result, 0), a->heatmap_size,
                         &error))
         return folder_sink_failed(&sink, &error);

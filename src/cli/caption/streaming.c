@@ -17,8 +17,9 @@ static bool show_piece(const char *piece, void *data) {
 void stream_if_watched(caption_options *options, const arguments *a, const inputs *inputs) {
     bool is_bare = !a->output && a->format == FORMAT_TEXT && inputs->is_one_photo && !a->resume;
     bool is_changed_later = a->record.raw || a->record.language || a->min_confidence > 0;
-    bool explains = settings_changes(&a->settings, "explain");
-    if (is_bare && !is_changed_later && !a->tags && !explains && isatty(STDOUT_FILENO))
+    bool adds_lines =
+        settings_changes(&a->settings, "explain") || settings_changes(&a->settings, "read");
+    if (is_bare && !is_changed_later && !a->tags && !adds_lines && isatty(STDOUT_FILENO))
         caption_options_set_listener(options, show_piece, NULL);
 }
 

@@ -7,7 +7,7 @@ from ._engines import Captioner, Translator
 from ._image import Image
 from ._native import CaptionError, library
 from ._pull import PullProgress, pull
-from ._results import Caption, Grid, RunnerUp, Tag, Translation, Word
+from ._results import Caption, Grid, PrintedWord, Reading, RunnerUp, Tag, Translation, Word
 
 __all__ = [
     "Caption",
@@ -15,7 +15,9 @@ __all__ = [
     "Captioner",
     "Grid",
     "Image",
+    "PrintedWord",
     "PullProgress",
+    "Reading",
     "RunnerUp",
     "Tag",
     "Translation",

@@ -60,6 +60,14 @@ class Tag(ctypes.Structure):
     _fields_ = (("text", c_char_p), ("probability", c_float))
 
 
+class PrintedWord(ctypes.Structure):
+    _fields_ = (("text", c_char_p), ("confidence", c_float), ("box", c_int * 4), ("line", c_int))
+
+
+class Reading(ctypes.Structure):
+    _fields_ = (("text", c_char_p), ("word_count", c_int), ("size", c_int * 2), ("turn", c_int))
+
+
 class PullProgress(ctypes.Structure):
     _fields_ = (("stage", c_int), ("bytes", c_uint64), ("total_bytes", c_uint64))
 
@@ -120,6 +128,8 @@ SIGNATURES: dict[str, list[Any]] = {  # the result, then the arguments
     "result_model": [c_char_p, HANDLE],
     "result_doubt": [c_char_p, HANDLE],
     "result_match": [c_float, HANDLE],
+    "result_reading": [POINTER(Reading), HANDLE],
+    "reading_word": [POINTER(PrintedWord), POINTER(Reading), c_int],
     "sentence_word": [POINTER(Word), POINTER(Sentence), c_int],
     **{f"image_{size}": [c_int, HANDLE] for size in ("width", "height")},
     **{f"grid_{size}": [c_int, HANDLE] for size in ("rows", "columns", "channels")},

@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 
 from ._native import Handle, call, library
 
-TEXT, NUMBER, CHOICE, LIST, REGION = range(5)  # caption_option_type
+TEXT, NUMBER, CHOICE, LIST, REGION, SWITCH = range(6)  # caption_option_type
 OPTIONS = {
     row.contents.name.decode().replace("-", "_"): row.contents
     for row in takewhile(bool, map(library.caption_option_at, count()))
@@ -31,12 +31,16 @@ class Keywords(TypedDict, total=False):
     context: str
     tiles: int
     effort: str
+    read: bool
+    read_languages: Iterable[str]
 
 
 def as_texts(keyword: str, value: Any) -> Iterator[str]:
     option = OPTIONS[keyword]
     if option.type == NUMBER:
         yield str(operator.index(value))
+    elif option.type == SWITCH:
+        yield "1" if value else "0"
     elif option.type == REGION:
         yield ",".join(str(float(edge)) for edge in value)
     elif option.type == LIST and not isinstance(value, str):

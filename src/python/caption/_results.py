@@ -35,6 +35,24 @@ class Tag:
     probability: float
 
 
+@dataclass(frozen=True)
+class PrintedWord:
+    text: str
+    confidence: float
+    box: tuple[int, int, int, int]  # x, y, width and height, in pixels
+    line: int
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The print that was recognised in a picture."""
+
+    text: str
+    words: tuple[PrintedWord, ...] = field(repr=False)
+    size: tuple[int, int]  # the picture's width and height
+    turn: int  # the degrees clockwise that make the print upright
+
+
 class _Illustrated:
     """Holds a small copy of the photo where `asdict`, `vars` and pickles do not see it."""
 
@@ -56,6 +74,7 @@ class Caption(_Illustrated):
     doubt: str | None = None
     model: str | None = field(default=None, compare=False)  # that wrote the best caption
     match: float | None = None  # how well it fits the picture, from 0 to 1, if that was checked
+    reading: Reading | None = None  # with read=True
 
     def __repr__(self) -> str:
         doubt = f", doubt={self.doubt!r}" if self.doubt else ""
@@ -112,6 +131,15 @@ def read_sentence(pointer: Any) -> Caption:
     return Caption(sentence.text.decode(), sentence.confidence, words)
 
 
+def read_print(pointer: Any) -> Reading | None:
+    if not pointer:
+        return None
+    whole = pointer.contents
+    found = (library.caption_reading_word(pointer, i).contents for i in range(whole.word_count))
+    words = (PrintedWord(w.text.decode(), w.confidence, tuple(w.box), w.line) for w in found)
+    return Reading(whole.text.decode(), tuple(words), tuple(whole.size), whole.turn)
+
+
 def read_result(result: Handle, image: Image | None) -> Caption:
     sentences = (library.caption_result_sentence(result, index) for index in count())
     best, *others = map(read_sentence, takewhile(bool, sentences))
@@ -120,8 +148,14 @@ def read_result(result: Handle, image: Image | None) -> Caption:
     doubt, match = library.caption_result_doubt(result), library.caption_result_match(result)
     model = library.caption_result_model(result).decode()
     best = replace(
-        best, alternatives=tuple(others), tags=tags, doubt=doubt and doubt.decode(), model=model, match=match if match >= 0 else None
+        best,
+        alternatives=tuple(others),
+        tags=tags,
+        doubt=doubt and doubt.decode(),
+        model=model,
+        match=match if match >= 0 else None,
     )
+    best = replace(best, reading=read_print(library.caption_result_reading(result)))
     thumbnail = _notebook.thumbnail_of(image) if image else None
     for caption in (best, *others):
         object.__setattr__(caption, "_thumbnail", thumbnail)

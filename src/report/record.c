@@ -1,5 +1,7 @@
 #include "report/record.h"
 
+#include "report/untranslated.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -132,6 +134,15 @@ static void add_verdict(cJSON *record, caption_verdict verdict) {
         json_add_text(record, "doubt", verdict.doubt);
 }
 
+void record_add_warning(cJSON *record, const char *warning) {
+    if (!warning)
+        return;
+    const char *earlier = json_text(record, "warning");
+    SCOPED char *both = format("%s%s%s", earlier ? earlier : "", earlier ? "; " : "", warning);
+    cJSON_DeleteItemFromObjectCaseSensitive(record, "warning");
+    json_add_text(record, "warning", both);
+}
+
 cJSON *record_new_verdict(const char *path, const char *text, caption_verdict verdict) {
     cJSON *record = record_for(path);
     json_add_text(record, "caption", text);
@@ -150,6 +161,8 @@ cJSON *record_new(const char *path, const caption_result *result, const record_s
                 (caption_verdict){caption_result_match(result), caption_result_doubt(result)});
     if (caption_result_reading(result))
         add_reading(record, caption_result_reading(result));
+    SCOPED char *untranslated = style->language ? untranslated_warning(best) : NULL;
+    record_add_warning(record, untranslated);
     cJSON_AddItemToObject(cJSON_AddObjectToObject(record, RECORD_NOTES), "tags", tags_of(result));
     return record;
 }

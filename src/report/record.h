@@ -21,6 +21,8 @@ cJSON *record_new(const char *path, const caption_result *result, const record_s
 /* Of a caption that was checked, and not written. */
 cJSON *record_new_verdict(const char *path, const char *text, caption_verdict verdict);
 cJSON *record_new_error(const char *path, const char *message);
+/* After any that the record has. NULL adds nothing. */
+void record_add_warning(cJSON *record, const char *warning);
 /* Whether a record that was read back has what the functions here and the writers rely on. */
 bool record_is_whole(const cJSON *record);
 

@@ -151,3 +151,12 @@ def test_the_shipped_model_is_small_and_good():
     translations = run(TRANSLATE, input=english.read_bytes()).stdout.splitlines()
     assert corpus_bleu(translations, [german.read_text().splitlines()], lowercase=True).score > 36
     assert (ROOT / "models/en-de.cap").stat().st_size < 15e6
+
+
+def test_a_german_caption_warns_of_what_is_left_untranslated():
+    captioner, warning = Command(DEFAULT), "left untranslated: espresso"
+    flags = (CAT, "--explain", "a cat with espresso")
+    assert captioner.record(*flags, "--language", "de")["warning"] == warning
+    assert captioner(*flags, "--language", "de").stderr.endswith(f"{CAT}: {warning}\n")
+    assert "warning" not in captioner.record(*flags)
+    assert "warning" not in captioner.record(CAT, "--explain", "a cat", "--language", "de")

@@ -131,8 +131,7 @@ static outcome finish(const batch_setup *setup, caption_context *context, photo 
     record_style style = a->record;
     style.model = caption_result_model(photo->result);
     outcome.record = record_new(photo->input->path, shown_result(a, photo), &style);
-    if (photo->warning)
-        json_add_text(outcome.record, "warning", photo->warning);
+    record_add_warning(outcome.record, photo->warning);
     note_origin(outcome.record, photo->stamp, photo->earlier);
     note_files(outcome.record, photo->earlier, a);
     if (!a->dry_run)

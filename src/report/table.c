@@ -13,6 +13,8 @@ static bool is_array(const table *table) {
 void table_begin(table *table) {
     if (is_array(table))
         fputc('[', table->stream);
+    else if (table->format == FORMAT_CSV && table->has_verdicts)
+        fputs("file,caption,match,doubt,error\r\n", table->stream);
     else if (table->format == FORMAT_CSV)
         fprintf(table->stream, "file,caption,confidence,model,error%s%s\r\n",
                 table->has_tags ? ",tags,doubt" : "", table->has_print ? ",text" : "");
@@ -48,6 +50,8 @@ static void add_line(const table *table, const char *path, const char *text, con
 static void add_text(const table *table, const cJSON *record, const char *path) {
     const cJSON *candidates = json_member(record, "candidates"), *item;
     SCOPED char *tags = table->has_tags ? tags_joined(record) : NULL;
+    if (table->has_verdicts)
+        fprintf(table->stream, "%.2f\t", json_number(record, "match"));
     if (!candidates)
         add_line(table, path, json_text(record, "caption"), tags);
     cJSON_ArrayForEach(item, candidates) {
@@ -84,9 +88,10 @@ static void add_csv(const table *table, const cJSON *record) {
     add_cell(table->stream, json_text(record, "file"), "./", ",");
     add_cell(table->stream, json_text(record, "caption"), "'", ",");
     if (json_text(record, "caption"))
-        fprintf(table->stream, "%g", json_number(record, "confidence"));
+        fprintf(table->stream, "%g",
+                json_number(record, table->has_verdicts ? "match" : "confidence"));
     fputc(',', table->stream);
-    add_cell(table->stream, json_text(record, "model"), "'", ",");
+    add_cell(table->stream, json_text(record, table->has_verdicts ? "doubt" : "model"), "'", ",");
     add_cell(table->stream, json_text(record, "error"), "'", "");
     if (table->has_tags) {
         SCOPED char *tags = tags_joined(record);
@@ -139,7 +144,8 @@ static void add_record(table *table, cJSON *record) {
         cJSON_AddItemToObject(record, "tags", tags_shown(record));
     cJSON *notes = cJSON_DetachItemFromObjectCaseSensitive(record, RECORD_NOTES);
     add_json(table, record);
-    cJSON_AddItemToObject(record, RECORD_NOTES, notes);
+    if (notes)
+        cJSON_AddItemToObject(record, RECORD_NOTES, notes);
 }
 
 bool table_add(table *table, cJSON *record, bool number_is_shared, caption_error *error) {

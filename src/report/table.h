@@ -19,6 +19,7 @@ typedef struct {
     bool bare;       /* text without the path */
     bool list_words; /* text with each word's probability */
     bool has_tags, has_print;
+    bool has_verdicts;  /* its records are of captions that were checked, and not written */
     const char *folder; /* that Hugging Face file names are relative to */
     const char *prefix; /* of Hugging Face text */
     size_t rows;

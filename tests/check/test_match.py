@@ -1,5 +1,6 @@
 """A model with a text tower checks every model's captions, and those that photos already have."""
 
+import csv
 import json
 import math
 from pathlib import Path
@@ -8,6 +9,7 @@ from statistics import median
 import pytest
 
 from tests.helpers import PROGRAM, Command, run
+from tests.report.library import edit
 from tests.tiny.siglip2 import MATCH
 
 CHECKER = Command("siglip2-transformer")
@@ -97,6 +99,39 @@ def test_a_bad_photo_does_not_stop_the_audit_and_no_caption_costs_no_output(inst
     good, bad = json.loads(run(PROGRAM, "p", "--check", "--json", status=1).stdout)
     assert (good["file"], bad["file"]) == ("p/1.png", "p/0.png") and "error" in bad
     assert len(run(PROGRAM, "p/1.png", "--check").stdout.splitlines()) == 1
+
+
+def test_the_audit_reads_every_source_and_gives_the_same_on_any_threads(install):
+    install()
+    edit("p/0.png", "-XMP:Description=in the photo")
+    edit("p/1.png.xmp", "-Description==in a sidecar")
+    Path("p/2.png.json").write_text('{"title": "2.png", "description": "from Takeout"}')
+    Path("texts").mkdir()
+    Path("texts/3.caption").write_text("in another folder")
+    flags = ("p", "--check", "--sidecar-dir", "texts", "--sidecar-ext", "caption")
+    run(PROGRAM, *flags, "-o", "one.csv", "-j", 1)
+    run(PROGRAM, *flags, "-o", "three.csv", "-j", 3)
+    assert Path("one.csv").read_bytes() == Path("three.csv").read_bytes()
+    rows = list(csv.DictReader(Path("one.csv").read_text().splitlines()))
+    texts = {"in the photo", "'=in a sidecar", "from Takeout", "in another folder"}
+    assert {row["caption"] for row in rows} == texts
+    assert [float(row["match"]) for row in rows] == matches(CHECKER.records(*flags))
+
+
+def test_the_audit_names_a_missing_photo_and_a_sidecar_that_it_cannot_read(install):
+    install()
+    Path("p/0.txt").write_text("a dog", "utf-16")
+    told = CHECKER("p/0.png", "none.png", "--check", status=1).stderr
+    assert "0.txt is UTF-16" in told and "none.png: No such file" in told
+
+
+@pytest.mark.parametrize(
+    "flags",
+    """--undo,--xmp,--sidecars,--html o,--heatmaps o,--features,--resume -o o.json,--dry-run,-,
+    --language de,--prompt a,--top 2,--tags,--format coco""".split(","),
+)
+def test_the_audit_refuses_what_it_would_ignore(cli, flags):
+    assert "--check" in cli.refusal("p", "--check", *flags.split(), status=2)
 
 
 def test_the_text_tower_weighs_every_models_tags(install, cli):

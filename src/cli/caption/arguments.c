@@ -85,7 +85,8 @@ static bool choose_format(arguments *parsed, const char *name) {
 static bool settle_sidecars(arguments *parsed) {
     const char *given = parsed->sidecar_extension;
     parsed->xmp_sidecars |= parsed->undo || parsed->short_xmp_names;
-    parsed->text_sidecars |= given || (parsed->sidecar_folder && !parsed->xmp_sidecars);
+    if (!parsed->check) /* there, these two flags only say where to read */
+        parsed->text_sidecars |= given || (parsed->sidecar_folder && !parsed->xmp_sidecars);
     parsed->sidecar_extension = given ? given + (*given == '.') : "txt";
     SCOPED char *example = format("a.%s", parsed->sidecar_extension);
     if (!*parsed->sidecar_extension || strchr(example, '/') || has_photo_extension(example) ||
@@ -130,6 +131,8 @@ static bool check_conflicts(const arguments *a) {
     const settings *given = &a->settings;
     bool asks = settings_changes(given, "ask"), is_long = settings_changes(given, "style");
     bool writes_files = a->output || sidecars || a->html || a->heatmaps || a->saved_features;
+    bool shapes_captions = settings_change_any(given) || a->record.language || a->record.raw ||
+                           a->record.attention || a->tags || a->min_confidence > 0;
     const struct {
         bool holds;
         const char *message;
@@ -142,6 +145,15 @@ static bool check_conflicts(const arguments *a) {
         {a->undo && (a->text_sidecars || a->output || a->html || a->heatmaps || a->saved_features ||
                      a->resume || a->sidecar.overwrite),
          "--undo takes our values out of XMP sidecars, and does nothing else"},
+        {a->check && (sidecars || a->html || a->heatmaps || a->saved_features || a->resume ||
+                      a->dry_run || a->pull || a->list_models),
+         "--check lists the captions that photos have, and does nothing else"},
+        {a->check && shapes_captions,
+         "--check writes no captions, so it takes no flag that shapes them"},
+        {a->check && (a->features || reads_stdin(a)),
+         "--check needs photos' files, and not stdin or --features"},
+        {a->check && (hugging_face || a->format == FORMAT_COCO),
+         "--check writes text, json, jsonl or csv"},
         {a->pull_folder && !a->pull, "--from needs --pull"},
         {a->path_count == 0 && !a->files_from && !a->list_models && !a->pull,
          "no photo was given; see caption --help"},
@@ -263,6 +275,7 @@ int parse_arguments(int argc, char **argv, arguments *a) {
         {"prefix", .text = &a->sidecar.prefix, .may_be_empty = true},
         {"append", .on = &a->sidecar.append},
         {"overwrite", .on = &a->sidecar.overwrite},
+        {"check", .on = &a->check},
         {"undo", .on = &a->undo},
         {"dry-run", .on = &a->dry_run},
         {"min-confidence", .text = &raw.min_confidence},

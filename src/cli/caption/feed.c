@@ -24,7 +24,7 @@ bool can_answer_as_fed(const arguments *a) {
         return false;
     bool writes_files = a->output || a->heatmaps || a->html || a->saved_features ||
                         a->text_sidecars || a->xmp_sidecars || a->resume || a->undo;
-    return !writes_files && a->shard_count == 1 && a->format != FORMAT_COCO;
+    return !writes_files && !a->check && a->shard_count == 1 && a->format != FORMAT_COCO;
 }
 
 static bool has_input(int milliseconds) {

@@ -1,5 +1,6 @@
 /* From here a photo goes through run.c, which shares out the work, to batch.c, which captions it.
  */
+#include "cli/caption/audit.h"
 #include "cli/caption/model_list.h"
 #include "cli/caption/pull.h"
 #include "cli/caption/run.h"
@@ -48,6 +49,11 @@ static int caption_inputs(const arguments *a, inputs *inputs) {
     if (!model) {
         complain(model_subject(a), "%s", error.message);
         return EXIT_BAD_USAGE;
+    }
+    if (a->check) {
+        int status = audit(a, inputs, model);
+        caption_model_free(model);
+        return status;
     }
     if (!a->model)
         model = resumed_model(a, inputs, model);

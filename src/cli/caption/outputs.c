@@ -3,29 +3,12 @@
 #include "cli/caption/doubts.h"
 #include "cli/caption/sidecars.h"
 #include "cli/caption/streaming.h"
-#include "platform/files.h"
 #include "report/hugging_face.h"
 #include "report/tags.h"
 #include "report/viewer.h"
 
 #include <string.h>
 #include <unistd.h>
-
-static const char *table_name(const outputs *outputs) {
-    return outputs->arguments->output ? outputs->arguments->output : "stdout";
-}
-
-static FILE *open_table(outputs *outputs) {
-    const char *path = outputs->arguments->output;
-    if (path && outputs->arguments->dry_run)
-        return fopen(NULL_DEVICE, "we");
-    if (output_is_file(outputs->arguments))
-        return replacement_open(&outputs->table_file, path) ? outputs->table_file.stream : NULL;
-    FILE *stream = path ? fopen(path, "ae") : stdout;
-    if (!stream)
-        write_failed(path);
-    return stream;
-}
 
 static void list_outputs(const arguments *a) {
     const char *const outputs[][2] = {{a->output, "the captions"},
@@ -48,17 +31,18 @@ bool outputs_open(outputs *outputs, const arguments *a, const inputs *inputs, pr
             return false;
     if (a->html && !a->dry_run && !gallery_open(&outputs->gallery, a->html))
         return false;
+    if (!table_file_open(&outputs->output, a))
+        return false;
     outputs->table = (table){.format = a->format,
-                             .stream = open_table(outputs),
+                             .stream = outputs->output.stream,
                              .bare = inputs->is_one_photo && !a->resume,
                              .list_words = settings_changes(&a->settings, "explain"),
                              .has_tags = a->tags,
                              .has_print = settings_changes(&a->settings, "read"),
                              .folder = outputs->table_folder,
                              .prefix = a->sidecar.prefix};
-    if (outputs->table.stream)
-        table_begin(&outputs->table);
-    return outputs->table.stream != NULL;
+    table_begin(&outputs->table);
+    return true;
 }
 
 /* False if `datasets` would fail on the row. */
@@ -106,8 +90,8 @@ bool outputs_add(outputs *outputs, cJSON *record, const input *input) {
         add_row(outputs, record, input);
     /* A reader of a pipe gets each record as soon as it is ready. */
     FILE *stream = outputs->table.stream;
-    if ((!outputs->table_file.stream && fflush(stream) != 0) || ferror(stream))
-        return write_failed(table_name(outputs));
+    if ((!outputs->output.file.stream && fflush(stream) != 0) || ferror(stream))
+        return write_failed(outputs->output.name);
     if (outputs->gallery.list.stream && !is_out)
         viewer_add(outputs->gallery.list.stream, record, a->html);
     if (input)
@@ -118,24 +102,15 @@ bool outputs_add(outputs *outputs, cJSON *record, const input *input) {
 }
 
 static bool close_table(outputs *outputs, bool complete, journal *journal) {
-    FILE *stream = outputs->table.stream;
-    const char *name = table_name(outputs);
-    if (!stream)
+    table_file *output = &outputs->output;
+    if (!output->stream)
         return false;
-    bool failed_before = ferror(stream);
     table_end(&outputs->table);
-    if (!outputs->table_file.stream) {
-        if (fclose(stream) != 0 && !failed_before)
-            return write_failed(name);
-        return !failed_before;
-    }
-    if (!complete || !flush_stream(stream, name))
-        return false;
-    if (!resume_protect_edits(journal, name))
-        return false;
-    if (!replacement_commit(&outputs->table_file, true))
-        return false;
-    return journal_note_output(journal, name);
+    if (!output->file.stream)
+        return table_file_close(output, true);
+    bool replaces = complete && flush_stream(output->stream, output->name) &&
+                    resume_protect_edits(journal, output->name);
+    return table_file_close(output, replaces) && journal_note_output(journal, output->name);
 }
 
 bool outputs_close(outputs *outputs, bool complete, journal *journal) {
@@ -144,7 +119,6 @@ bool outputs_close(outputs *outputs, bool complete, journal *journal) {
         written &= gallery_commit(&outputs->gallery, outputs->arguments->html);
     if (complete && written)
         written = journal_drop_earlier(journal);
-    replacement_discard(&outputs->table_file);
     gallery_close(&outputs->gallery);
     listings_free(outputs->listings);
     free(outputs->table_folder);

@@ -5,6 +5,7 @@
 #include "cli/caption/gallery.h"
 #include "cli/caption/progress.h"
 #include "cli/caption/resume.h"
+#include "cli/caption/table_file.h"
 #include "report/neighbours.h"
 
 typedef struct outputs {
@@ -12,7 +13,7 @@ typedef struct outputs {
     progress *progress;
     table table;
     char *table_folder;
-    replacement table_file;
+    table_file output;
     gallery gallery;
     listings *listings;
     bool warned_of_splits;

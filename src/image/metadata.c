@@ -127,12 +127,11 @@ static unsigned facts_in(const decoding *job) {
         {true, FACT_BYTES},
         {is_date(exif_camera_block(job->exif, EXIF_DATE_TAKEN)), FACT_DATE_TAKEN | FACT_OTHER_DATE},
         {is_date(exif_camera_block(job->exif, EXIF_DATE_DIGITISED)), FACT_OTHER_DATE},
-        {exif_orientation(job->exif) != 0, FACT_ORIENTATION},
         {exif_has_position(job->exif), FACT_POSITION},
         {exif_has(job->exif, EXIF_MAKE), FACT_CAMERA},
         /* Such a file, a CR3 or a RAF, keeps its Exif where we do not look. */
         {job->exif.bytes == job->bytes && !exif_is_valid(job->exif),
-         FACT_DATE_TAKEN | FACT_OTHER_DATE | FACT_ORIENTATION | FACT_CAMERA},
+         FACT_DATE_TAKEN | FACT_OTHER_DATE | FACT_CAMERA},
     };
     unsigned facts = 0;
     for (int i = 0; i < COUNT_OF(signs); i++)

@@ -5,12 +5,11 @@
 
 /* What a file can record outside its XMP, where every manager reads it, sidecar or no. */
 enum {
-    FACT_BYTES = 1, /* its size in pixels, and how its own bytes are laid out */
+    FACT_BYTES = 1, /* its size in pixels, its orientation, and how its own bytes are laid out */
     FACT_DATE_TAKEN = 2,
     FACT_OTHER_DATE = 4,
-    FACT_ORIENTATION = 8,
-    FACT_POSITION = 16,
-    FACT_CAMERA = 32,
+    FACT_POSITION = 8,
+    FACT_CAMERA = 16,
 };
 
 typedef struct {

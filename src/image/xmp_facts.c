@@ -27,9 +27,10 @@ static const struct {
     {"", "MetadataDate", FACT_OTHER_DATE},
     {"", "SourceImageCreateTime", FACT_OTHER_DATE},
 
-    {ADOBE "tiff/", "Orientation", FACT_ORIENTATION},
     {ADOBE "exif/", "GPS", FACT_POSITION},
 
+    /* digiKam ignores this one in a photo, but obeys it in a sidecar. */
+    {ADOBE "tiff/", "Orientation", FACT_BYTES},
     {ADOBE "tiff/", "ImageWidth", FACT_BYTES},
     {ADOBE "tiff/", "ImageLength", FACT_BYTES},
     {ADOBE "tiff/", "BitsPerSample", FACT_BYTES},

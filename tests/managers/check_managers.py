@@ -15,16 +15,19 @@ captioner = Command(DEFAULT)
 
 # What a person wrote, and the manager shows only once it is in a.jpg.xmp.
 REVEALED = {
-    Digikam: set(),
-    Darktable: {
+    Digikam: {
         *(("latin.jpg", "rating"), ("latin.jpg", "tags")),  # it rejects XMP that is not UTF-8
+        ("exported.jpg", "credit"),  # from Exif
+    },
+    Darktable: {
+        *(("latin.jpg", "rating"), ("latin.jpg", "tags")),
         *(("iptc.tif", "title"), ("iptc.tif", "credit")),
         ("short.jpg", "date"),  # from short.xmp
     },
 }
-# Some of what release e2d3e5e lost, which shows that the comparison can fail.
+# Some of what release e2d3e5e changed, which shows that the comparison can fail.
 HARMED = {
-    Digikam: {("latin.jpg", "rating"), ("latin.jpg", "tags")},
+    Digikam: {("stale.jpg", "orientation"), ("xmp-turned.jpg", "orientation")},
     Darktable: {("exported.jpg", "tags"), ("long.jpg", "tags")},
 }
 
@@ -93,7 +96,6 @@ def test_every_field_that_is_compared_is_read(shown):
 @pytest.mark.parametrize("stage", ["after", "repaired"])
 def test_captions_and_tags_appear_and_nothing_else_changes(manager, shown, stages, stage):
     changes = differences(shown(stage), with_ours(shown("before"), stages / "before"))
-    print(changes)
     assert set(changes) == REVEALED[type(manager)]
     latin = shown(stage)["latin.jpg"]
     assert latin["rating"] == {3} and latin["tags"] >= {"Café", "Holiday", "cat"}
@@ -101,7 +103,6 @@ def test_captions_and_tags_appear_and_nothing_else_changes(manager, shown, stage
 
 def test_the_comparison_sees_the_harm_of_the_released_sidecars(manager, shown, stages):
     harm = differences(shown("released"), with_ours(shown("before"), stages / "before"))
-    print(harm)
     assert set(harm) >= HARMED[type(manager)]
 
 

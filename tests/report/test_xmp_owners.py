@@ -68,13 +68,13 @@ def test_immich_would_show_the_caption_and_no_other_change(library, original):
     assert contents(library) == written
 
 
-def test_a_date_or_orientation_is_copied_only_where_xmp_alone_has_it(library):
+def test_a_date_is_copied_only_where_xmp_alone_has_it_and_an_orientation_never(library):
     captioner(library, "--xmp", *SAY)
     facts = {"DateTimeOriginal", "CreateDate", "Orientation", "ImageWidth", "GPSLatitude"}
     copied = {name: facts & set(fields_of(library / f"{name}.xmp")) for name in PHOTOS[:6]}
     assert {name: found for name, found in copied.items() if found} == {
         "redated.jpg": {"DateTimeOriginal"},
-        "xmp-only.png": {"DateTimeOriginal", "Orientation", "GPSLatitude"},
+        "xmp-only.png": {"DateTimeOriginal", "GPSLatitude"},
     }
 
 

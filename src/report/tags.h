@@ -14,6 +14,10 @@ const cJSON *tags_noted(const cJSON *record);
 /* The caller frees these. The first is a list of {"tag", "probability"}. */
 cJSON *tags_shown(const cJSON *record);
 char *tags_joined(const cJSON *record);
+/* The same as a run showed them, of a record from its journal. */
+char *tags_joined_then(const cJSON *record);
+/* And as release e2d3e5e would show them. */
+char *tags_joined_as_released(const cJSON *record);
 /* A list of texts. A record from before there were tags has keywords of its own. */
 cJSON *tags_as_keywords(const cJSON *record);
 

@@ -96,7 +96,9 @@ bool plan_text_sidecar(sidecar_content old, const cJSON *record, const char *cor
     const cJSON *notes = json_member(record, RECORD_NOTES);
     SCOPED char *theirs = sidecar_text(old);
     SCOPED char *tags = tags_joined(record);
+    SCOPED char *released_tags = tags_joined_as_released(record);
     bool is_free = !*theirs || is_ours(theirs, style->prefix, caption, tags) ||
+                   is_ours(theirs, style->prefix, caption, released_tags) ||
                    is_ours(theirs, style->prefix, json_text(notes, "replaces"),
                            json_text(notes, "replaces_tags"));
     bool replacing = style->overwrite || (is_free && !is_binary);

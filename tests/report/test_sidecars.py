@@ -100,3 +100,18 @@ def test_a_caption_and_its_tags_make_one_clean_list():
         captioner("a.jpg", *flags, "--append")
         entries = Path("a.txt").read_text().strip().split(", ")
         assert entries == [tags[0].upper(), "indoors", "A cat on a bed", *tags[1:]]
+
+
+@pytest.mark.parametrize("is_released", [False, True])
+def test_a_tagged_text_follows_its_photo_whatever_tags_were_shown(is_released):
+    captioner, flags = Command(DEFAULT), ("--sidecars", "--tags", "--resume")
+    shutil.copyfile(CAT, "a.jpg")
+    record = captioner.record("a.jpg", *flags, "--min-tag", 0.05 if is_released else 0.02)
+    if is_released:  # it kept the full stop, and noted no threshold
+        (journal,) = Path().glob(".*.resume")
+        journal.write_text(journal.read_text().replace('"min_tag"', '"unheard"'))
+        entries = [record["caption"], *(tag["tag"] for tag in record["tags"])]
+        Path("a.txt").write_text(", ".join(entries) + "\n")
+    shutil.copyfile(CAT.with_name("coffee.jpg"), "a.jpg")
+    captioner("a.jpg", *flags)
+    assert "coffee" in Path("a.txt").read_text()

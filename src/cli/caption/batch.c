@@ -4,6 +4,7 @@
 #include "cli/caption/doubts.h"
 #include "cli/caption/photo_files.h"
 #include "cli/caption/piped.h"
+#include "report/tags.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -132,6 +133,7 @@ static outcome finish(const batch_setup *setup, caption_context *context, photo 
     style.model = caption_result_model(photo->result);
     outcome.record = record_new(photo->input->path, shown_result(a, photo), &style);
     record_add_warning(outcome.record, photo->warning);
+    tags_set_least(outcome.record, a->min_tag);
     note_origin(outcome.record, photo->stamp, photo->earlier);
     note_files(outcome.record, photo->earlier, a);
     if (!a->dry_run)

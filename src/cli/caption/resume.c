@@ -225,7 +225,7 @@ void note_origin(cJSON *record, const char *stamp, const cJSON *earlier) {
     /* A failure hands on what it replaced, since the sidecars still hold that. */
     const cJSON *handed_on = json_member(earlier, RECORD_NOTES);
     const char *caption = json_text(earlier, "caption");
-    SCOPED char *tags = tags_joined(earlier);
+    SCOPED char *tags = tags_joined_then(earlier);
     cJSON_AddStringToObject(notes, "replaces",
                             caption ? caption : json_text(handed_on, "replaces"));
     cJSON_AddStringToObject(notes, "replaces_tags",

@@ -185,7 +185,9 @@ bool xmp_files_open(xmp_files *files, const photo_place *place, caption_error *e
     caption_error cause;
     if (!photo_metadata_read(&files->sources.photo, place->photo, &cause))
         return FAIL(error, cause.status, "is left alone: %s", cause.message);
-    files->sources.exported_description = takeout_description(place->listings, place->photo);
+    if (!takeout_description(place->listings, place->photo, &files->sources.exported_description,
+                             error))
+        return false;
     if (!add_own_files(files, place, error))
         return false;
     if (files->sources.count == 0)

@@ -4,7 +4,9 @@
 
 #include "report/neighbours.h"
 
-/* NULL where there is none. The caller frees it. */
-char *takeout_description(listings *listings, const char *photo);
+/* The description is NULL where there is none, and the caller frees it. A message follows the
+ * photo's name. */
+bool takeout_description(listings *listings, const char *photo, char **description,
+                         caption_error *error);
 
 #endif

@@ -122,16 +122,20 @@ xmp_copies remove_copies(xmp *packet, int other_files) {
             remove_marked(packet, present, copied.items[i]);
     free_values(present);
 
-    bool is_all_copies = is_as_begun(packet, &copies);
-    xmp_properties all = xmp_properties_of(packet);
-    for (int i = 0; is_all_copies && i < all.count; i++)
-        xmp_remove(packet, all.items[i]);
-    copies.has_unmarked = has_lost_source || (copies.begun_as && !is_all_copies);
+    copies.is_all_copies = is_as_begun(packet, &copies);
+    copies.has_unmarked = has_lost_source || copies.begun_as;
     copies.began_tags_list |= !xmp_has(packet, KEYWORD_LISTS[TAGS_LIST]);
     return copies;
 }
 
 void remove_unmarked_copies(xmp *packet, xmp_copies *copies, xmp *source) {
+    if (copies->is_all_copies) {
+        /* What no source has any more stays, as it may be all that is left of a file. */
+        xmp_properties all = xmp_properties_of(source);
+        for (int i = 0; i < all.count; i++)
+            xmp_remove(packet, all.items[i]);
+        return;
+    }
     /* If the source is as it was then, it is a person who removed whatever is missing. */
     bool was_all_copied = is_as_begun(source, copies);
     values present = values_in(packet), offered = values_in(source);

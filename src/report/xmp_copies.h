@@ -11,12 +11,13 @@ typedef struct {
     /* Some copies are still in the packet, and only their sources can tell which. */
     bool has_unmarked;
     const char *begun_as; /* release e2d3e5e's digest of all that it copied, or NULL */
+    bool is_all_copies;   /* the packet still has that digest */
 } xmp_copies;
 
 /* Takes out the copies that nobody has changed, after our own values have gone. If there are fewer
  * `other_files` than were copied from, they stay, as they may be all that is left of one. */
 xmp_copies remove_copies(xmp *packet, int other_files);
-/* Takes out the values that equal the source's. */
+/* Takes out the values that equal the source's, or that are known to be older copies of them. */
 void remove_unmarked_copies(xmp *packet, xmp_copies *copies, xmp *source);
 
 /* These copy what the packet lacks and a person has not declined. The first leaves out the

@@ -45,6 +45,9 @@ static void finish_rewinding(plan *plan, int index, const cJSON *record) {
         rewound->is_recorded = remove_unrecorded(file, plan->our_descriptions, record);
         rewound->copies.began_file |= rewound->is_recorded && is_begun_by_first_release(file);
     }
+    /* Release e2d3e5e copied all of "a.xmp" even if that said it was a video's. */
+    if (rewound->copies.is_all_copies && xmp_has(file->packet, XMP_FOR_EXTENSION))
+        remove_unmarked_copies(file->packet, &rewound->copies, file->packet);
     if (rewound->copies.has_unmarked) {
         for (int i = 0; i < sources->count; i++)
             if (i != index)

@@ -62,7 +62,7 @@ static bool holds_only_copies(xmp *packet) {
     xmp *rest = new_packet();
     xmp_copy_missing(rest, packet);
     xmp_copies copies = remove_copies(rest, INT_MAX);
-    bool is_empty = xmp_digest(rest) == 0;
+    bool is_empty = xmp_digest(rest) == 0 || copies.is_all_copies;
     cJSON_Delete(copies.declined);
     xmp_close(rest);
     return copies.began_file && is_empty;

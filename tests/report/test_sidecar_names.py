@@ -84,6 +84,14 @@ def test_a_description_from_google_takeout_is_a_persons(cli, name, exported):
     assert fields_of(f"{name}.xmp")["Description"] == "Größe & <b>"
 
 
+def test_a_broken_takeout_file_is_named_and_other_json_is_passed_over(cli):
+    add_photos(".", "a.jpg", "b.jpg")
+    Path("a.jpg.json").write_text('{"title": "a.jpg", "description": "Mine",}')
+    Path("b.json").write_text('{"boxes": [1, 2,]}')
+    assert "a.jpg: is left alone: its Google Takeout" in cli(".", "--xmp", status=1).stderr
+    assert sidecars() == ["b.jpg.xmp"]
+
+
 def test_a_videos_sidecar_is_not_the_photos(cli):
     add_photos(".", "a.jpg")
     add_xmp("a.xmp", "-SidecarForExtension=MOV", "-Rating=1")

@@ -125,6 +125,16 @@ def test_a_released_sidecar_that_a_person_has_edited_keeps_the_edits(library, fl
         assert fields_of(library / "turned.jpg.xmp")["Rating"] == 2
 
 
+def test_a_released_copy_outlives_the_file_that_it_came_from(library):
+    add_released_sidecars(library)
+    (library / "short.xmp").unlink()
+    for flags in (["--xmp", *SAY], ["--undo"]):
+        captioner(library / "short.jpg", *flags)
+        shown = in_immich(library / "short.jpg")
+        assert (shown["Rating"], shown["date"]) == (5, "2001:02:03 04:05:06")
+        assert "Trip" in fields_of(library / "short.jpg.xmp")["Subject"]
+
+
 def test_the_released_record_of_an_overwrite_still_holds():
     edit("a.jpg", "-XMP:Description=Mine")
     shutil.copyfile(Path(__file__).parent / "released/overwritten.jpg.xmp", LONG)

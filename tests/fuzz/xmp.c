@@ -13,7 +13,8 @@ static void write_and_undo(sidecar_content content, bool is_photos) {
     if (!packet)
         return;
     xmp *empty = must(xmp_open(NULL, 0, NULL));
-    xmp_sources sources = {.count = 1, .photo = {is_photos ? packet : empty, empty, FACT_BYTES}};
+    xmp_sources sources = {.count = 1,
+                           .photo = {is_photos ? packet : empty, empty, .facts = FACT_BYTES}};
     xmp_file *file = sources.files;
     *file = (xmp_file){is_photos ? (sidecar_content){"", 0} : content, is_photos ? empty : packet,
                        .is_written = true};

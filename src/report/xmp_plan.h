@@ -1,4 +1,4 @@
-/* Who owns each value in an XMP sidecar, and which source wins. docs/sidecars.md says the same.
+/* Who owns each value in an XMP sidecar, and which source wins. docs/sidecars.md is for users.
  *
  *   Ours       The description and keywords that we wrote, while nobody has changed them.
  *   A copy     A source's value that a file or list of ours would hide, while nobody has changed

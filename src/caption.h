@@ -30,6 +30,7 @@ enum {
     CAPTION_MAX_BEAM = 32,
     CAPTION_MAX_WORDS = 100,
     CAPTION_MAX_TILES = 4,
+    CAPTION_MAX_PICTURES = 16, /* in a conversation */
     CAPTION_MAX_RUNNERS_UP = 4,
     CAPTION_MAX_THREADS = 256,
     CAPTION_SIGNATURE_BYTES = 64,
@@ -57,6 +58,7 @@ typedef struct caption_image caption_image;
 typedef struct caption_grid caption_grid;
 typedef struct caption_options caption_options;
 typedef struct caption_result caption_result;
+typedef struct caption_cache caption_cache;
 
 const char *caption_version(void);
 
@@ -257,6 +259,15 @@ typedef bool caption_text_listener(const char *piece, void *data);
 void caption_options_set_listener(caption_options *options, caption_text_listener *listener,
                                   void *data);
 
+typedef enum { CAPTION_ROLE_USER = 0, CAPTION_ROLE_ASSISTANT = 1 } caption_role;
+/* Adds a message to the conversation that comes before the job's image and the question. Messages
+ * of one role in a row are read as one, and the option "context" is the system prompt. The text is
+ * copied, and may be empty; the images must outlive the options. Heatmaps are of the job's image,
+ * or else of the last one here. Only a language model, or "auto", takes messages. */
+caption_status caption_options_add_message(caption_options *options, caption_role role,
+                                           const char *text, const caption_image *const *images,
+                                           int image_count, caption_error *error);
+
 /* ---- Captioning. NULL options mean the defaults. ---- */
 
 /* Owns threads and buffers; 0 threads means every available core. The model must outlive it. */
@@ -265,11 +276,23 @@ void caption_context_free(caption_context *context);
 /* The instruction set in use, which the CAPTION_KERNELS environment variable can force. */
 const char *caption_context_kernels(const caption_context *context);
 
+/* Asked between a network's layers, in the caller's thread, and free to make the work wait. Returns
+ * the most threads to go on with, or 0 to fail what is being worked on with CAPTION_STOPPED. */
+typedef int caption_pacer(bool is_language_model, void *data);
+void caption_context_set_pacer(caption_context *context, caption_pacer *pacer, void *data);
+
+/* Keeps a language model's work on recent pictures and prompts, so that a follow-up is quick. It
+ * changes no result. Any threads, contexts and models may share one. */
+caption_cache *caption_cache_new(size_t most_bytes, caption_error *error);
+void caption_cache_free(caption_cache *cache);
+/* The cache must last until the context is freed or given another. NULL, as at first, is none. */
+void caption_context_set_cache(caption_context *context, caption_cache *cache);
+
 /* One picture of a batch. This structure will never grow: what is new goes in options and results.
  */
 typedef struct {
     const caption_image *image; /* set either this */
-    const caption_grid *grid;   /* or this */
+    const caption_grid *grid;   /* or this; or neither, if there is a question or a conversation */
     const caption_options *options;
     caption_result *result; /* for the caller to free; NULL if the picture failed */
     caption_error error;    /* why it failed */
@@ -386,6 +409,16 @@ const caption_reading *caption_result_reading(const caption_result *result);
 /* In the order of reading, and NULL past the last. */
 const caption_printed_word *caption_reading_word(const caption_reading *reading, int index);
 
+typedef struct {
+    /* "end" if the text is complete, "stop" if it met a text of the option "stop", and "length" if
+     * a limit cut it, the caller's or the model's own. */
+    const char *reason;
+    int prompt_tokens, written_tokens;
+    int cached_tokens; /* of the prompt's, those that a cache had */
+} caption_ending;
+
+/* NULL unless a language model wrote the text. */
+const caption_ending *caption_result_ending(const caption_result *result);
 /* The name of the model that wrote the captions, which is never "auto". NULL for a translation. */
 const char *caption_result_model(const caption_result *result);
 /* The grid that this model made of the image. NULL unless caption_options_keep_grid asked for it.

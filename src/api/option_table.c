@@ -1,7 +1,7 @@
 /* The one table of options. The command's flags, the server's query parameters, Python's keywords
  * and the settings in a resume journal all come from it. */
 #include "check/tesseract.h"
-#include "search/options.h"
+#include "generate/talk.h"
 
 #include <ctype.h>
 #include <locale.h>
@@ -43,7 +43,22 @@ static caption_status set_question(caption_options *options, const option_value 
 
 static caption_status set_context(caption_options *options, const option_value *value,
                                   caption_error *error) {
-    return options_set_context(options, value->text, error);
+    return talk_set_context(options, value->text, error);
+}
+
+static caption_status set_schema(caption_options *options, const option_value *value,
+                                 caption_error *error) {
+    return talk_set_schema(options, value->text, error);
+}
+
+static caption_status set_stop(caption_options *options, const option_value *value,
+                               caption_error *error) {
+    return talk_add_stop(options, value->text, error);
+}
+
+static caption_status set_max_tokens(caption_options *options, const option_value *value,
+                                     caption_error *error) {
+    return talk_set_max_tokens(options, value->number, error);
 }
 
 static caption_status set_tiles(caption_options *options, const option_value *value,
@@ -164,6 +179,9 @@ static const option_row TABLE[] = {
     {{"read-languages", .type = CAPTION_OPTION_LIST}, set_read_languages},
     {{"read", CAPTION_OPTION_SWITCH, .usual = "0", .choices = SWITCH}, set_read},
     {{"context", CAPTION_OPTION_TEXT, .usual = ""}, set_context},
+    {{"schema", .type = CAPTION_OPTION_TEXT}, set_schema},
+    {{"stop", .type = CAPTION_OPTION_TEXT}, set_stop},
+    {{"max-tokens", CAPTION_OPTION_NUMBER, .most = MOST_REPLY_TOKENS}, set_max_tokens},
 };
 
 static bool read_number(const caption_option *option, option_value *value, caption_error *error) {

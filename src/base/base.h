@@ -15,6 +15,7 @@ PRINTF_LIKE(3) void error_set(caption_error *error, caption_status status, const
 #define FAIL(error, status, ...) (error_set(error, status, __VA_ARGS__), false)
 #define BAD_INPUT(error, ...) FAIL(error, CAPTION_BAD_INPUT, __VA_ARGS__)
 #define BAD_MODEL(error, ...) FAIL(error, CAPTION_BAD_MODEL, __VA_ARGS__)
+#define PACER_STOPPED(error) FAIL(error, CAPTION_STOPPED, "the pacer stopped it")
 #define OUT_OF_MEMORY(error) FAIL(error, CAPTION_NO_MEMORY, "there is not enough memory")
 
 static inline int divide_up(int value, int step) {

@@ -39,26 +39,56 @@ llama_sequence llama_sequence_new(const llama_spec *spec, int capacity, arena *a
     };
 }
 
+size_t llama_position_floats(const llama_spec *spec) {
+    return (size_t)2 * spec->shape.blocks * spec->kv_heads * spec->head_width;
+}
+
+/* A place in keys and values that are laid out as a sequence's are. */
+typedef struct {
+    float *keys;
+    size_t room, position;
+} cache_place;
+
+static void copy_positions(const llama_spec *spec, cache_place to, cache_place from, size_t count) {
+    size_t heads = (size_t)spec->shape.blocks * spec->kv_heads, width = spec->head_width;
+    for (size_t row = 0; row < heads * width; row++)
+        memcpy(to.keys + row * to.room + to.position, from.keys + row * from.room + from.position,
+               count * sizeof(float));
+    for (size_t head = heads; head < 2 * heads; head++) /* the values follow the keys */
+        memcpy(to.keys + (head * to.room + to.position) * width,
+               from.keys + (head * from.room + from.position) * width,
+               count * width * sizeof(float));
+}
+
 bool llama_sequence_make_room(llama_sequence *sequence, const llama_spec *spec, int count) {
-    size_t length = sequence->length, old_room = sequence->room;
-    if (length + count <= old_room)
+    size_t length = sequence->length, floats = llama_position_floats(spec);
+    if (length + count <= sequence->room)
         return true;
     size_t room = round_up(sequence->length + count + SPARE_POSITIONS, PANEL);
-    size_t heads = (size_t)spec->shape.blocks * spec->kv_heads, width = spec->head_width;
-    float *keys = calloc(2 * heads * width * room, sizeof *keys);
+    float *keys = calloc(floats * room, sizeof *keys);
     if (!keys)
         return false;
-    float *values = keys + heads * width * room;
-    for (size_t row = 0; length > 0 && row < heads * width; row++)
-        memcpy(keys + row * room, sequence->keys + row * old_room, length * sizeof *keys);
-    for (size_t head = 0; length > 0 && head < heads; head++)
-        memcpy(values + head * room * width, sequence->values + head * old_room * width,
-               length * width * sizeof *values);
+    if (length > 0)
+        copy_positions(spec, (cache_place){keys, room, 0},
+                       (cache_place){sequence->keys, sequence->room, 0}, length);
     free(sequence->keys);
     sequence->keys = keys;
-    sequence->values = values;
+    sequence->values = keys + floats / 2 * room;
     sequence->room = room;
     return true;
+}
+
+void llama_sequence_export(const llama_sequence *sequence, const llama_spec *spec, size_t first,
+                           size_t count, float *run) {
+    copy_positions(spec, (cache_place){run, count, 0},
+                   (cache_place){sequence->keys, sequence->room, first}, count);
+}
+
+void llama_sequence_append(llama_sequence *sequence, const llama_spec *spec, const float *run,
+                           size_t count) {
+    copy_positions(spec, (cache_place){sequence->keys, sequence->room, sequence->length},
+                   (cache_place){(float *)run, count, 0}, count);
+    sequence->length += (int)count;
 }
 
 void llama_sequence_free(llama_sequence *sequence) {
@@ -208,17 +238,20 @@ static void add_row(llama *self, llama_sequence *sequence, bool is_last) {
         memset(sequence->attention, 0, self->spec->kv_heads * sequence->capacity * sizeof(float));
 }
 
-static void read_rows(llama *self, const float *embeddings) {
+static bool read_rows(llama *self, const float *embeddings) {
     const llama_spec *spec = self->spec;
     size_t row_bytes = spec->shape.width * sizeof *embeddings;
     memcpy(self->residual, embeddings, self->rows * row_bytes);
     find_rotations(self);
     for (self->block = 0; self->block < spec->shape.blocks; self->block++) {
+        if (!pool_may_go_on(self->workspace.machine->pool))
+            return false;
         run_block(self, &spec->blocks[self->block]);
         for (int row = 0; self->block == spec->state_block && row < self->rows; row++)
             if (self->places[row].is_last)
                 memcpy(self->places[row].sequence->state, residual_of(self, row), row_bytes);
     }
+    return true;
 }
 
 /* For the sequences of the last `count` rows. */
@@ -239,20 +272,24 @@ static void give_outputs(const llama *self, int count) {
     }
 }
 
-void llama_read_prompt(llama *self, llama_sequence *sequence, const float *embeddings, int count) {
+bool llama_read_prompt(llama *self, llama_sequence *sequence, const float *embeddings, int count) {
     for (int first = 0; first < count; first += CHUNK_ROWS) {
         self->rows = 0;
         for (int i = first; i < MIN(first + CHUNK_ROWS, count); i++)
             add_row(self, sequence, i + 1 == count);
-        read_rows(self, embeddings + (size_t)first * self->spec->shape.width);
+        if (!read_rows(self, embeddings + (size_t)first * self->spec->shape.width))
+            return false;
     }
     give_outputs(self, 1);
+    return true;
 }
 
-void llama_step(llama *self, llama_sequence *const *sequences, const float *embeddings, int count) {
+bool llama_step(llama *self, llama_sequence *const *sequences, const float *embeddings, int count) {
     self->rows = 0;
     for (int i = 0; i < count; i++)
         add_row(self, sequences[i], true);
-    read_rows(self, embeddings);
+    if (!read_rows(self, embeddings))
+        return false;
     give_outputs(self, count);
+    return true;
 }

@@ -52,6 +52,14 @@ llama_sequence llama_sequence_new(const llama_spec *spec, int capacity, arena *a
 bool llama_sequence_make_room(llama_sequence *sequence, const llama_spec *spec, int count);
 void llama_sequence_free(llama_sequence *sequence);
 
+/* A run of positions' keys and values, apart from any sequence, has this many floats for each. */
+size_t llama_position_floats(const llama_spec *spec);
+void llama_sequence_export(const llama_sequence *sequence, const llama_spec *spec, size_t first,
+                           size_t count, float *run);
+/* As if it had read them. They must have been exported from the same place. */
+void llama_sequence_append(llama_sequence *sequence, const llama_spec *spec, const float *run,
+                           size_t count);
+
 /* The buffers that sequences of up to `capacity` positions share. NULL when memory runs out. */
 typedef struct llama llama;
 llama *llama_new(const llama_spec *spec, const machine *machine, size_t capacity, arena *arena);
@@ -59,8 +67,9 @@ llama *llama_new(const llama_spec *spec, const machine *machine, size_t capacity
 enum { MOST_SEQUENCES = 4 };
 
 /* Each reads `count` more positions, given as [count][width]: all of one sequence, or one for each
- * of up to MOST_SEQUENCES, which then share a pass over the weights. */
-void llama_read_prompt(llama *llama, llama_sequence *sequence, const float *embeddings, int count);
-void llama_step(llama *llama, llama_sequence *const *sequences, const float *embeddings, int count);
+ * of up to MOST_SEQUENCES, which then share a pass over the weights. False if the pool's pacer
+ * stopped it, which leaves the sequences of no use. */
+bool llama_read_prompt(llama *llama, llama_sequence *sequence, const float *embeddings, int count);
+bool llama_step(llama *llama, llama_sequence *const *sequences, const float *embeddings, int count);
 
 #endif

@@ -17,7 +17,8 @@ typedef struct {
 
 typedef struct encoder encoder;
 struct encoder {
-    /* From RGB pixels of the format's size to a grid, which is valid until the next run. */
+    /* From RGB pixels of the format's size to a grid, which is valid until the next run. NULL if
+     * the pool's pacer stopped it. */
     const float *(*run)(encoder *encoder, const uint8_t *pixels);
 };
 

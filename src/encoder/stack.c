@@ -147,6 +147,8 @@ const float *stack_run(stack *self, token_embedder *embed, const void *input) {
     self->embed = embed;
     self->input = input;
     for (self->block = 0; self->block < shape->blocks; self->block++) {
+        if (self->spec->is_paced && !pool_may_go_on(self->pool))
+            return NULL;
         pool_run(self->pool, advance_band, self, self->bands);
         pool_run(self->pool, attend, self, self->head_parts * shape->heads);
     }

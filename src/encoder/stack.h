@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     stack_shape shape;
     int tokens;
+    bool is_paced; /* so that stack_run gives NULL if the pool's pacer stops it */
     bool has_tanh_gelu;
     stack_block blocks[MAX_BLOCKS];
     layer_norm last_norm;

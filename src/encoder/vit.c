@@ -49,7 +49,7 @@ static const float *run(encoder *base, const uint8_t *pixels) {
     const vit_spec *spec = self->spec;
     self->pixels = pixels;
     const float *tokens = stack_run(self->stack, embed_patches, self);
-    if (!spec->class_tokens)
+    if (!tokens || !spec->class_tokens)
         return tokens;
     grid_pack(spec->base.grid, tokens, tokens + spec->stack.shape.width, self->grid);
     return self->grid;
@@ -86,6 +86,7 @@ const encoder_spec *vit_read(model_reader *reader, photo_format photo, arena *ar
     spec->base = (encoder_spec){photo, layout, new_encoder};
     spec->patch = patch;
     spec->stack.shape = shape;
+    spec->stack.is_paced = true;
     spec->stack.tokens = spec->class_tokens + rows * columns;
     spec->positions = read_float_table(reader, "vit.positions", spec->stack.tokens, shape.width);
 

@@ -22,11 +22,18 @@ draft draft_new(const chat_spec *chat, const caption_options *options, int given
     draft.lead = given_tokens ? "" : chat->styles[draft.style].lead;
     int required = MAX(options->min_words, options->given.word_count);
     draft.max_words = MAX(chat->styles[draft.style].max_words, required + WORDS_TO_FINISH);
+    int asked_tokens = MIN(options->talk.max_tokens, chat->llama->most_positions);
+    if (options->talk.schema && !asked_tokens)
+        asked_tokens = chat->llama->most_positions;
+    if (asked_tokens && draft.style == STYLE_ANSWER) /* then only that limit holds */
+        draft.max_words = 2 * asked_tokens;
     if (options->max_words > 0)
         draft.max_words = options->max_words;
     draft.most_tokens = given_tokens + TOKENS_A_WORD * draft.max_words + SPARE_TOKENS;
     if (chat->plain_tokens)
         draft.most_tokens = given_tokens + chat->plain_tokens;
+    if (asked_tokens)
+        draft.most_tokens = MIN(draft.most_tokens, given_tokens + asked_tokens);
     if (options->given.is_whole_sentence)
         draft.most_tokens = given_tokens;
     size_t bytes = (size_t)draft.most_tokens * LONGEST_TOKEN + SPARE_BYTES;
@@ -86,6 +93,42 @@ bool draft_word_is_among(const draft *self, int index, const char *list) {
     return is_listed_word(self->text + word->core_start, word->core_end - word->core_start, list);
 }
 
+/* Where the first stop text starts, or else the text's length. With `may_grow`, one that the text
+ * has only begun counts too. The space before the first word is no part of the text. */
+static int find_stop(const draft *self, bool may_grow) {
+    const talk *talk = &self->options->talk;
+    for (int at = self->text[0] == ' '; talk->stop_count > 0 && at < self->length; at++) {
+        for (int i = 0; i < talk->stop_count; i++) {
+            size_t length = strlen(talk->stops[i]);
+            if (may_grow)
+                length = MIN(length, (size_t)(self->length - at));
+            if (strncmp(self->text + at, talk->stops[i], length) == 0)
+                return at;
+        }
+    }
+    return self->length;
+}
+
+bool draft_has_stop(const draft *self) {
+    return find_stop(self, false) < self->length;
+}
+
+static void cut_at_stop(draft *self) {
+    int end = find_stop(self, false);
+    if (end == self->length)
+        return;
+    self->end = ENDS_AT_STOP;
+    memset(self->text + end, 0, self->length - end);
+    self->length = end;
+    while (self->word_count > 0 && self->words[self->word_count - 1].start >= end)
+        self->word_count--;
+    if (self->word_count == 0)
+        return;
+    draft_word *last = &self->words[self->word_count - 1];
+    last->end = MIN(last->end, end);
+    find_core(self->text, last);
+}
+
 /* How many words are left once those that cannot end a sentence are gone. */
 static int without_dangling(const draft *self, int count) {
     if (self->chat->plain_tokens)
@@ -103,6 +146,10 @@ static int without_dangling(const draft *self, int count) {
 static char *spell(const draft *self, int count) {
     char *end = self->spelt;
     *end = '\0';
+    if (self->options->talk.schema && count > 0) { /* the spaces in JSON's strings count */
+        int start = self->words[0].start;
+        return copy_valid(self->text + start, self->words[count - 1].end - start, end);
+    }
     for (int i = 0; i < count; i++) {
         const draft_word *word = &self->words[i];
         if (i > 0)
@@ -125,8 +172,11 @@ static bool tell_listener(draft *self) {
 
 bool draft_announce(draft *self) {
     /* The last word may grow, and the last that could end the text may yet get a full stop. */
-    if (self->word_count > 1)
-        spell(self, without_dangling(self, self->word_count - 1) - 1);
+    int count = self->word_count - 1, safe_end = find_stop(self, true);
+    while (count > 0 && self->words[count - 1].end > safe_end)
+        count--;
+    if (count > 0)
+        spell(self, without_dangling(self, count) - 1);
     return tell_listener(self);
 }
 
@@ -144,10 +194,21 @@ static void close_sentence(draft *self) {
         quotes += text[at] == '"';
     if (quotes % 2 && !self->options->given.is_whole_sentence)
         text[last->end++] = '"';
+    text[last->end] = '\0';
+    self->length = last->end;
+}
+
+/* With no picture, a map has one cell. */
+static grid_shape map_shape(const picture_views *picture) {
+    return picture ? picture->grid->shape : (grid_shape){1, 1, 0};
 }
 
 /* A map of a part of the photo goes where that part is. */
 static void place_map(const picture_views *picture, const float *own, float *map) {
+    if (!picture) {
+        *map = 1;
+        return;
+    }
     int rows = picture->grid->shape.rows, columns = picture->grid->shape.columns;
     const float *crop = picture->crop;
     if (crop[2] == 0) {
@@ -189,7 +250,7 @@ static caption_word make_word(const draft *self, int index, const picture_views 
     int start = is_mark ? own.start : own.core_start, end = is_mark ? own.end : own.core_end;
     char *spelling = arena_alloc(arena, own.end - own.start + 1, 1);
     char *text = arena_alloc(arena, end - start + 1, 2);
-    float *map = new_rows(arena, 1, cell_count(picture->grid->shape));
+    float *map = new_rows(arena, 1, cell_count(map_shape(picture)));
     if (arena->failed)
         return (caption_word){0};
     copy_valid(self->text + own.start, own.end - own.start, spelling);
@@ -214,14 +275,21 @@ static caption_word make_word(const draft *self, int index, const picture_views 
 
 bool draft_finish(draft *self, const picture_views *picture, caption_result *result,
                   caption_error *error) {
-    if (self->word_count == 0)
+    cut_at_stop(self);
+    const talk *talk = &self->options->talk;
+    bool is_cut_by_caller =
+        self->end == ENDS_AT_STOP || (talk->max_tokens && self->end == ENDS_AT_LIMIT);
+    if (self->word_count == 0 && (!is_cut_by_caller || self->token_count == 0))
         return BAD_INPUT(error, "the model wrote nothing");
-    if (self->style != STYLE_ANSWER && !self->chat->plain_tokens) {
+    if (self->style != STYLE_ANSWER && !self->chat->plain_tokens && !is_cut_by_caller) {
         const draft_word *last = &self->words[self->word_count - 1];
         if (!strpbrk(self->text + last->core_end, ".!?"))
             self->word_count = without_dangling(self, self->word_count);
         close_sentence(self);
+        cut_at_stop(self);
     }
+    if (self->word_count == 0) /* a sentence always has a word, if only an empty one */
+        self->words[self->word_count++] = (draft_word){0};
     spell(self, self->word_count);
     tell_listener(self);
     arena *arena = result_arena(result);
@@ -229,7 +297,7 @@ bool draft_finish(draft *self, const picture_views *picture, caption_result *res
     for (int i = 0; !arena->failed && i < self->word_count; i++)
         words[i] = make_word(self, i, picture, arena);
     if (arena->failed ||
-        !result_add_words(result, self->spelt, words, self->word_count, picture->grid->shape))
+        !result_add_words(result, self->spelt, words, self->word_count, map_shape(picture)))
         return OUT_OF_MEMORY(error);
     return true;
 }

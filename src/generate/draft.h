@@ -19,6 +19,8 @@ typedef struct {
     int start, end, core_start, core_end;
 } draft_word;
 
+typedef enum { ENDS_BY_ITSELF, ENDS_AT_STOP, ENDS_AT_LIMIT } text_end;
+
 typedef struct {
     const chat_spec *chat;
     const caption_options *options;
@@ -30,6 +32,7 @@ typedef struct {
     draft_token *tokens;
     draft_word *words;
     char *text;
+    text_end end;
     char *spelt;         /* room for draft_spell */
     size_t spelt_length; /* that the listener has heard */
 } draft;
@@ -44,9 +47,13 @@ void draft_rewind(draft *draft, int count);
 /* Whether the word's core, in lower case, is in a list of words between spaces. */
 bool draft_word_is_among(const draft *draft, int word, const char *list);
 
+/* Whether the text holds one of the caller's stop texts. */
+bool draft_has_stop(const draft *draft);
+
 /* Tells the listener of the words that can no longer change. False if it wants to stop. */
 bool draft_announce(draft *draft);
-/* Ends the text as its style wants, tells the listener the rest, and adds it to the result. */
+/* Ends the text as its style wants, tells the listener the rest, and adds it to the result.
+ * `picture` is NULL if there was none. */
 bool draft_finish(draft *draft, const picture_views *picture, caption_result *result,
                   caption_error *error);
 

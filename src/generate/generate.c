@@ -1,6 +1,10 @@
 #include "generate/generate.h"
 
+#include "generate/json_reply.h"
+#include "generate/member_question.h"
+#include "generate/prefix.h"
 #include "generate/quotation.h"
+#include "generate/schema.h"
 #include "generate/token_rules.h"
 #include "search/result.h"
 
@@ -17,6 +21,8 @@ typedef struct {
     generation_task *task;
     bool has_failed;
     chat_prompt prompt;
+    int cached_tokens;
+    json_reply json; /* which has no rules for prose */
     int given[LONGEST_BPE_TEXT];
     draft draft;
     bool may_quote;
@@ -41,11 +47,11 @@ const char *request_for(const chat_spec *chat, const caption_options *options) {
     return options->question ? options->question : chat->styles[style_for(options)].request;
 }
 
-/* True if the caller set no question, prompt, ban or word limit. Only such a text may be given an
+/* True if the caller set no question, prompt, ban or limit. Only such a text may be given an
  * opening or a quotation. */
 static bool is_free_description(const caption_options *options) {
     return !options->question && !options->given.word_count && !options->banned_words &&
-           !options->max_words;
+           !options->max_words && !options->talk.max_tokens && !options->talk.stop_count;
 }
 
 /* As the model would have written it: after a space, and in a description with a capital. */
@@ -66,34 +72,71 @@ static int encode_given(generation *self) {
     return bpe_encode(&self->chat->tokenizer, text, self->given);
 }
 
+static bool prepare_json(generation *self) {
+    const caption_options *options = self->task->options;
+    if (options->given.word_count || options->banned_words || options->min_words ||
+        options->max_words || options->talk.stop_count)
+        return FAIL(self->task->error, CAPTION_BAD_OPTION,
+                    "a schema cannot be kept to together with stop, prompt, explain, ban or a "
+                    "limit of words");
+    const shape *answers =
+        answer_member_questions(self->chat, self->machine, self->task, self->arena);
+    if (!answers)
+        return false;
+    self->json.rules =
+        json_rules_new(options->talk.schema->shape, answers, self->draft.most_tokens, self->arena);
+    return true;
+}
+
+static void prepare_maps(generation *self, const caption_grid *grid) {
+    self->readout = readout_new(&self->chat->readout, self->machine, grid->values, self->arena);
+    self->attention = new_rows(self->arena, 1, self->chat->llama->image_tokens);
+    self->maps = new_rows(self->arena, self->draft.most_tokens, cell_count(grid->shape));
+}
+
 static bool prepare(generation *self) {
     const caption_options *options = self->task->options;
-    const caption_grid *grid = self->task->message.mapped->grid;
     caption_error *error = self->task->error;
     const llama_spec *llama = self->chat->llama;
     self->draft = draft_new(self->chat, options, encode_given(self), self->arena);
     self->may_quote = is_free_description(options) && self->draft.style == STYLE_SHORT &&
                       !self->chat->plain_tokens;
     if (!chat_prompt_new(&self->prompt, self->chat, self->machine, &self->task->message,
-                         self->draft.lead, self->arena))
-        return OUT_OF_MEMORY(error);
-    int capacity = self->prompt.count + self->draft.most_tokens;
-    if (capacity > llama->most_positions)
+                         self->draft.lead, self->arena, error))
+        return false;
+    int room = llama->most_positions - self->prompt.count;
+    if (self->draft.given_tokens > room)
         return FAIL(error, CAPTION_BAD_OPTION,
-                    "the picture and the text need %d tokens, over the model's limit of %d",
-                    capacity, llama->most_positions);
+                    "the pictures and the text need %d tokens, over the model's limit of %d",
+                    self->prompt.count + self->draft.given_tokens, llama->most_positions);
+    self->draft.most_tokens = MIN(self->draft.most_tokens, room);
+    int capacity = self->prompt.count + self->draft.most_tokens;
     self->sequence = llama_sequence_new(llama, capacity, self->arena);
-    self->readout = readout_new(&self->chat->readout, self->machine, grid->values, self->arena);
-    self->attention = new_rows(self->arena, 1, llama->image_tokens);
-    self->maps = new_rows(self->arena, self->draft.most_tokens, cell_count(grid->shape));
+    if (options->talk.schema && !prepare_json(self))
+        return false;
+    if (self->task->message.mapped)
+        prepare_maps(self, self->task->message.mapped->grid);
     if (self->arena->failed)
         return OUT_OF_MEMORY(error);
     return true;
 }
 
+static int choose_in_json(generation *self, const float *logits) {
+    int token = json_reply_choose(&self->json, &self->draft, logits);
+    self->sequence.length = self->prompt.count + self->draft.token_count;
+    if (token < 0) {
+        self->has_failed = true;
+        error_set(self->task->error, CAPTION_BAD_OPTION,
+                  "the schema needs a character that the model cannot write");
+    }
+    return token < 0 || token == self->chat->end_token ? NO_TOKEN : token;
+}
+
 /* The likeliest that the rules allow, or NO_TOKEN if the text ends here. */
-static int choose(const generation *self, float *logits) {
-    const draft *draft = &self->draft;
+static int choose(generation *self, float *logits) {
+    draft *draft = &self->draft;
+    if (self->json.rules)
+        return choose_in_json(self, logits);
     if (draft->token_count < draft->given_tokens)
         return self->given[draft->token_count];
     int led = draft->token_count - self->quotation.start;
@@ -108,6 +151,8 @@ static int choose(const generation *self, float *logits) {
         if (token == size || !isfinite(peak))
             break;
         verdict verdict = judge_token(draft, token);
+        if (verdict == TOKEN_OVERRUNS && !self->quotation.start)
+            draft->end = ENDS_AT_LIMIT;
         if (verdict != TOKEN_FORBIDDEN)
             return verdict == TOKEN_ALLOWED ? token : NO_TOKEN;
         logits[token] = -INFINITY;
@@ -117,6 +162,8 @@ static int choose(const generation *self, float *logits) {
 
 static const float *map_of(const generation *self) {
     const llama_spec *llama = self->chat->llama;
+    if (!self->maps)
+        return NULL;
     memset(self->attention, 0, llama->image_tokens * sizeof *self->attention);
     for (int position = 0; position < self->prompt.count; position++)
         if (self->prompt.cells[position] >= 0)
@@ -126,10 +173,20 @@ static const float *map_of(const generation *self) {
     return map;
 }
 
+static bool is_complete(const generation *self) {
+    if (self->json.rules)
+        return json_rules_is_whole(self->json.rules);
+    return self->task->options->given.is_whole_sentence || self->quotation.start;
+}
+
 /* Gives the new token's embedding, or false if the text has ended. */
 static bool add_token(generation *self, float *embedding) {
-    if (self->draft.token_count == self->draft.most_tokens)
+    if (draft_has_stop(&self->draft))
         return false;
+    if (self->draft.token_count == self->draft.most_tokens) {
+        self->draft.end = is_complete(self) ? ENDS_BY_ITSELF : ENDS_AT_LIMIT;
+        return false;
+    }
     float *logits = self->sequence.logits;
     float normaliser = self->machine->kernels->log_sum_exp(logits, self->chat->tokenizer.size);
     int token = choose(self, logits);
@@ -162,7 +219,7 @@ static bool make_room(generation *self, int count) {
 static void map_and_announce(generation *self) {
     draft *draft = &self->draft;
     draft->tokens[draft->token_count - 1].map = map_of(self);
-    if (self->quotation.start) /* it may yet be taken back */
+    if (self->quotation.start || self->json.rules) /* it may yet be taken back */
         return;
     if (!draft_announce(draft)) {
         self->has_failed = true;
@@ -170,16 +227,36 @@ static void map_and_announce(generation *self) {
     }
 }
 
+static bool read_prompt(generation *self, llama *llama) {
+    const chat_message *message = &self->task->message;
+    const chat_prompt *prompt = &self->prompt;
+    const llama_spec *spec = self->chat->llama;
+    if (!make_room(self, prompt->count))
+        return false;
+    prefix_restore(message, prompt, spec, &self->sequence);
+    int cached = self->cached_tokens = self->sequence.length;
+    const float *unread = prompt->embeddings + (size_t)cached * spec->shape.width;
+    if (!llama_read_prompt(llama, &self->sequence, unread, prompt->count - cached)) {
+        self->has_failed = true;
+        return PACER_STOPPED(self->task->error);
+    }
+    prefix_keep(message, prompt, spec, &self->sequence, cached);
+    return true;
+}
+
+static void stop_all(generation *const *texts, int count) {
+    for (int i = 0; i < count; i++) {
+        texts[i]->has_failed = true;
+        (void)PACER_STOPPED(texts[i]->task->error);
+    }
+}
+
 static void write_texts(generation_batch *batch, size_t width) {
     generation *going[MOST_SEQUENCES];
     int count = 0;
-    for (generation *text = batch->texts; text < batch->texts + batch->count; text++) {
-        if (text->has_failed || !make_room(text, text->prompt.count))
-            continue;
-        llama_read_prompt(batch->llama, &text->sequence, text->prompt.embeddings,
-                          text->prompt.count);
-        going[count++] = text;
-    }
+    for (generation *text = batch->texts; text < batch->texts + batch->count; text++)
+        if (!text->has_failed && read_prompt(text, batch->llama))
+            going[count++] = text;
     while (count > 0) {
         llama_sequence *sequences[MOST_SEQUENCES];
         int left = 0;
@@ -193,8 +270,10 @@ static void write_texts(generation_batch *batch, size_t width) {
             sequences[left++] = &text->sequence;
         }
         count = left;
-        if (count > 0)
-            llama_step(batch->llama, sequences, batch->embeddings, count);
+        if (count > 0 && !llama_step(batch->llama, sequences, batch->embeddings, count)) {
+            stop_all(going, count);
+            return;
+        }
         for (int i = 0; i < count; i++)
             map_and_announce(going[i]);
     }
@@ -209,10 +288,14 @@ static void make_result(generation *self) {
     }
     if (self->quotation.start)
         quotation_settle(&self->quotation, &self->draft);
-    if (draft_finish(&self->draft, task->message.mapped, result, task->error))
-        task->result = result;
-    else
+    if (!draft_finish(&self->draft, task->message.mapped, result, task->error)) {
         caption_result_free(result);
+        return;
+    }
+    static const char *const REASONS[] = {"end", "stop", "length"}; /* in the order of text_end */
+    result_set_ending(result, (caption_ending){REASONS[self->draft.end], self->prompt.count,
+                                               self->draft.token_count, self->cached_tokens});
+    task->result = result;
 }
 
 static void run_batch(const chat_spec *chat, const machine *machine, generation_task *tasks,

@@ -84,31 +84,48 @@ static void add_picture(layout *self, const picture_views *picture) {
     add_part(self, &self->chat->template.after_picture);
 }
 
-static void lay_out(layout *self, const chat_message *message, const char *lead) {
+static void turn_to(layout *self, caption_role role) {
     const chat_template *template = &self->chat->template;
+    bool is_reply = role == CAPTION_ROLE_ASSISTANT;
+    add_part(self, is_reply ? &template->after_message : &template->after_reply);
+    add_part(self, is_reply ? &template->before_reply : &template->before_message);
+}
+
+static void lay_out(layout *self, const chat_message *message, const char *lead) {
     self->prompt->count = 0;
-    add_part(self, &template->start);
-    add_part(self, &template->before_message);
+    add_part(self, &self->chat->template.start);
+    add_part(self, &self->chat->template.before_message);
+    caption_role role = CAPTION_ROLE_USER;
     for (int i = 0; i < message->count; i++) {
-        if (message->chunks[i].picture)
-            add_picture(self, message->chunks[i].picture);
+        const prompt_chunk *chunk = &message->chunks[i];
+        if (chunk->role != role)
+            turn_to(self, chunk->role);
+        role = chunk->role;
+        if (chunk->picture)
+            add_picture(self, chunk->picture);
         else
-            add_text(self, message->chunks[i].text);
+            add_text(self, chunk->text);
     }
-    add_part(self, &template->after_message);
-    add_part(self, &template->before_reply);
+    turn_to(self, CAPTION_ROLE_ASSISTANT);
     add_text(self, lead);
 }
 
 bool chat_prompt_new(chat_prompt *prompt, const chat_spec *chat, const machine *machine,
-                     const chat_message *message, const char *lead, arena *arena) {
+                     const chat_message *message, const char *lead, arena *arena,
+                     caption_error *error) {
     layout self = {prompt, chat, machine, message->mapped, .is_counting = true};
     lay_out(&self, message, lead);
+    if (prompt->count >= chat->llama->most_positions)
+        return FAIL(error, CAPTION_BAD_OPTION,
+                    "the pictures and the text need %d tokens, over the model's limit of %d",
+                    prompt->count + 1, chat->llama->most_positions);
     prompt->embeddings = new_rows(arena, prompt->count, chat->llama->shape.width);
     prompt->cells = arena_alloc(arena, prompt->count, sizeof *prompt->cells);
     if (arena->failed)
-        return false;
+        return OUT_OF_MEMORY(error);
     self.is_counting = false;
     lay_out(&self, message, lead);
-    return !self.has_failed;
+    if (self.has_failed)
+        return OUT_OF_MEMORY(error);
+    return true;
 }

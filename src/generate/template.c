@@ -52,11 +52,9 @@ static void read_section(chat_template *template, model_reader *reader, const bp
 
 void template_read(chat_template *template, model_reader *reader, const bpe *tokenizer) {
     const cJSON *own = member(member(reader->file->header, "chat"), "template");
-    if (own) {
-        read_section(template, reader, tokenizer, own);
-        return;
-    }
     cJSON *usual = cJSON_Parse(smolvlm_template);
-    read_section(template, reader, tokenizer, usual);
+    read_section(template, reader, tokenizer, own ? own : usual);
+    read_part(&template->after_reply, reader, tokenizer, member(own, "after_reply") ? own : usual,
+              "after_reply");
     cJSON_Delete(usual);
 }

@@ -12,7 +12,7 @@ typedef struct {
 } template_part;
 
 typedef struct {
-    template_part start, before_message, after_message, before_reply;
+    template_part start, before_message, after_message, before_reply, after_reply;
     template_part before_tile, between_tile_rows, after_tiles, before_picture, after_picture;
     /* A tile's name is the token first_tile + row * tile_names_a_row + column. */
     int first_tile, tile_names_a_row;

@@ -136,15 +136,21 @@ static verdict judge_end(const draft *self) {
     return dangles ? TOKEN_FORBIDDEN : TOKEN_ENDS;
 }
 
-/* A paragraph stops at a sentence's end well before its limit, so as not to be cut by it. */
 static bool has_said_enough(const draft *self, token_text text) {
     if (self->word_count < self->min_words || !is_at_sentence_end(self))
         return false;
     if (self->style == STYLE_SHORT)
         return self->token_count > self->given_tokens;
-    if (self->style == STYLE_LONG && holds(text, "\n") && self->word_count >= LEAST_PARAGRAPH)
+    return self->style == STYLE_LONG && holds(text, "\n") && self->word_count >= LEAST_PARAGRAPH;
+}
+
+/* A long text stops at a sentence's end well before its limit, so as not to lose half of one. */
+static bool is_at_limit(const draft *self) {
+    if (self->word_count >= self->max_words)
         return true;
-    return 3 * self->word_count >= 2 * self->max_words;
+    if (self->style == STYLE_SHORT || self->word_count < self->min_words)
+        return false;
+    return 3 * self->word_count >= 2 * self->max_words && is_at_sentence_end(self);
 }
 
 /* A description is plain prose, with no preamble, headings or lists. */
@@ -181,8 +187,10 @@ verdict judge_token(const draft *self, int token) {
     if (text.length == 0 || has_control_character(text))
         return TOKEN_FORBIDDEN;
     bool starts_word = (uint8_t)text.bytes[0] <= ' ';
-    if (starts_word && (self->word_count >= self->max_words || has_said_enough(self, text)))
+    if (starts_word && has_said_enough(self, text))
         return TOKEN_ENDS;
+    if (starts_word && is_at_limit(self))
+        return TOKEN_OVERRUNS;
     if (self->token_count == self->given_tokens && self->given_tokens > 0 && !starts_word &&
         has_letter(text))
         return TOKEN_FORBIDDEN; /* a given word stays as it is */
@@ -191,4 +199,16 @@ verdict judge_token(const draft *self, int token) {
     if (self->style == STYLE_ANSWER)
         return TOKEN_ALLOWED;
     return would_ramble(self, token, text) ? TOKEN_FORBIDDEN : judge_prose(self, text);
+}
+
+bool repeats_phrase_after(const draft *self, int start) {
+    int phrase = self->chat->styles[self->style].phrase_tokens;
+    if (self->token_count < phrase || self->tokens[self->token_count - phrase].start <= start)
+        return false;
+    draft before = *self;
+    before.token_count--;
+    for (int distance = 1; distance <= before.token_count; distance++)
+        if (repeats(&before, self->tokens[before.token_count].id, phrase, distance))
+            return true;
+    return false;
 }

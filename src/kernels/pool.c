@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdlib.h>
 
 /* Layers follow each other within microseconds, sooner than a sleeping thread wakes. */
@@ -20,7 +19,10 @@ struct pool {
     atomic_int numbered;
     atomic_bool closing;
     pthread_mutex_t lock;
-    pthread_cond_t wake;
+    pthread_cond_t wake, widened;
+    pool_pacer *pacer;
+    void *pacer_data;
+    atomic_int width; /* threads from this number on are set aside */
     int worker_count;
     pthread_t workers[];
 };
@@ -66,12 +68,30 @@ static void wait_for_work(pool *pool) {
     pthread_mutex_unlock(&pool->lock);
 }
 
+static void wait_while_set_aside(pool *pool, int thread) {
+    if (thread < pool->width)
+        return;
+    pthread_mutex_lock(&pool->lock);
+    while (thread >= pool->width)
+        pthread_cond_wait(&pool->widened, &pool->lock);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+static void set_width(pool *pool, int width) {
+    if (atomic_exchange(&pool->width, width) >= width)
+        return;
+    pthread_mutex_lock(&pool->lock);
+    pthread_cond_broadcast(&pool->widened);
+    pthread_mutex_unlock(&pool->lock);
+}
+
 static void *work(void *argument) {
     pool *pool = argument;
     int thread = ++pool->numbered;
     while (!pool->closing) {
         drain(pool, thread);
         wait_for_work(pool);
+        wait_while_set_aside(pool, thread);
     }
     return NULL;
 }
@@ -90,6 +110,8 @@ pool *pool_new(int threads) {
         return NULL;
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->wake, NULL);
+    pthread_cond_init(&pool->widened, NULL);
+    pool->width = threads;
     /* If the system refuses a thread, the others do its share. */
     while (pool->worker_count < threads - 1 &&
            pthread_create(&pool->workers[pool->worker_count], NULL, work, pool) == 0)
@@ -101,16 +123,33 @@ void pool_free(pool *pool) {
     if (!pool)
         return;
     pool->closing = true;
+    set_width(pool, pool_size(pool));
     wake_workers(pool);
     for (int i = 0; i < pool->worker_count; i++)
         pthread_join(pool->workers[i], NULL);
     pthread_cond_destroy(&pool->wake);
+    pthread_cond_destroy(&pool->widened);
     pthread_mutex_destroy(&pool->lock);
     free(pool);
 }
 
 int pool_size(const pool *pool) {
     return pool ? pool->worker_count + 1 : 1;
+}
+
+void pool_set_pacer(pool *pool, pool_pacer *pacer, void *data) {
+    pool->pacer = pacer;
+    pool->pacer_data = data;
+    set_width(pool, pool_size(pool));
+}
+
+bool pool_may_go_on(pool *pool) {
+    if (!pool || !pool->pacer)
+        return true;
+    int width = pool->pacer(pool->pacer_data);
+    if (width > 0)
+        set_width(pool, width);
+    return width > 0;
 }
 
 void pool_run(pool *pool, pool_task *run, void *job, int tasks) {

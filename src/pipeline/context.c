@@ -52,9 +52,34 @@ caption_context *context_for(caption_context *context, const caption_model *mode
     caption_context **link = &context->next;
     while (*link && (*link)->model != model)
         link = &(*link)->next;
-    if (!*link)
-        *link = caption_context_new(model, pool_size(context->machine.pool), error);
+    if (*link)
+        return *link;
+    *link = caption_context_new(model, pool_size(context->machine.pool), error);
+    caption_context_set_pacer(*link, context->pacer, context->pacer_data);
+    caption_context_set_cache(*link, context->cache);
     return *link;
+}
+
+static int ask_pacer(void *data) {
+    const caption_context *context = data;
+    return context->pacer(context->model->chat != NULL, context->pacer_data);
+}
+
+void caption_context_set_pacer(caption_context *context, caption_pacer *pacer, void *data) {
+    for (; context; context = context->next) {
+        context->pacer = pacer;
+        context->pacer_data = data;
+        pool_set_pacer(context->machine.pool, pacer ? ask_pacer : NULL, context);
+    }
+}
+
+void caption_context_set_cache(caption_context *context, caption_cache *cache) {
+    for (; context; context = context->next)
+        context->cache = cache;
+}
+
+cache_key model_key(const caption_context *context) {
+    return (cache_key){{context->model->file.checksum}};
 }
 
 void caption_context_free(caption_context *context) {

@@ -2,6 +2,7 @@
 #ifndef PIPELINE_CONTEXT_H
 #define PIPELINE_CONTEXT_H
 
+#include "generate/cache.h"
 #include "pipeline/model.h"
 #include "search/beam.h"
 
@@ -11,7 +12,10 @@ struct caption_context {
     encoder *encoder;
     text_encoder *text_encoder;
     beam_search *search;
-    matcher *matcher;      /* made on first need */
+    matcher *matcher; /* made on first need */
+    caption_pacer *pacer;
+    void *pacer_data;
+    caption_cache *cache;
     caption_context *next; /* for the model's others */
     arena arena;
 };
@@ -19,5 +23,7 @@ struct caption_context {
 /* `context` itself if it is the model's. Another is made on first need, and kept with it. */
 caption_context *context_for(caption_context *context, const caption_model *model,
                              caption_error *error);
+/* Starts the key of all that its model puts in a cache. */
+cache_key model_key(const caption_context *context);
 
 #endif

@@ -5,6 +5,34 @@
 #include <math.h>
 #include <string.h>
 
+/* Of a picture of the encoder's own size. Only a language model's grids are worth a cache's room.
+ */
+static caption_grid *run_encoder(caption_context *context, const caption_image *view,
+                                 caption_error *error) {
+    const grid_shape shape = context->model->grid;
+    caption_cache *cache = context->model->chat ? context->cache : NULL;
+    size_t bytes = grid_length(shape) * sizeof(float);
+    caption_grid *grid = grid_alloc(shape, error);
+    if (!grid)
+        return NULL;
+    cache_key key = model_key(context);
+    if (cache) {
+        key = cache_key_after(key, view->pixels, (size_t)3 * view->width * view->height);
+        if (cache_get(cache, key, grid->values, bytes))
+            return grid_checked(grid, error);
+    }
+    const float *values = context->encoder->run(context->encoder, view->pixels);
+    if (!values) {
+        caption_grid_free(grid);
+        (void)PACER_STOPPED(error);
+        return NULL;
+    }
+    memcpy(grid->values, values, bytes);
+    if (cache)
+        cache_put(cache, key, values, bytes);
+    return grid_checked(grid, error);
+}
+
 caption_grid *caption_encode(caption_context *context, const caption_image *image,
                              caption_error *error) {
     const caption_model *model = context->model;
@@ -15,9 +43,7 @@ caption_grid *caption_encode(caption_context *context, const caption_image *imag
         image_resize(image, input->columns, input->rows, input->filter, &context->machine, error);
     if (!resized)
         return NULL;
-    const float *values = context->encoder->run(context->encoder, resized->pixels);
-    caption_grid *grid = caption_grid_new(values, model->grid.rows, model->grid.columns,
-                                          model->grid.channels, error);
+    caption_grid *grid = run_encoder(context, resized, error);
     if (grid)
         grid_set_origin(grid, model->name, model->file.checksum, image_is_blank(resized));
     caption_image_free(resized);
@@ -41,9 +67,14 @@ static bool encode_tile(caption_context *context, const caption_image *sheet, in
                                      view->rows, error);
     if (!tile)
         return false;
-    const float *patches = context->encoder->run(context->encoder, tile->pixels);
+    caption_grid *patches = run_encoder(context, tile, error);
     caption_image_free(tile);
-    if (!llama_connect(context->model->chat->llama, &context->machine, patches, tokens))
+    if (!patches)
+        return false;
+    bool is_connected =
+        llama_connect(context->model->chat->llama, &context->machine, patches->values, tokens);
+    caption_grid_free(patches);
+    if (!is_connected)
         return OUT_OF_MEMORY(error);
     return true;
 }

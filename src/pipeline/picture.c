@@ -33,12 +33,20 @@ static void start_from_grid(picture *picture, caption_context *context, const ca
             owner->name);
 }
 
+static void start_without_picture(picture *picture, caption_context *context) {
+    const caption_model *model = context->model;
+    if (!model->chat)
+        model = language_model_of(model, picture->error);
+    if (model)
+        picture_assign(picture, context, model);
+}
+
 void picture_start(picture *picture, caption_context *context, caption_job *job,
                    const caption_options *options) {
     const caption_model *model = context->model;
     job->result = NULL;
     job->error = (caption_error){0};
-    picture->image = job->image;
+    picture->image = job->image || job->grid ? job->image : options->talk.last_image;
     picture->options = options;
     picture->error = &job->error;
     if (options->language != &model->language) {
@@ -47,10 +55,12 @@ void picture_start(picture *picture, caption_context *context, caption_job *job,
     }
     if (!model_can_caption(model, picture->error))
         return;
-    if (job->image && !job->grid)
+    if (picture->image && !job->grid)
         picture_assign(picture, context, model);
     else if (job->grid && !job->image)
         start_from_grid(picture, context, job->grid);
+    else if (!job->grid && options->question)
+        start_without_picture(picture, context);
     else
         error_set(picture->error, CAPTION_BAD_INPUT, "a job needs either an image or a grid");
 }

@@ -23,7 +23,7 @@ typedef struct {
 } attempt;
 
 typedef struct {
-    const caption_image *image; /* or NULL, if the caller gave a grid */
+    const caption_image *image; /* or NULL, if the caller gave a grid or only a question */
     const caption_options *options;
     caption_error *error; /* after a failure, every later step passes over the picture */
 

@@ -17,7 +17,7 @@ static void encode_for_quick_model(picture *picture) {
 
 static void encode_for_language_model(picture *picture) {
     attempt *language = &picture->language;
-    if (has_failed(picture) || !language->context || language->grid)
+    if (has_failed(picture) || !language->context || language->grid || !picture->image)
         return;
     language->own_grid = encode_views(language->context, picture->image, language->options,
                                       &picture->views, &picture->arena, picture->error);

@@ -55,6 +55,15 @@ bool settings_change_any(const settings *settings) {
     return false;
 }
 
+bool settings_need_language_model(const settings *settings) {
+    static const char *const NAMES[] = {"ask",    "style", "tiles",     "context",
+                                        "schema", "stop",  "max-tokens"};
+    for (int i = 0; i < COUNT_OF(NAMES); i++)
+        if (settings_changes(settings, NAMES[i]))
+            return true;
+    return false;
+}
+
 bool settings_apply(const settings *settings, caption_options *options, caption_error *error) {
     for (int i = 0; caption_option_at(i); i++) {
         const char *name = caption_option_at(i)->name, *text = settings->texts[i];

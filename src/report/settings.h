@@ -23,6 +23,8 @@ int settings_number(const settings *settings, const char *name);
 /* Whether the option was given a value other than its usual one. */
 bool settings_changes(const settings *settings, const char *name);
 bool settings_change_any(const settings *settings);
+/* Whether they ask for what only a language model can do. */
+bool settings_need_language_model(const settings *settings);
 bool settings_apply(const settings *settings, caption_options *options, caption_error *error);
 /* False unless the whole text is a number from 0 to 1. */
 bool read_probability(const char *text, double *value);

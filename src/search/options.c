@@ -112,6 +112,12 @@ static caption_status prepare_text(caption_options *options, const char **text, 
     return copy ? CAPTION_OK : out_of_memory(error);
 }
 
+caption_status options_keep_text(caption_options *options, const char **text,
+                                 caption_error *error) {
+    char *unused = NULL;
+    return prepare_text(options, text, &unused, error);
+}
+
 static caption_status check_for_language_model(const char *text, caption_error *error) {
     if (strlen(text) >= LONGEST_BPE_TEXT)
         return REFUSE(error, "the text is over the limit of %d bytes", LONGEST_BPE_TEXT - 1);
@@ -217,8 +223,8 @@ caption_status caption_options_set_region(caption_options *options, float x, flo
     return CAPTION_OK;
 }
 
-static caption_status require_language_model(const caption_options *options, const char *what,
-                                             caption_error *error) {
+caption_status require_language_model(const caption_options *options, const char *what,
+                                      caption_error *error) {
     if (options->is_for_language_model || options->may_hand_on)
         return CAPTION_OK;
     return REFUSE(error, "this model cannot %s; smolvlm-256m can (caption --pull smolvlm-256m)",
@@ -239,30 +245,13 @@ caption_status caption_options_set_question(caption_options *options, const char
                                             caption_error *error) {
     if (require_language_model(options, "answer questions", error))
         return CAPTION_BAD_OPTION;
-    char *unused = NULL;
-    caption_status status = prepare_text(options, &text, &unused, error);
+    caption_status status = options_keep_text(options, &text, error);
     if (status != CAPTION_OK)
         return status;
-    if (check_for_language_model(text, error) != CAPTION_OK)
-        return CAPTION_BAD_OPTION;
     if (!text[strspn(text, " \t\r\n")])
         return REFUSE(error, "the question is empty");
     options->question = text;
     return CAPTION_OK;
-}
-
-caption_status options_set_context(caption_options *options, const char *text,
-                                   caption_error *error) {
-    options->context = NULL;
-    if (!text[strspn(text, " \t\r\n")])
-        return CAPTION_OK;
-    if (require_language_model(options, "use a context", error))
-        return CAPTION_BAD_OPTION;
-    char *unused = NULL;
-    caption_status status = prepare_text(options, &text, &unused, error);
-    if (status == CAPTION_OK)
-        options->context = text;
-    return status;
 }
 
 caption_status caption_options_set_tiles(caption_options *options, int count,
@@ -292,8 +281,10 @@ int caption_options_input_side(const caption_options *options) {
 }
 
 bool options_need_prose(const caption_options *options) {
-    return options->question || options->context || options->style == CAPTION_STYLE_LONG ||
-           options->tiles > 1;
+    const talk *talk = &options->talk;
+    if (talk->context || talk->turn_count || talk->stop_count || talk->max_tokens)
+        return true;
+    return options->question || options->style == CAPTION_STYLE_LONG || options->tiles > 1;
 }
 
 caption_status options_copy(caption_options *options, const caption_options *from,
@@ -308,7 +299,7 @@ caption_status options_copy(caption_options *options, const caption_options *fro
         status = caption_options_set_question(options, from->question, error);
     if (status == CAPTION_OK)
         status = caption_options_set_style(options, from->style, error);
-    options->context = from->context;
+    options->talk = from->talk;
     options->tiles = from->tiles;
     caption_options_set_listener(options, from->listener, from->listener_data);
     options->beam = from->beam;

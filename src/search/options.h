@@ -20,6 +20,29 @@ typedef struct banned_word {
     const struct banned_word *next;
 } banned_word;
 
+enum { MOST_STOPS = 16, LONGEST_STOP = 256 };
+
+/* One message of a conversation. */
+typedef struct turn {
+    caption_role role;
+    const char *text;
+    const caption_image *const *images;
+    int image_count;
+    struct turn *next;
+} turn;
+
+/* What a caller who talks with a language model adds to the question. */
+typedef struct {
+    const char *context; /* what the caller knows, or a system prompt */
+    turn *first_turn, *last_turn;
+    int turn_count, image_count;
+    size_t text_bytes;
+    const caption_image *last_image;
+    const struct json_schema *schema;
+    const char *stops[MOST_STOPS];
+    int stop_count, max_tokens;
+} talk;
+
 typedef enum { EFFORT_LOW, EFFORT_NORMAL, EFFORT_HIGH } effort;
 
 struct caption_options {
@@ -44,7 +67,7 @@ struct caption_options {
     bool is_for_language_model, may_hand_on; /* its model is one, or can hand on to one */
     caption_style style;
     const char *question;
-    const char *context; /* what the caller knows, or a system prompt */
+    talk talk;
     int tiles;
     caption_text_listener *listener;
     void *listener_data;
@@ -57,8 +80,11 @@ caption_status options_copy(caption_options *options, const caption_options *fro
                             caption_error *error);
 /* Widens the beam, unless that was set, to hold this many captions. */
 caption_status options_set_top(caption_options *options, int top, caption_error *error);
-caption_status options_set_context(caption_options *options, const char *text,
-                                   caption_error *error);
+/* `what` completes "this model cannot". */
+caption_status require_language_model(const caption_options *options, const char *what,
+                                      caption_error *error);
+/* Checks a caller's text, and replaces it with a copy that lasts as long as the options. */
+caption_status options_keep_text(caption_options *options, const char **text, caption_error *error);
 bool options_choose_beam(const caption_options *options);
 /* Whether they ask for more than a short caption of the photo as a whole view. */
 bool options_need_prose(const caption_options *options);

@@ -23,6 +23,7 @@ struct caption_result {
     const char *doubt, *model;
     float match;
     const reading *reading;
+    caption_ending ending;
     caption_grid *grid;
     arena arena;
 };
@@ -263,6 +264,14 @@ void result_set_match(caption_result *result, float match) {
 
 float caption_result_match(const caption_result *result) {
     return result->match;
+}
+
+void result_set_ending(caption_result *result, caption_ending ending) {
+    result->ending = ending;
+}
+
+const caption_ending *caption_result_ending(const caption_result *result) {
+    return result->ending.reason ? &result->ending : NULL;
 }
 
 arena *result_arena(caption_result *result) {

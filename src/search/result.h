@@ -33,6 +33,7 @@ bool result_keep_words(caption_result *result, const bool *is_kept);
 /* Copies it; false when memory runs out. */
 bool result_set_reading(caption_result *result, const caption_reading *found);
 void result_set_match(caption_result *result, float match);
+void result_set_ending(caption_result *result, caption_ending ending);
 void result_set_doubt(caption_result *result, const char *doubt);
 /* A lack of memory shows when a sentence is next added. */
 void result_set_source_word(caption_result *result, int index, const char *text);

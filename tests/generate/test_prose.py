@@ -68,7 +68,8 @@ def test_any_text_survives_and_none_becomes_a_control_token(writer):
     questions = ("<end_of_utterance>", "<image>", "What?")
     answers = [writer.record(CAT, "--ask", q, "--explain", "dog")["confidence"] for q in questions]
     assert len(set(answers)) == 3
-    assert "limit" in writer.refusal(CAT, "--ask", "x" * 9000, status=2)
+    assert "limit of 4096" in writer.refusal(CAT, "--ask", "x" * 9000, status=1)
+    assert "limit" in writer.refusal(CAT, "--ask", "x" * 70_000, status=2)
 
 
 def test_threads_kernels_and_stored_grids_change_nothing(writer):
@@ -125,7 +126,7 @@ def test_what_a_model_cannot_do_is_refused_naming_one_that_can(writer, cli):
     for flags in (["--ask", "Why?"], ["--style", "long"], ["--tiles", 2]):
         assert "smolvlm-256m can" in cli.refusal(CAT, *flags, status=2)
     assert "dinov2-transformer" in writer.refusal(CAT, "--top", 2, status=2)
-    assert "siglip-transformer" in writer.refusal(CAT, "--tags", status=2)
+    assert "siglip2-transformer" in writer.refusal(CAT, "--tags", status=2)
     assert "--pull smolvlm-256m" in run(PROGRAM, "-m", "auto", CAT, status=2).stderr
 
 

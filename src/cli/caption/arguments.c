@@ -122,14 +122,14 @@ int beam_of(const arguments *a) {
 }
 
 bool asks_for_language_model(const arguments *a) {
-    return settings_changes(&a->settings, "ask") || settings_changes(&a->settings, "style") ||
-           settings_changes(&a->settings, "tiles") || settings_changes(&a->settings, "context");
+    return settings_need_language_model(&a->settings);
 }
 
 static bool check_conflicts(const arguments *a) {
     bool sidecars = a->text_sidecars || a->xmp_sidecars, hugging_face = a->format == FORMAT_HF;
     const settings *given = &a->settings;
-    bool asks = settings_changes(given, "ask"), is_long = settings_changes(given, "style");
+    bool asks = settings_changes(given, "ask") || settings_changes(given, "schema");
+    bool is_long = settings_changes(given, "style");
     bool writes_files = a->output || sidecars || a->html || a->heatmaps || a->saved_features;
     bool shapes_captions = settings_change_any(given) || a->record.language || a->record.raw ||
                            a->record.attention || a->tags || a->min_confidence > 0;

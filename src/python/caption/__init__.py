@@ -3,16 +3,18 @@
 >>> Captioner().caption("photo.jpg").text
 """
 
-from ._engines import Captioner, Translator
+from ._engines import Captioner, Chat, Translator
 from ._image import Image
 from ._native import CaptionError, library
 from ._pull import PullProgress, pull
-from ._results import Caption, Grid, PrintedWord, Reading, RunnerUp, Tag, Translation, Word
+from ._results import Caption, Ending, Grid, PrintedWord, Reading, RunnerUp, Tag, Translation, Word
 
 __all__ = [
     "Caption",
     "CaptionError",
     "Captioner",
+    "Chat",
+    "Ending",
     "Grid",
     "Image",
     "PrintedWord",

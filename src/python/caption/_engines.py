@@ -3,12 +3,12 @@
 import ctypes
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from ._batch import in_order
 from ._image import Image
-from ._native import BAD_INPUT, LISTENER, CaptionError, FilePath, Handle, Job, call, library
+from ._native import BAD_INPUT, HANDLE, LISTENER, CaptionError, FilePath, Handle, Job, call, library
 from ._options import Keywords, new_options
 from ._results import Caption, Grid, Translation, read_result, read_sentence
 from ._sources import Source, as_file, is_instance
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 Photo = Source | Image | Grid
+USER, ASSISTANT = range(2)  # caption_role
+CACHE_BYTES = 256_000_000
 
 
 class _Engine:
@@ -64,6 +66,19 @@ class Captioner(_Engine):
         RGB order, an `Image` or a `Grid`. The keywords mean what the command's flags do. `on_text`
         hears a language model's text piece by piece."""
         options = new_options(self._model, keywords)
+        return self._describe_one(_open(photo, options), options, on_text)
+
+    def chat(self, context: str = "") -> "Chat":
+        """Starts a conversation with a language model. `context` is its system prompt."""
+        return Chat(self, context)
+
+    def _describe_one(
+        self,
+        photo: Image | Handle | None,
+        options: Handle,
+        on_text: Callable[[str], object] | None,
+        cache: Handle | None = None,
+    ) -> Caption:
         raised: list[BaseException] = []
 
         def hear(piece: bytes, _: int) -> bool:
@@ -76,9 +91,12 @@ class Captioner(_Engine):
 
         listener = LISTENER(hear)
         library.caption_options_set_listener(options, listener, None)
-        opened = _open(photo, options)
         with self._lock:
-            (result,) = _describe(self._context, [opened], options)
+            library.caption_context_set_cache(self._context, cache)
+            try:
+                (result,) = _describe(self._context, [photo], options)
+            finally:
+                library.caption_context_set_cache(self._context, None)
         if raised:
             raise raised[0]
         if isinstance(result, CaptionError):
@@ -108,6 +126,37 @@ class Captioner(_Engine):
         return in_order(map(_snapshot, photos), self._threads, self._new_context, attempt)
 
 
+class Chat:
+    """A conversation, which remembers its questions, pictures and answers."""
+
+    def __init__(self, captioner: Captioner, context: str = "") -> None:
+        self._captioner, self._context = captioner, context
+        self._messages: list[tuple[int, str, list[Image]]] = []
+        self._cache = Handle("cache", call("cache_new", CACHE_BYTES))
+
+    def ask(
+        self,
+        question: str,
+        *photos: Source | Image,
+        on_text: Callable[[str], object] | None = None,
+        **keywords: "Unpack[Keywords]",
+    ) -> Caption:
+        """Shows any photos, and asks. The keywords are those of `Captioner.caption`, and hold for
+        this answer alone. A question that fails is forgotten."""
+        given = {"context": self._context, **keywords, "ask": question}
+        options = new_options(self._captioner._model, given)
+        side = library.caption_options_input_side(options)
+        shown = [own if isinstance(own, Image) else Image.open(own, side) for own in photos]
+        latest = None
+        for role, text, images in [*self._messages, (USER, "", shown)]:
+            handles = (HANDLE * len(images))(*(own._handle._as_parameter_ for own in images))
+            call("options_add_message", options, role, text.encode(), handles, len(images))
+            latest = images[-1] if images else latest
+        answer = self._captioner._describe_one(latest, options, on_text, self._cache)
+        self._messages += [(USER, question, shown), (ASSISTANT, answer.text, [])]
+        return answer
+
+
 def _open(photo: Photo, options: Handle) -> Image | Handle:
     """An image, or the engine's copy of a grid."""
     if isinstance(photo, Image):
@@ -128,14 +177,14 @@ def _open_or_fail(photo: Photo | CaptionError, options: Handle) -> Image | Handl
 
 
 def _describe(
-    context: Handle, photos: list[Image | Handle], options: Handle
+    context: Handle, photos: Sequence[Image | Handle | None], options: Handle
 ) -> list[Caption | CaptionError]:
     jobs = (Job * len(photos))()
     for job, photo in zip(jobs, photos, strict=True):
         job.options = options._as_parameter_
         if isinstance(photo, Image):
             job.image = photo._handle._as_parameter_
-        else:
+        elif photo is not None:
             job.grid = photo._as_parameter_
     library.caption_describe_batch(context, jobs, len(jobs))
     handles = [Handle("result", job.result) for job in jobs]

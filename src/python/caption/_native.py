@@ -68,6 +68,15 @@ class Reading(ctypes.Structure):
     _fields_ = (("text", c_char_p), ("word_count", c_int), ("size", c_int * 2), ("turn", c_int))
 
 
+class Ending(ctypes.Structure):
+    _fields_ = (
+        ("reason", c_char_p),
+        ("prompt_tokens", c_int),
+        ("written_tokens", c_int),
+        ("cached_tokens", c_int),
+    )
+
+
 class PullProgress(ctypes.Structure):
     _fields_ = (("stage", c_int), ("bytes", c_uint64), ("total_bytes", c_uint64))
 
@@ -118,6 +127,9 @@ SIGNATURES: dict[str, list[Any]] = {  # the result, then the arguments
     "options_set": [c_int, HANDLE, c_char_p, c_char_p, ERROR],
     "options_input_side": [c_int, HANDLE],
     "options_set_listener": [None, HANDLE, LISTENER, c_void_p],
+    "options_add_message": [c_int, HANDLE, c_int, c_char_p, POINTER(HANDLE), c_int, ERROR],
+    "cache_new": [HANDLE, c_size_t, ERROR],
+    "context_set_cache": [None, HANDLE, HANDLE],
     "context_new": [HANDLE, HANDLE, c_int, ERROR],
     "encode": [HANDLE, HANDLE, HANDLE, ERROR],
     "describe_batch": [c_int, HANDLE, POINTER(Job), c_int],
@@ -126,6 +138,7 @@ SIGNATURES: dict[str, list[Any]] = {  # the result, then the arguments
     "result_sentence": [POINTER(Sentence), HANDLE, c_int],
     "result_tag": [POINTER(Tag), HANDLE, c_int],
     "result_model": [c_char_p, HANDLE],
+    "result_ending": [POINTER(Ending), HANDLE],
     "result_doubt": [c_char_p, HANDLE],
     "result_match": [c_float, HANDLE],
     "result_reading": [POINTER(Reading), HANDLE],
@@ -135,7 +148,7 @@ SIGNATURES: dict[str, list[Any]] = {  # the result, then the arguments
     **{f"grid_{size}": [c_int, HANDLE] for size in ("rows", "columns", "channels")},
     **{
         f"{kind}_free": [None, HANDLE]
-        for kind in ("model", "image", "grid", "options", "context", "result")
+        for kind in ("model", "image", "grid", "options", "context", "result", "cache")
     },
 }
 

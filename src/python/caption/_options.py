@@ -1,5 +1,6 @@
 """From the keywords of `caption` to the engine's options, by the engine's own table of them."""
 
+import json
 import operator
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import count, takewhile
@@ -29,6 +30,9 @@ class Keywords(TypedDict, total=False):
     style: str
     ask: str | None
     context: str
+    schema: str | Mapping[str, Any] | None
+    stop: str | Iterable[str] | None
+    max_tokens: int | None
     tiles: int
     effort: str
     read: bool
@@ -43,7 +47,9 @@ def as_texts(keyword: str, value: Any) -> Iterator[str]:
         yield "1" if value else "0"
     elif option.type == REGION:
         yield ",".join(str(float(edge)) for edge in value)
-    elif option.type == LIST and not isinstance(value, str):
+    elif isinstance(value, Mapping) and keyword == "schema":
+        yield json.dumps(value)
+    elif (option.type == LIST or keyword == "stop") and not isinstance(value, str):
         yield from value
     elif option.type == CHOICE:
         choices = tuple(choice.decode() for choice in takewhile(bool, option.choices))

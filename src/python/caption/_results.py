@@ -53,6 +53,16 @@ class Reading:
     turn: int  # the degrees clockwise that make the print upright
 
 
+@dataclass(frozen=True)
+class Ending:
+    """Why a language model's text ended: by itself ("end"), at a "stop" text, or for "length"."""
+
+    reason: str
+    prompt_tokens: int
+    written_tokens: int
+    cached_tokens: int  # of the prompt's, those that it did not have to read again
+
+
 class _Illustrated:
     """Holds a small copy of the photo where `asdict`, `vars` and pickles do not see it."""
 
@@ -75,6 +85,7 @@ class Caption(_Illustrated):
     model: str | None = field(default=None, compare=False)  # that wrote the best caption
     match: float | None = None  # how well it fits the picture, from 0 to 1, if that was checked
     reading: Reading | None = None  # with read=True
+    ending: Ending | None = field(default=None, compare=False)  # if a language model wrote it
 
     def __repr__(self) -> str:
         doubt = f", doubt={self.doubt!r}" if self.doubt else ""
@@ -140,6 +151,14 @@ def read_print(pointer: Any) -> Reading | None:
     return Reading(whole.text.decode(), tuple(words), tuple(whole.size), whole.turn)
 
 
+def read_ending(result: Handle) -> Ending | None:
+    pointer = library.caption_result_ending(result)
+    if not pointer:
+        return None
+    own = pointer.contents
+    return Ending(own.reason.decode(), own.prompt_tokens, own.written_tokens, own.cached_tokens)
+
+
 def read_result(result: Handle, image: Image | None) -> Caption:
     sentences = (library.caption_result_sentence(result, index) for index in count())
     best, *others = map(read_sentence, takewhile(bool, sentences))
@@ -156,6 +175,7 @@ def read_result(result: Handle, image: Image | None) -> Caption:
         match=match if match >= 0 else None,
     )
     best = replace(best, reading=read_print(library.caption_result_reading(result)))
+    best = replace(best, ending=read_ending(result))
     thumbnail = _notebook.thumbnail_of(image) if image else None
     for caption in (best, *others):
         object.__setattr__(caption, "_thumbnail", thumbnail)

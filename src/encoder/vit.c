@@ -1,4 +1,6 @@
-/* A Vision Transformer (Dosovitskiy et al. 2021). */
+/* A Vision Transformer (Dosovitskiy et al. 2021). Merging similar cells (Bolya et al. 2023) would
+ * save a quarter of the work, but a decoder that was trained on all the cells then loses 0.05 of
+ * CIDEr. */
 #include "encoder/encoder.h"
 #include "encoder/stack.h"
 

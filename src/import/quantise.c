@@ -77,7 +77,8 @@ void add_int8_layer(model_writer *writer, const char *name, float_layer layer) {
     arena_free(&scratch);
 }
 
-/* The finest step at which a group keeps to its budget; see "Groups" in docs/model-format.md. */
+/* The finest step at which a group keeps to its budget; see "Groups" in docs/model-format.md.
+ * Weights keep seven bits: that changes 4% of smolvlm-256m's greedy tokens, and four change 34%. */
 static float group_scale(const float *weights) {
     double largest = 1e-18, squares[2] = {0};
     for (int i = 0; i < SCALE_GROUP; i++) {

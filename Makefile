@@ -39,9 +39,9 @@ KERNEL_SOURCES = $(filter-out $(KERNELS_x86_64) $(KERNELS_aarch64),$(call source
                  $(KERNELS_$(ARCH))
 LIBRARY_SOURCES = $(call sources,api pipeline import check generate search decoder encoder text image model) $(KERNEL_SOURCES)
 LIBRARY_OBJECTS = $(call objects,$(LIBRARY_SOURCES))
-PROGRAMS = caption caption-score caption-translate caption-serve
-COMMON_OBJECTS = $(call objects,$(call sources,report cli/common)) $(LIBRARY_OBJECTS)
-PROGRAM_OBJECTS = $(call objects,$(call sources,report cli/common cli/caption))
+PROGRAMS = caption caption-score caption-translate caption-serve caption-find
+COMMON_OBJECTS = $(call objects,$(call sources,catalogue report cli/common)) $(LIBRARY_OBJECTS)
+PROGRAM_OBJECTS = $(call objects,$(call sources,catalogue report cli/common cli/caption))
 
 .PHONY: all library setup demo venv install uninstall dist clean FORCE
 .DELETE_ON_ERROR:
@@ -74,20 +74,25 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/flags
 
 $(call objects,src/model/places.c src/image/apart.c): $(BUILD)/prefix
 $(call objects,src/report/canvas.c src/report/viewer.c): $(wildcard src/report/assets/*)
-$(call objects,src/cli/caption/arguments.c src/cli/score/main.c src/cli/translate/main.c src/cli/serve/main.c): $(wildcard src/cli/*/usage.txt)
+$(call objects,src/cli/caption/arguments.c src/cli/score/main.c src/cli/translate/main.c src/cli/serve/main.c src/cli/find/request.c): $(wildcard src/cli/*/usage.txt)
 $(call objects,src/check/tags.c): src/check/sensitive_tags.txt
 $(call objects,src/base/tag_words.c): src/base/tag_words.txt
 $(call objects,src/generate/template.c): src/generate/smolvlm_template.json
 $(call objects,src/serve/page.c): $(wildcard src/report/assets/* src/serve/assets/*)
 $(call objects,src/score/pointing.c): src/score/synonyms.txt
 
+# Finding is part of the library too. The linker takes from the archive only the reports that it needs.
+FINDING = $(call objects,$(call sources,catalogue)) $(BUILD)/reports.a
+$(BUILD)/reports.a: $(call objects,$(call sources,report))
+	@rm -f $@ && $(AR) rcs $@ $^
+
 # One object whose hidden names are made local, so that none can clash with a client's.
-$(BUILD)/libcaption.a: $(LIBRARY_OBJECTS)
+$(BUILD)/libcaption.a: $(LIBRARY_OBJECTS) $(FINDING)
 	@$(CC) -r $^ -o $(BUILD)/libcaption.o
 	@$$($(CC) -print-prog-name=objcopy) --localize-hidden $(BUILD)/libcaption.o
 	@$(AR) rcs $@ $(BUILD)/libcaption.o
 
-$(BUILD)/libcaption.so: $(LIBRARY_OBJECTS)
+$(BUILD)/libcaption.so: $(LIBRARY_OBJECTS) $(FINDING)
 	@$(LINK) -shared -Wl,-soname,$(SONAME) $^ $(LIBS) -o $@
 	@ln -sf libcaption.so $(BUILD)/$(SONAME)
 
@@ -95,6 +100,7 @@ $(BUILD)/caption: $(PROGRAM_OBJECTS) $(LIBRARY_OBJECTS)
 $(BUILD)/caption-score: $(call objects,$(call sources,score cli/score)) $(COMMON_OBJECTS)
 $(BUILD)/caption-translate: $(call objects,$(call sources,cli/translate)) $(COMMON_OBJECTS)
 $(BUILD)/caption-serve: $(call objects,$(call sources,serve cli/serve)) $(COMMON_OBJECTS)
+$(BUILD)/caption-find: $(call objects,$(call sources,cli/find)) $(COMMON_OBJECTS)
 $(BUILD)/caption-serve: LIBS += $(SERVER_LIBS)
 $(PROGRAMS:%=$(BUILD)/%):
 	@$(LINK) $^ $(PROGRAM_LIBS) -o $@

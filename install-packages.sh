@@ -8,10 +8,10 @@ for group in "$@"; do
     build) wanted="$wanted gcc libc6-dev libstb-dev libopenblas-dev libcjson-dev libjpeg-dev
         libwebp-dev libheif-dev libtiff-dev libutf8proc-dev libxxhash-dev libcurl4-openssl-dev
         libssl-dev ca-certificates pkg-config liblcms2-dev libraw-dev libxml2-dev
-        libvips42 libtesseract5 tesseract-ocr-eng libmicrohttpd-dev libisal-dev" ;;
+        libvips42 libtesseract5 tesseract-ocr-eng libmicrohttpd-dev libisal-dev libsqlite3-dev" ;;
     python) wanted="$wanted python3 python3-venv ca-certificates" ;;
     test) wanted="$wanted time libimage-exiftool-perl exiv2 libjpeg-turbo-progs libjxl-tools
-        libheif-examples libavif-bin tesseract-ocr tesseract-ocr-rus fonts-dejavu-core" ;;
+        libheif-examples libavif-bin ffmpeg tesseract-ocr tesseract-ocr-rus fonts-dejavu-core" ;;
     test-all) wanted="$wanted git pkg-config chromium default-jre-headless qemu-user
         gcc-aarch64-linux-gnu libc6-dev-arm64-cross iproute2 wordnet-base" ;;
     managers) wanted="$wanted digikam libqt5sql5-sqlite darktable xvfb xauth xdotool" ;;

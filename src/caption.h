@@ -426,6 +426,123 @@ const char *caption_result_model(const caption_result *result);
 const caption_grid *caption_result_grid(const caption_result *result);
 void caption_result_free(caption_result *result);
 
+/* ---- Vectors. A model with a text tower puts pictures and texts in one space, as vectors of
+ * length one. The cosine of two vectors is the sum of their values' products. ---- */
+
+/* The model whose vectors this one gives: itself, an installed one, or NULL. `model` owns it. */
+const caption_model *caption_model_checker(const caption_model *model);
+/* The number of values in each of those vectors, or 0. */
+int caption_model_vector_width(const caption_model *model);
+/* The cosine from which two pictures count as alike. */
+float caption_model_alike(const caption_model *model);
+/* Both fill `vector`. Only a text's first fifty words or so count. */
+caption_status caption_embed_text(caption_context *context, const char *text, float *vector,
+                                  caption_error *error);
+caption_status caption_embed_image(caption_context *context, const caption_image *image,
+                                   float *vector, caption_error *error);
+/* The vector of the picture, or of the options' region; NULL if it was not made on the way. */
+const float *caption_result_vector(const caption_result *result);
+/* Saves checking the finished caption, so that results have a vector and no match. */
+void caption_options_skip_match(caption_options *options, bool skips);
+/* As caption_check, for a picture whose vector is known. */
+caption_status caption_check_vector(caption_context *context, const float *picture,
+                                    const char *text, caption_verdict *verdict,
+                                    caption_error *error);
+/* How well a picture suits a query, in log-odds, is `gain` times their cosine plus `shift`. */
+caption_status caption_query_scale(caption_context *context, float *gain, float *shift,
+                                   caption_error *error);
+/* Where the picture matches a text in any language. The result has one sentence of one word, which
+ * is the whole text, and that word's attention is the map. */
+caption_result *caption_locate(caption_context *context, const caption_image *image,
+                               const char *text, caption_error *error);
+
+/* ---- Finding photos, through an index in SQLite. See docs/finding.md. ----
+ *
+ * An index serves one thread at a time, and any number of them, in any process, may share a file.
+ * These functions abort if there is no memory for even a file's name. */
+
+typedef struct caption_index caption_index;
+typedef struct caption_entries caption_entries;
+
+/* This structure will never grow. All but the folders may be zero. */
+typedef struct {
+    const char *const *folders; /* that are refreshed and searched; a photo may stand for one */
+    int folder_count;
+    const char *excluded; /* a folder within them to pass over */
+    const char *file;     /* NULL for the one in the user's cache */
+    const char *read;     /* the languages of any print to read, such as "eng,deu" */
+    int threads;          /* 0 means every available core */
+    bool has_videos;
+} caption_index_setup;
+
+/* The model must have a checker, and must outlive the index. */
+caption_index *caption_index_open(const caption_model *model, const caption_index_setup *setup,
+                                  caption_error *error);
+void caption_index_free(caption_index *index);
+
+/* The library owns this structure and may add members at its end. */
+typedef struct {
+    size_t done, total;  /* of the files that need work */
+    const char *path;    /* of the one that was just done */
+    const char *failure; /* why that one cannot be indexed, or NULL */
+} caption_index_progress;
+
+/* Returns false to fail with CAPTION_STOPPED; what is done is kept. Calls come from any thread, one
+ * at a time. */
+typedef bool caption_index_listener(const caption_index_progress *progress, void *data);
+/* Brings the index up to date with the folders. A file that cannot be read fails nothing.
+ * `listener` may be NULL. */
+caption_status caption_index_refresh(caption_index *index, caption_index_listener *listener,
+                                     void *data, caption_error *error);
+/* Gives a match to each entry that has none, which a refresh leaves out for speed. */
+caption_status caption_index_check(caption_index *index, caption_index_listener *listener,
+                                   void *data, caption_error *error);
+/* Reads one entry's sidecars again, and checks its caption. */
+caption_status caption_index_update(caption_index *index, int64_t id, caption_error *error);
+
+/* This structure will never grow. With none of its first three members, every entry is found, in
+ * the order of the paths. */
+typedef struct {
+    const char *text;
+    const char *like_file;      /* a photo anywhere, which is not itself found */
+    int64_t like_id;            /* or an entry */
+    const char *after, *before; /* taken from, and until, the start of "2024", "2024-05" or a day */
+    size_t limit;               /* 0 for none */
+    float min_score;            /* CAPTION_GOOD_SCORE keeps only what matches well */
+} caption_query;
+
+#define CAPTION_GOOD_SCORE 0.5f
+
+/* The library owns this structure and may add members at its end. */
+typedef struct {
+    int64_t id;          /* from 1; it follows a photo that is moved, and is never used again */
+    const char *path;    /* below its folder as that was given */
+    const char *caption; /* a person's own if there is one, and otherwise the model's */
+    const char *model_caption;
+    const char *const *tags; /* likewise, with NULL after the last */
+    const char *const *model_tags;
+    const char *text;  /* that was read in the picture, or NULL */
+    const char *taken; /* as "2024-05-31T18:04:09" */
+    const char *doubt; /* as caption_result_doubt gives it, of `caption` */
+    float match;       /* of `caption`; negative until it is checked */
+    float score;       /* for the query, from 0 to 1 */
+    double moment;     /* seconds into a video, whose scene there gives `caption`; else -1 */
+    bool is_edited;    /* `caption` is a person's */
+} caption_entry;
+
+/* Whether the query is well formed, and any photo that it names can be read. It needs no index. */
+caption_status caption_query_check(const caption_query *query, caption_error *error);
+/* The best first. */
+caption_entries *caption_index_find(caption_index *index, const caption_query *query,
+                                    caption_error *error);
+/* The one entry with this id, or none if the folders hold no such entry. */
+caption_entries *caption_index_get(caption_index *index, int64_t id, caption_error *error);
+/* NULL past the last. */
+const caption_entry *caption_entries_at(const caption_entries *entries, size_t position);
+void caption_entries_free(caption_entries *entries);
+/* The entry's photo, or its video's frame at its moment. */
+caption_image *caption_entry_image(const caption_entry *entry, int min_side, caption_error *error);
+
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }

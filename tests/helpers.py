@@ -11,6 +11,7 @@ from PIL import Image
 ROOT = Path(__file__).parent.parent
 BUILD = ROOT / os.environ.get("CAPTION_BUILD", "build")
 PROGRAM = BUILD / "caption"
+FIND = BUILD / "caption-find"
 TRANSLATE = BUILD / "caption-translate"
 SAMPLES = ROOT / "samples"
 CAT = SAMPLES / "cat.jpg"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 # From the bottom. A folder includes only itself, those before it, and caption.h.
 LAYERS = """platform base kernels model image text encoder decoder search generate check import
-    pipeline api score report serve cli/common""".split()
+    pipeline api score report catalogue serve cli/common""".split()
 # What stands above the library reaches it only through caption.h. It shares these three, which
 # know nothing of models.
 LIBRARY = LAYERS[: LAYERS.index("api") + 1]

@@ -33,7 +33,7 @@ bool caption_model_can(const caption_model *model, caption_ability ability) {
     case CAPTION_CAN_TRANSLATE:
         return model->text_encoder != NULL;
     case CAPTION_CAN_CHECK:
-        return model->encoder && checking_model_of(model);
+        return checking_model_of(model) != NULL;
     }
     return false;
 }

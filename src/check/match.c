@@ -22,6 +22,16 @@ match_rules match_rules_read(model_reader *reader) {
     rules.tag_weights[0] = read_rule(reader, "tag_word", -LARGEST, LARGEST);
     rules.tag_weights[1] = read_rule(reader, "tag_score", -LARGEST, LARGEST);
     rules.tag_weights[2] = read_rule(reader, "tag_shift", -LARGEST, LARGEST);
+    /* A model with no numbers for queries judges them as it does captions. */
+    const cJSON *query = member(reader->file->header, "query");
+    rules.query_gain = rules.gain;
+    rules.query_shift = rules.shift;
+    rules.alike = 0.5f;
+    if (query) {
+        rules.alike = read_float(reader, member(query, "alike"), "alike", 0, 0.99f);
+        rules.query_gain = read_float(reader, member(query, "gain"), "gain", 0, LARGEST);
+        rules.query_shift = read_float(reader, member(query, "shift"), "shift", -LARGEST, LARGEST);
+    }
     return rules;
 }
 

@@ -15,6 +15,8 @@ typedef struct {
     float unsure_word;   /* the probability below which a telling word ends its sentence */
     /* From the logarithm of a tag's probability, its name's score and 1, to its log-odds. */
     float tag_weights[3];
+    float query_gain, query_shift; /* from a logit to the log-odds that a search has found it */
+    float alike;                   /* the cosine from which two pictures are */
 } match_rules;
 
 match_rules match_rules_read(model_reader *reader);
@@ -29,7 +31,7 @@ typedef struct {
 /* A picture that texts can be matched with. */
 typedef struct {
     matcher *matcher; /* NULL if there is none */
-    float *vector;
+    const float *vector;
 } match_target;
 
 matcher *matcher_new(const match_rules *rules, text_tower *tower, const memory_spec *memory,

@@ -26,6 +26,23 @@ static void apply(const memory_head *self, const linear *linear, const float *in
     linear_apply(linear, &self->workspace, input, linear->inputs, rows, output);
 }
 
+/* From the heads' values, which are in `hidden`, to a unit vector. */
+static void finish_vector(const memory_head *self) {
+    const memory_spec *spec = self->spec;
+    const kernels *kernels = self->workspace.machine->kernels;
+    int width = spec->shape.width;
+    apply(self, &spec->project, self->hidden, 1, self->vector);
+
+    kernels->normalise(&spec->mlp_norm, self->vector, 1, self->hidden);
+    apply(self, &spec->mlp_up, self->hidden, 1, self->intermediate);
+    kernels->tanh_gelu(self->intermediate, spec->shape.hidden_width);
+    apply(self, &spec->mlp_down, self->intermediate, 1, self->hidden);
+    kernels->add(self->vector, self->hidden, width);
+    float length = sqrtf(kernels->dot(self->vector, self->vector, width)) + 1e-12f;
+    for (int i = 0; i < width; i++)
+        self->vector[i] /= length;
+}
+
 /* SigLIP's attention pool. It is here, and not in the encoder, so that a region has its own. */
 static void pool_cells(const memory_head *self, const float *grid, const float *cell_bias) {
     const memory_spec *spec = self->spec;
@@ -46,16 +63,7 @@ static void pool_cells(const memory_head *self, const float *grid, const float *
     apply(self, &spec->value, self->pooled, heads, self->intermediate);
     for (size_t i = 0; i < (size_t)width; i++) /* each head keeps its own part of the values */
         self->hidden[i] = self->intermediate[i / head_width * width + i];
-    apply(self, &spec->project, self->hidden, 1, self->vector);
-
-    kernels->normalise(&spec->mlp_norm, self->vector, 1, self->hidden);
-    apply(self, &spec->mlp_up, self->hidden, 1, self->intermediate);
-    kernels->tanh_gelu(self->intermediate, spec->shape.hidden_width);
-    apply(self, &spec->mlp_down, self->intermediate, 1, self->hidden);
-    kernels->add(self->vector, self->hidden, width);
-    float length = sqrtf(kernels->dot(self->vector, self->vector, width)) + 1e-12f;
-    for (int i = 0; i < width; i++)
-        self->vector[i] /= length;
+    finish_vector(self);
 }
 
 /* Kinds compete with kinds, and things with things. A parent also gets its children's shares. */
@@ -124,6 +132,17 @@ static void describe_slot(const memory_head *self, int entry, float *features) {
 void memory_score(memory_head *self, const float *grid, const float *cell_bias) {
     pool_cells(self, grid, cell_bias);
     share_out(self);
+}
+
+void memory_pool_part(memory_head *self, const float *grid, const float *weights) {
+    const memory_spec *spec = self->spec;
+    int cells = cell_count(spec->grid.shape), width = spec->shape.width;
+    memcpy(self->weights, weights, cells * sizeof *weights);
+    self->workspace.machine->kernels->mix_rows((matrix){self->weights, cells}, 1, grid,
+                                               spec->grid.shape.channels, cells, width,
+                                               (matrix){self->pooled, width});
+    apply(self, &spec->value, self->pooled, 1, self->hidden);
+    finish_vector(self);
 }
 
 void memory_retrieve(memory_head *self, const float *grid, const float *cell_bias,

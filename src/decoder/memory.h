@@ -67,7 +67,9 @@ typedef struct {
 memory_head memory_head_new(const memory_spec *spec, const machine *machine, arena *arena);
 /* Leaves `vector`, `scores` and `shares` in the head. `cell_bias` may be NULL. */
 void memory_score(memory_head *head, const float *grid, const float *cell_bias);
-/* Does the same, and also leaves `features`. */
+/* Leaves only `vector`, of cells that are mixed by these weights, which sum to one. */
+void memory_pool_part(memory_head *head, const float *grid, const float *weights);
+/* Does what memory_score does, and also leaves `features`. */
 void memory_retrieve(memory_head *head, const float *grid, const float *cell_bias,
                      retrieval *found);
 

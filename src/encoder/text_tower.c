@@ -194,5 +194,9 @@ const float *text_embed(text_embedder *self, const char *text, caption_error *er
 
 float text_match_logit(const text_embedder *self, const float *picture, const float *text) {
     float cosine = self->workspace.machine->kernels->dot(picture, text, text_vector_width(self));
+    return text_logit_of(self, cosine);
+}
+
+float text_logit_of(const text_embedder *self, float cosine) {
     return cosine * *self->tower->logit_scale + *self->tower->logit_bias;
 }

@@ -33,5 +33,7 @@ int text_vector_width(const text_embedder *embedder);
 const float *text_embed(text_embedder *embedder, const char *text, caption_error *error);
 /* The model's own log-odds that a picture and a text belong together, from their unit vectors. */
 float text_match_logit(const text_embedder *embedder, const float *picture, const float *text);
+/* The same, from those vectors' cosine. */
+float text_logit_of(const text_embedder *embedder, float cosine);
 
 #endif

@@ -3,7 +3,7 @@
 #include "check/prune.h"
 #include "pipeline/grid_owner.h"
 
-static matcher *matcher_of(caption_context *context, caption_error *error) {
+matcher *matcher_of(caption_context *context, caption_error *error) {
     const caption_model *model = context->model;
     if (!context->matcher)
         context->matcher = matcher_new(&model->match, model->text_tower, model->decoder->memory,

@@ -4,6 +4,8 @@
 
 #include "pipeline/picture.h"
 
+/* That of a context whose model has a text tower, made on first need. */
+matcher *matcher_of(caption_context *context, caption_error *error);
 /* Gives the picture its `target`, if a model that can check it is installed, and has that model
  * weigh its tags. Does nothing a second time. */
 void prepare_checks(caption_context *context, picture *picture);

@@ -35,12 +35,9 @@ static const caption_model *add_other(other_model **list, const char *path) {
     return added->model;
 }
 
-/* An installed captioner, opened on first need and kept with `model`; or NULL. */
-static const caption_model *other_named(const caption_model *model, const char *name) {
+/* A captioner, opened on first need and kept with `model`; or NULL. */
+static const caption_model *other_at(const caption_model *model, const char *path) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    char path[PATH_MAX];
-    if (strchr(name, '/') || !find_installed(name, MODEL_SUFFIX, path))
-        return NULL;
     pthread_mutex_lock(&lock);
     const other_model *known = *model->others;
     while (known && strcmp(known->path, path) != 0)
@@ -48,6 +45,13 @@ static const caption_model *other_named(const caption_model *model, const char *
     const caption_model *found = known ? known->model : add_other(model->others, path);
     pthread_mutex_unlock(&lock);
     return found && model_can_caption(found, NULL) ? found : NULL;
+}
+
+static const caption_model *other_named(const caption_model *model, const char *name) {
+    char path[PATH_MAX];
+    if (strchr(name, '/') || !find_installed(name, MODEL_SUFFIX, path))
+        return NULL;
+    return other_at(model, path);
 }
 
 /* A model that was renamed since it was made is not found by the name in its grids. */
@@ -117,10 +121,16 @@ caption_grid *caption_grid_open(const caption_model *model, const char *path,
 }
 
 const caption_model *checking_model_of(const caption_model *model) {
+    if (!model->encoder)
+        return NULL;
     if (model->text_tower)
         return model;
     const caption_model *found = other_named(model, CAPTION_CHECKING_MODEL);
     return found && found->text_tower ? found : NULL;
+}
+
+const caption_model *quick_model_of(const caption_model *model) {
+    return other_at(model, model->path);
 }
 
 const caption_model *language_model_of(const caption_model *model, caption_error *error) {

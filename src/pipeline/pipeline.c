@@ -80,7 +80,7 @@ void pipeline_write(caption_context *context, picture *pictures, int count) {
     draft_with_language_model(pictures, count);
     for (int i = 0; i < count; i++) {
         choose_draft(&pictures[i]);
-        if (!pictures[i].options->question)
+        if (!pictures[i].options->question && !pictures[i].options->skips_match)
             check_attempt(&pictures[i], chosen_attempt(&pictures[i]));
     }
 }
@@ -106,6 +106,10 @@ caption_result *pipeline_conclude(picture *picture) {
     }
     if (picture->options->reads)
         has_room &= result_set_reading(result, &picture->reading->public);
+    const match_target *target = &picture->target;
+    if (target->matcher)
+        has_room &=
+            result_set_vector(result, target->vector, text_vector_width(target->matcher->embedder));
     if (!has_room) {
         (void)OUT_OF_MEMORY(picture->error);
         return NULL;

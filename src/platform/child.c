@@ -38,12 +38,17 @@ bool channel_receive(channel channel, void *bytes, size_t size) {
     return true;
 }
 
-static bool connect_streams(posix_spawn_file_actions_t *actions, int socket) {
-    int failure = posix_spawn_file_actions_adddup2(actions, socket, STDIN_FILENO);
-    failure |= posix_spawn_file_actions_addopen(actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-#ifndef __SANITIZE_ADDRESS__ /* whose reports must be seen */
-    failure |= posix_spawn_file_actions_addopen(actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+/* The socket becomes the child's descriptor `stream`, and its other two lead nowhere. */
+static bool connect_streams(posix_spawn_file_actions_t *actions, int socket, int stream) {
+    int failure = posix_spawn_file_actions_adddup2(actions, socket, stream);
+    for (int other = STDIN_FILENO; other <= STDERR_FILENO; other++) {
+#ifdef __SANITIZE_ADDRESS__ /* whose reports from a program of ours must be seen */
+        if (other == STDERR_FILENO && stream == STDIN_FILENO)
+            continue;
 #endif
+        if (other != stream)
+            failure |= posix_spawn_file_actions_addopen(actions, other, "/dev/null", O_RDWR, 0);
+    }
     return failure == 0;
 }
 
@@ -64,35 +69,43 @@ static char **child_environment(void) {
 }
 
 /* In a group of its own, it outlives a signal to the parent's group for long enough to tidy up. */
-static bool spawn(pid_t *process, const char *program, int socket) {
+static bool spawn(pid_t *process, char *const *arguments, int socket, int stream) {
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
     posix_spawn_file_actions_init(&actions);
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-    char *const arguments[] = {(char *)program, NULL};
     char **variables = child_environment();
-    bool started = variables && connect_streams(&actions, socket);
+    bool started = variables && connect_streams(&actions, socket, stream);
     if (started)
-        started = posix_spawn(process, program, &actions, &attributes, arguments, variables) == 0;
+        started =
+            posix_spawnp(process, *arguments, &actions, &attributes, arguments, variables) == 0;
     free(variables);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return started;
 }
 
-bool child_start(child *child, const char *program) {
+static bool start(child *child, const char *const *arguments, int stream) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return false;
     pid_t process = 0;
-    bool started = spawn(&process, program, ends[1]);
+    bool started = spawn(&process, (char *const *)arguments, ends[1], stream);
     close(ends[1]);
     if (!started)
         close(ends[0]);
     child->process = process;
     child->channel = (channel){ends[0], ends[0]};
     return started;
+}
+
+bool child_start(child *child, const char *program) {
+    return start(child, (const char *[]){program, NULL}, STDIN_FILENO);
+}
+
+bool child_run(child *child, const char *const *arguments, child_stream stream) {
+    return start(child, arguments, stream == CHILD_OUTPUT ? STDOUT_FILENO : STDERR_FILENO);
 }
 
 /* A program that reaps every child itself makes waitid fail, and that too is an end. */

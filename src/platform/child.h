@@ -26,6 +26,10 @@ typedef struct {
 
 /* The child prints nowhere, and a terminal's Ctrl-C does not reach it. */
 bool child_start(child *child, const char *program);
+typedef enum { CHILD_OUTPUT, CHILD_MESSAGES } child_stream;
+/* Any program on the PATH, with no shell between. It reads nothing, and the channel gets one of its
+ * two streams. The arguments start with its name and end with NULL. */
+bool child_run(child *child, const char *const *arguments, child_stream stream);
 /* Whether, within that time, channel_receive has something to read or an end to find. */
 bool child_is_ready(const child *child, int milliseconds);
 void child_kill(const child *child);

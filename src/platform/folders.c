@@ -8,6 +8,7 @@
 #include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 const char *own_folder(char *path) {
@@ -28,6 +29,10 @@ bool cache_path(const char *below, char *path) {
     if (!home)
         return false;
     return snprintf(path, PATH_MAX, "%s/.cache/%s", home, below) < PATH_MAX;
+}
+
+void keep_private(const char *folder) {
+    chmod(folder, S_IRWXU);
 }
 
 void make_scratch_folder(const char *name, char *path) {

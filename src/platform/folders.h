@@ -8,6 +8,8 @@
 const char *own_folder(char *path);
 /* A place in the user's cache; false if there is no cache. */
 bool cache_path(const char *below, char *path);
+/* Closes a folder to other users. */
+void keep_private(const char *folder);
 
 /* Makes a private folder, where this process's libraries then put their temporary files. Call it
  * before any thread starts. `path` is left empty if there is nowhere to make one. */

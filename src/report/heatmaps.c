@@ -267,3 +267,18 @@ bool write_heatmaps(sink *sink, const caption_image *photo, const caption_senten
         return false;
     return write_sheet(sink, photo, sentence, error);
 }
+
+bool write_word_map(sink *sink, const char *name, const caption_image *photo,
+                    const caption_sentence *sentence, int length, caption_error *error) {
+    caption_image *fitted = fit_image(photo, length, error);
+    if (!fitted)
+        return false;
+    canvas picture = {0};
+    bool written = canvas_init(&picture, caption_image_width(fitted), caption_image_height(fitted),
+                               0, error) &&
+                   draw_overlay(&picture, 0, 0, fitted, sentence, 0, error) &&
+                   write_png(sink, name, &picture, error);
+    free(picture.pixels);
+    caption_image_free(fitted);
+    return written;
+}

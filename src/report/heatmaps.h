@@ -16,5 +16,8 @@ bool write_heatmaps(sink *sink, const caption_image *photo, const caption_senten
 /* One overlay with the box of every recognised word, the brighter the surer. */
 bool write_print_map(sink *sink, const caption_image *photo, const caption_reading *print,
                      int length, caption_error *error);
+/* The overlay of a sentence's first word alone. */
+bool write_word_map(sink *sink, const char *name, const caption_image *photo,
+                    const caption_sentence *sentence, int length, caption_error *error);
 
 #endif

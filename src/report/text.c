@@ -12,6 +12,13 @@ void *must(void *allocation) {
     abort();
 }
 
+void *with_room(void *items, size_t count, size_t *room, size_t item_size) {
+    if (count < *room)
+        return items;
+    *room = 2 * *room + 16;
+    return must(realloc(items, *room * item_size));
+}
+
 char *format_list(const char *pattern, va_list arguments) {
     char *text;
     if (vasprintf(&text, pattern, arguments) < 0)

@@ -17,6 +17,8 @@ static inline void free_pointer(void *variable) {
 /* A main sets this, and it does not return. What is as large as a picture fails with an error. */
 extern void (*on_no_memory)(void);
 __attribute__((returns_nonnull)) void *must(void *allocation);
+/* A list of `count` items that has `room`, grown if need be to take one more. */
+void *with_room(void *items, size_t count, size_t *room, size_t item_size);
 PRINTF_LIKE(1) __attribute__((returns_nonnull)) char *format(const char *pattern, ...);
 __attribute__((returns_nonnull)) char *format_list(const char *pattern, va_list arguments);
 /* A copy with U+FFFD for each byte that is not UTF-8. */

@@ -274,6 +274,10 @@ void caption_options_keep_grid(caption_options *options, bool keeps) {
     options->keeps_grid = keeps;
 }
 
+void caption_options_skip_match(caption_options *options, bool skips) {
+    options->skips_match = skips;
+}
+
 int caption_options_input_side(const caption_options *options) {
     if (options->reads)
         return 0;

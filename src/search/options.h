@@ -59,7 +59,7 @@ struct caption_options {
     float *cell_bias;          /* [cells], or NULL */
     float region[4];           /* that it stands for */
     const given_words *source; /* in a translation, the words that the cells stand for */
-    bool keeps_grid;
+    bool keeps_grid, skips_match;
     bool reads;                 /* whether the result is to have the picture's print */
     const char *read_languages; /* as in "eng+deu", or NULL for English */
 

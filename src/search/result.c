@@ -24,6 +24,7 @@ struct caption_result {
     float match;
     const reading *reading;
     caption_ending ending;
+    float *vector;
     caption_grid *grid;
     arena arena;
 };
@@ -256,6 +257,17 @@ bool result_set_reading(caption_result *result, const caption_reading *found) {
 
 const caption_reading *caption_result_reading(const caption_result *result) {
     return result->reading ? &result->reading->public : NULL;
+}
+
+bool result_set_vector(caption_result *result, const float *vector, int width) {
+    result->vector = arena_alloc(&result->arena, width, sizeof *vector);
+    if (result->vector)
+        memcpy(result->vector, vector, width * sizeof *vector);
+    return result->vector != NULL;
+}
+
+const float *caption_result_vector(const caption_result *result) {
+    return result->vector;
 }
 
 void result_set_match(caption_result *result, float match) {

@@ -32,6 +32,8 @@ bool result_add_tag(caption_result *result, int index, const char *text, float p
 bool result_keep_words(caption_result *result, const bool *is_kept);
 /* Copies it; false when memory runs out. */
 bool result_set_reading(caption_result *result, const caption_reading *found);
+/* Likewise. */
+bool result_set_vector(caption_result *result, const float *vector, int width);
 void result_set_match(caption_result *result, float match);
 void result_set_ending(caption_result *result, caption_ending ending);
 void result_set_doubt(caption_result *result, const char *doubt);

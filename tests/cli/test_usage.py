@@ -82,6 +82,7 @@ def test_bad_usage_gets_one_line(cli, flags, cause):
     ("name", "source", "count"),
     [
         ("caption", "caption/arguments.c", 30),
+        ("caption-find", "find/request.c", 17),
         ("caption-score", "score/main.c", 1),
         ("caption-translate", "translate/main.c", 6),
     ],

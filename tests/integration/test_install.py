@@ -69,6 +69,14 @@ def test_the_command_finds_its_model_wherever_the_tree_is(home, expected):
     assert (home / "prefix/share/man/man1/caption.1").exists()
 
 
+def test_every_installed_form_has_caption_find(home):
+    assert (home / "prefix/share/man/man1/caption-find.1").exists()
+    for folder in ("moved/usr", "from-wheel"):
+        env = {"PYTHONPATH": str(home / folder), "HOME": os.getcwd()}
+        done = run(home / folder / "bin/caption-find", "a cat", ".", env=env, status=2)
+        assert "caption --pull siglip2-transformer" in done.stderr
+
+
 def test_the_probes_are_installed_with_their_models(home):
     for models in (home / "prefix/share/caption/models", home / "from-wheel/caption/models"):
         assert (models / "siglip-transformer.probes.json").exists()

@@ -125,6 +125,22 @@ bool asks_for_language_model(const arguments *a) {
     return settings_need_language_model(&a->settings);
 }
 
+static bool check_finding(const arguments *a) {
+    bool has_no_files = a->features || reads_stdin(a);
+    if (a->videos && (has_no_files || a->check))
+        return complain(NULL, "--videos cannot be used with stdin, --features or --check");
+    if (!a->fills_index)
+        return true;
+    if (has_no_files || a->check || a->undo || a->pull || a->list_models)
+        return complain(NULL, "--index needs a run that captions photos' files");
+    const settings *given = &a->settings;
+    if (settings_changes(given, "ask") || settings_changes(given, "region") ||
+        settings_changes(given, "explain"))
+        return complain(NULL, "--index keeps a caption of each whole photo, so it cannot take "
+                              "--ask, --region or --explain");
+    return true;
+}
+
 static bool check_conflicts(const arguments *a) {
     bool sidecars = a->text_sidecars || a->xmp_sidecars, hugging_face = a->format == FORMAT_HF;
     const settings *given = &a->settings;
@@ -245,7 +261,8 @@ static bool settle(arguments *a, const raw_flags *raw) {
         return false;
     if (!settle_sidecars(a))
         return false;
-    return check_conflicts(a);
+    a->fills_index |= a->index_file != NULL;
+    return check_finding(a) && check_conflicts(a);
 }
 
 int parse_arguments(int argc, char **argv, arguments *a) {
@@ -255,6 +272,7 @@ int parse_arguments(int argc, char **argv, arguments *a) {
         {"files-from", .text = &a->files_from},
         {"null", '0', .on = &a->nul_separated},
         {"features", .on = &a->features},
+        {"videos", .on = &a->videos},
         {"shard", .text = &raw.shard},
         {"output", 'o', .text = &a->output},
         {"format", .text = &raw.format},
@@ -266,6 +284,8 @@ int parse_arguments(int argc, char **argv, arguments *a) {
         {"heatmap-size", .number = &a->heatmap_size, 16, LARGEST_HEATMAP},
         {"html", .text = &a->html},
         {"save-features", .text = &a->saved_features},
+        {"index", .on = &a->fills_index},
+        {"index-file", .text = &a->index_file},
         {"resume", .on = &a->resume},
         {"sidecars", .on = &a->text_sidecars},
         {"sidecar-ext", .text = &a->sidecar_extension},

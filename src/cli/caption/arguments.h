@@ -10,7 +10,7 @@ typedef struct {
     char **paths;
     int path_count;
     const char *files_from;
-    bool nul_separated, features;
+    bool nul_separated, features, videos;
     int shard, shard_count; /* from 1 */
 
     const char *model;
@@ -24,6 +24,8 @@ typedef struct {
     record_style record;
     const char *heatmaps, *html, *saved_features;
     int heatmap_size;
+    bool fills_index;
+    const char *index_file; /* NULL for the one in the cache */
 
     bool text_sidecars, xmp_sidecars, short_xmp_names;
     const char *sidecar_extension; /* without its dot */

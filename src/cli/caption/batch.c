@@ -1,6 +1,8 @@
 /* A photo's way: read, describe, translate, and then its record and pictures. */
 #include "cli/caption/batch.h"
 
+#include "catalogue/additions.h"
+#include "catalogue/video.h"
 #include "cli/caption/doubts.h"
 #include "cli/caption/photo_files.h"
 #include "cli/caption/piped.h"
@@ -15,6 +17,7 @@ enum { MOST_ENLARGEMENT = 2 };
 typedef struct {
     const input *input;
     char *stamp;
+    struct stat info; /* from before it was read; zero unless there is an index to fill */
     cJSON *earlier;
     char *piped_bytes;
     size_t piped_size;
@@ -22,6 +25,8 @@ typedef struct {
     const char *warning;
     caption_grid *grid; /* read in place of an image, with --features */
     caption_result *result, *translation;
+    described_video *video; /* whose main scene lends it the image and the result */
+    caption_result *translated_scenes[MOST_SCENES];
     caption_error error;
 } photo;
 
@@ -44,7 +49,16 @@ static caption_image *read_image(photo *photo, int min_side) {
     return caption_image_decode(photo->piped_bytes, photo->piped_size, min_side, &photo->error);
 }
 
-static void read_input(const batch_setup *setup, photo *photo) {
+/* A video's scenes are a batch of their own. */
+static void describe_video(const batch_setup *setup, caption_context *context, photo *photo) {
+    photo->video = video_describe(photo->input->path, context, setup->options, &photo->error);
+    if (!photo->video)
+        return;
+    photo->image = photo->video->scenes[photo->video->main].image;
+    photo->result = photo->video->scenes[photo->video->main].result;
+}
+
+static void read_input(const batch_setup *setup, caption_context *context, photo *photo) {
     const arguments *a = setup->arguments;
     if (photo->input->failure) {
         error_set(&photo->error, CAPTION_BAD_INPUT, "%s", strerror(photo->input->failure));
@@ -52,6 +66,10 @@ static void read_input(const batch_setup *setup, photo *photo) {
     }
     if (a->features) {
         photo->grid = caption_grid_open(setup->model, photo->input->path, &photo->error);
+        return;
+    }
+    if (a->videos && has_video_extension(photo->input->path)) {
+        describe_video(setup, context, photo);
         return;
     }
     photo->image = read_image(photo, caption_options_input_side(setup->options));
@@ -64,7 +82,7 @@ static void describe(const batch_setup *setup, caption_context *context, photo *
     caption_job jobs[BATCH_PHOTOS];
     int ready_count = 0;
     for (int i = 0; i < count; i++) {
-        if (!photos[i].image && !photos[i].grid)
+        if (photos[i].result || (!photos[i].image && !photos[i].grid))
             continue;
         ready[ready_count] = &photos[i];
         jobs[ready_count++] =
@@ -79,6 +97,12 @@ static void describe(const batch_setup *setup, caption_context *context, photo *
 
 static void translate(const arguments *a, caption_context *context, photo *photo) {
     int shown = a->html ? CAPTION_MAX_BEAM : a->record.top;
+    for (int i = 0; photo->video && i < photo->video->count; i++) {
+        const caption_result *own = photo->video->scenes[i].result;
+        photo->translated_scenes[i] = caption_translate_result(context, own, 1, &photo->error);
+        if (!photo->translated_scenes[i])
+            return;
+    }
     photo->translation = caption_translate_result(context, photo->result, shown, &photo->error);
 }
 
@@ -121,6 +145,14 @@ static bool save_files(const arguments *a, caption_context *context, photo *phot
     return saved;
 }
 
+static bool add_to_index(caption_index *index, const photo *photo, const cJSON *record) {
+    caption_error error;
+    const char *path = photo->input->path;
+    if (index_add(index, path, &photo->info, record, photo->result, photo->video, &error))
+        return true;
+    return complain(path, "is not indexed: %s", error.message);
+}
+
 static outcome finish(const batch_setup *setup, caption_context *context, photo *photo) {
     const arguments *a = setup->arguments;
     outcome outcome = {0};
@@ -132,12 +164,17 @@ static outcome finish(const batch_setup *setup, caption_context *context, photo 
     record_style style = a->record;
     style.model = caption_result_model(photo->result);
     outcome.record = record_new(photo->input->path, shown_result(a, photo), &style);
+    if (photo->video)
+        record_add_scenes(outcome.record, photo->video,
+                          style.language ? photo->translated_scenes : NULL, &style);
     record_add_warning(outcome.record, photo->warning);
     tags_set_least(outcome.record, a->min_tag);
     note_origin(outcome.record, photo->stamp, photo->earlier);
     note_files(outcome.record, photo->earlier, a);
     if (!a->dry_run)
         outcome.write_failed = !save_files(a, context, photo, !is_left_out(outcome.record, a));
+    if (setup->index)
+        outcome.write_failed |= !add_to_index(setup->index, photo, outcome.record);
     return outcome;
 }
 
@@ -148,6 +185,9 @@ static bool reuse_earlier(const batch_setup *setup, photo *photo, outcome *outco
     photo->stamp = file_stamp(input->path); /* before reading, so a later change shows */
     if (entry)
         photo->earlier = journal_read(setup->journal, entry);
+    if (setup->index && stat(input->path, &photo->info) == 0 &&
+        !index_knows(setup->index, input->path, &photo->info))
+        return false;
     if (!record_is_current(photo->earlier, photo->stamp, setup->arguments, input))
         return false;
     record_set_path(photo->earlier, input->path);
@@ -157,10 +197,15 @@ static bool reuse_earlier(const batch_setup *setup, photo *photo, outcome *outco
 }
 
 static void free_photo(photo *photo) {
-    caption_result_free(photo->result);
+    if (!photo->video) {
+        caption_result_free(photo->result);
+        caption_image_free(photo->image);
+    }
+    described_video_free(photo->video);
+    for (int i = 0; i < MOST_SCENES; i++)
+        caption_result_free(photo->translated_scenes[i]);
     caption_result_free(photo->translation);
     caption_grid_free(photo->grid);
-    caption_image_free(photo->image);
     cJSON_Delete(photo->earlier);
     free(photo->piped_bytes);
     free(photo->stamp);
@@ -174,7 +219,7 @@ void caption_batch(const batch_setup *setup, caption_context *context, caption_c
         outcomes[i] = (outcome){0};
         outcomes[i].is_reused = reuse_earlier(setup, &photos[i], &outcomes[i]);
         if (!outcomes[i].is_reused)
-            read_input(setup, &photos[i]);
+            read_input(setup, context, &photos[i]);
     }
     describe(setup, context, photos, count);
     for (int i = 0; i < count; i++) {

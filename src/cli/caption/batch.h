@@ -14,6 +14,7 @@ typedef struct {
     const caption_model *translator; /* or NULL */
     const caption_options *options;
     const journal *journal;
+    caption_index *index; /* to fill, or NULL */
 } batch_setup;
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "cli/caption/inputs.h"
 
-#include "cli/caption/walk.h"
+#include "catalogue/walk.h"
 #include "cli/common/files.h"
 
 #include <string.h>
@@ -24,25 +24,23 @@ bool is_stdin(const input *input) {
 }
 
 static input *add_input(inputs *inputs, const char *path, bool is_optional) {
-    if (inputs->count == inputs->room) {
-        inputs->room = 2 * inputs->room + 16;
-        inputs->all = must(realloc(inputs->all, inputs->room * sizeof *inputs->all));
-    }
+    inputs->all = with_room(inputs->all, inputs->count, &inputs->room, sizeof *inputs->all);
     input *added = &inputs->all[inputs->count++];
     *added = (input){format("%s", path), path_absolute(path), .is_optional = is_optional};
     return added;
 }
 
-static void add_walked(void *inputs, const char *path, find_kind kind, int failure) {
-    input *added = add_input(inputs, path, kind == FOUND_OPTIONAL);
+static void add_walked(void *inputs, const walk_find *find) {
+    input *added = add_input(inputs, find->path, find->kind != FOUND_PHOTO);
     added->is_walked = true;
-    added->failure = failure;
+    added->failure = find->failure;
 }
 
 /* A folder for sidecars may hold those of other runs too, so --undo does not search that. */
 static walk walk_for(inputs *inputs, const arguments *a) {
     return (walk){.wants_grids = a->features,
                   .wants_xmp = a->undo && !a->sidecar_folder,
+                  .wants_videos = a->videos,
                   .found = add_walked,
                   .user = inputs};
 }

@@ -1,5 +1,6 @@
 /* From here a photo goes through run.c, which shares out the work, to batch.c, which captions it.
  */
+#include "catalogue/video.h"
 #include "cli/caption/audit.h"
 #include "cli/caption/model_list.h"
 #include "cli/caption/pull.h"
@@ -27,6 +28,22 @@ static caption_model *open_translator(const char *language) {
     return NULL;
 }
 
+static bool prepare_finding(batch_setup *setup) {
+    const arguments *a = setup->arguments;
+    caption_error error;
+    if (a->videos && !can_read_videos(&error))
+        return complain(NULL, "%s", error.message);
+    if (!a->fills_index || a->dry_run)
+        return true;
+    caption_index_setup wanted = {.file = a->index_file};
+    if (settings_changes(&a->settings, "read")) {
+        const char *languages = settings_text(&a->settings, "read-languages");
+        wanted.read = languages ? languages : "eng";
+    }
+    setup->index = caption_index_open(setup->model, &wanted, &error);
+    return setup->index || complain(NULL, "%s", error.message);
+}
+
 static int caption_with(const arguments *a, inputs *inputs, const caption_model *model,
                         const caption_model *translator) {
     caption_error error;
@@ -37,8 +54,10 @@ static int caption_with(const arguments *a, inputs *inputs, const caption_model 
     }
     int status = EXIT_BAD_USAGE;
     stream_if_watched(options, a, inputs);
-    if (steer(options, model, a))
-        status = run((batch_setup){a, model, translator, options, NULL}, inputs);
+    batch_setup setup = {a, model, translator, .options = options};
+    if (steer(options, model, a) && prepare_finding(&setup))
+        status = run(setup, inputs);
+    caption_index_free(setup.index);
     caption_options_free(options);
     return status;
 }

@@ -1,5 +1,6 @@
 #include "cli/caption/progress.h"
 
+#include "cli/common/program.h"
 #include "platform/process.h"
 
 #include <unistd.h>
@@ -18,17 +19,13 @@ void progress_draw(progress *progress) {
     progress->drawn = seconds_now();
     size_t done = progress->captioned + progress->reused + progress->failed + progress->unreadable;
     double rate = (double)progress->captioned / (progress->drawn - progress->started);
-    long left = (long)((double)(progress->total - done) / rate);
-    fprintf(stderr, "\r\033[K%zu/%zu  %.1f photos/s  %ld:%02ld:%02ld left", done, progress->total,
-            rate, left / 3600, left / 60 % 60, left % 60);
-    fflush(stderr);
+    draw_progress_line(done, progress->total, rate);
 }
 
 void progress_clear(progress *progress) {
     if (progress->drawn == 0)
         return;
-    fputs("\r\033[K", stderr);
-    fflush(stderr);
+    clear_progress_line();
     progress->drawn = 0;
 }
 

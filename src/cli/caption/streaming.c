@@ -19,7 +19,8 @@ void stream_if_watched(caption_options *options, const arguments *a, const input
     bool is_changed_later = a->record.raw || a->record.language || a->min_confidence > 0;
     bool adds_lines =
         settings_changes(&a->settings, "explain") || settings_changes(&a->settings, "read");
-    if (is_bare && !is_changed_later && !a->tags && !adds_lines && isatty(STDOUT_FILENO))
+    if (is_bare && !a->videos && !is_changed_later && !a->tags && !adds_lines &&
+        isatty(STDOUT_FILENO))
         caption_options_set_listener(options, show_piece, NULL);
 }
 

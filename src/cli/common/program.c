@@ -44,3 +44,15 @@ bool complain(const char *subject, const char *pattern, ...) {
     funlockfile(stderr);
     return false;
 }
+
+void draw_progress_line(size_t done, size_t total, double rate) {
+    long left = (long)((double)(total - done) / rate);
+    fprintf(stderr, "\r\033[K%zu/%zu  %.1f photos/s  %ld:%02ld:%02ld left", done, total, rate,
+            left / 3600, left / 60 % 60, left % 60);
+    fflush(stderr);
+}
+
+void clear_progress_line(void) {
+    fputs("\r\033[K", stderr);
+    fflush(stderr);
+}

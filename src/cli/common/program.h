@@ -13,4 +13,8 @@ extern const char *program_name;
 /* "PROGRAM: SUBJECT: MESSAGE" on one line of stderr, and false. `subject` may be NULL. */
 PRINTF_LIKE(2) bool complain(const char *subject, const char *pattern, ...);
 
+/* For a terminal's stderr. `rate` is in photos a second. */
+void draw_progress_line(size_t done, size_t total, double rate);
+void clear_progress_line(void);
+
 #endif

@@ -5,6 +5,7 @@
 
 from ._engines import Captioner, Chat, Translator
 from ._image import Image
+from ._index import Found, Index, IndexProgress
 from ._native import CaptionError, library
 from ._pull import PullProgress, pull
 from ._results import Caption, Ending, Grid, PrintedWord, Reading, RunnerUp, Tag, Translation, Word
@@ -15,8 +16,11 @@ __all__ = [
     "Captioner",
     "Chat",
     "Ending",
+    "Found",
     "Grid",
     "Image",
+    "Index",
+    "IndexProgress",
     "PrintedWord",
     "PullProgress",
     "Reading",

@@ -10,7 +10,7 @@ from ._batch import in_order
 from ._image import Image
 from ._native import BAD_INPUT, HANDLE, LISTENER, CaptionError, FilePath, Handle, Job, call, library
 from ._options import Keywords, new_options
-from ._results import Caption, Grid, Translation, read_result, read_sentence
+from ._results import Caption, Grid, Translation, Word, read_result, read_sentence
 from ._sources import Source, as_file, is_instance
 
 if TYPE_CHECKING:
@@ -102,6 +102,28 @@ class Captioner(_Engine):
         if isinstance(result, CaptionError):
             raise result
         return result
+
+    def locate(self, photo: Source | Image, text: str) -> Word:
+        """Where the photo matches a text in any language, as one word's `attention` and `focus`."""
+        image = photo if isinstance(photo, Image) else Image.open(photo, self.input_side)
+        with self._lock:
+            result = Handle("result", call("locate", self._context, image._handle, text.encode()))
+        return read_sentence(library.caption_result_sentence(result, 0)).words[0]
+
+    def embed_text(self, text: str) -> list[float]:
+        """A vector of length one, for a text in any language. Only some fifty words count."""
+        return self._embed("embed_text", text.encode())
+
+    def embed_image(self, photo: Source | Image) -> list[float]:
+        """A vector of length one, whose dot product with a text's is their cosine."""
+        image = photo if isinstance(photo, Image) else Image.open(photo, self.input_side)
+        return self._embed("embed_image", image._handle)
+
+    def _embed(self, function: str, subject: bytes | Handle) -> list[float]:
+        vector = (ctypes.c_float * library.caption_model_vector_width(self._model))()
+        with self._lock:
+            call(function, self._context, subject, vector)
+        return list(vector)
 
     def caption_many(
         self, photos: Iterable[Photo], **keywords: "Unpack[Keywords]"

@@ -101,10 +101,57 @@ class Job(ctypes.Structure):
     )
 
 
+class IndexSetup(ctypes.Structure):
+    _fields_ = (
+        ("folders", POINTER(c_char_p)),
+        ("folder_count", c_int),
+        ("excluded", c_char_p),
+        ("file", c_char_p),
+        ("read", c_char_p),
+        ("threads", c_int),
+        ("has_videos", c_bool),
+    )
+
+
+class IndexProgress(ctypes.Structure):
+    _fields_ = (("done", c_size_t), ("total", c_size_t), ("path", c_char_p), ("failure", c_char_p))
+
+
+class Query(ctypes.Structure):
+    _fields_ = (
+        ("text", c_char_p),
+        ("like_file", c_char_p),
+        ("like_id", ctypes.c_int64),
+        ("after", c_char_p),
+        ("before", c_char_p),
+        ("limit", c_size_t),
+        ("min_score", c_float),
+    )
+
+
+class Entry(ctypes.Structure):
+    _fields_ = (
+        ("id", ctypes.c_int64),
+        ("path", c_char_p),
+        ("caption", c_char_p),
+        ("model_caption", c_char_p),
+        ("tags", POINTER(c_char_p)),
+        ("model_tags", POINTER(c_char_p)),
+        ("text", c_char_p),
+        ("taken", c_char_p),
+        ("doubt", c_char_p),
+        ("match", c_float),
+        ("score", c_float),
+        ("moment", ctypes.c_double),
+        ("is_edited", c_bool),
+    )
+
+
 HANDLE = c_void_p
 ERROR = POINTER(Error)
 LISTENER = ctypes.CFUNCTYPE(c_bool, c_char_p, c_void_p)
 PULL_LISTENER = ctypes.CFUNCTYPE(c_bool, POINTER(PullProgress), c_void_p)
+INDEX_LISTENER = ctypes.CFUNCTYPE(c_bool, POINTER(IndexProgress), c_void_p)
 SIGNATURES: dict[str, list[Any]] = {  # the result, then the arguments
     "version": [c_char_p],
     "available_cores": [c_int],
@@ -144,11 +191,20 @@ SIGNATURES: dict[str, list[Any]] = {  # the result, then the arguments
     "result_reading": [POINTER(Reading), HANDLE],
     "reading_word": [POINTER(PrintedWord), POINTER(Reading), c_int],
     "sentence_word": [POINTER(Word), POINTER(Sentence), c_int],
+    "model_vector_width": [c_int, HANDLE],
+    "embed_text": [c_int, HANDLE, c_char_p, POINTER(c_float), ERROR],
+    "embed_image": [c_int, HANDLE, HANDLE, POINTER(c_float), ERROR],
+    "locate": [HANDLE, HANDLE, HANDLE, c_char_p, ERROR],
+    "index_open": [HANDLE, HANDLE, POINTER(IndexSetup), ERROR],
+    "index_refresh": [c_int, HANDLE, INDEX_LISTENER, c_void_p, ERROR],
+    "query_check": [c_int, POINTER(Query), ERROR],
+    "index_find": [HANDLE, HANDLE, POINTER(Query), ERROR],
+    "entries_at": [POINTER(Entry), HANDLE, c_size_t],
     **{f"image_{size}": [c_int, HANDLE] for size in ("width", "height")},
     **{f"grid_{size}": [c_int, HANDLE] for size in ("rows", "columns", "channels")},
     **{
         f"{kind}_free": [None, HANDLE]
-        for kind in ("model", "image", "grid", "options", "context", "result", "cache")
+        for kind in "model image grid options context result cache index entries".split()
     },
 }
 

@@ -17,6 +17,10 @@ def caption() -> NoReturn:
     become("caption")
 
 
+def find() -> NoReturn:
+    become("caption-find")
+
+
 def score() -> NoReturn:
     become("caption-score")
 

@@ -1,5 +1,6 @@
-#include "cli/caption/walk.h"
+#include "catalogue/walk.h"
 
+#include "catalogue/video.h"
 #include "image/identify.h"
 #include "report/paths.h"
 
@@ -47,12 +48,16 @@ static find_kind judge_file(const walk *walk, const FTSENT *entry) {
         return FOUND_OPTIONAL;
     if (walk->wants_grids)
         return extension_is_among(path_extension(name), " .npy ") ? FOUND_PHOTO : FOUND_NOTHING;
+    if (walk->wants_sidecars && extension_is_among(path_extension(name), " .txt .xmp .json "))
+        return FOUND_SIDECAR;
     if (is_companion(name))
         return FOUND_NOTHING;
     if (has_photo_extension(name))
         return FOUND_PHOTO;
     if (entry->fts_info != FTS_F)
         return FOUND_NOTHING;
+    if (walk->wants_videos && has_video_extension(name))
+        return FOUND_VIDEO;
     return has_optional_extension(name) ? FOUND_OPTIONAL : judge_content(entry->fts_path);
 }
 
@@ -109,7 +114,7 @@ void walk_folder(walk *walk, const char *root) {
             first_visit(&visited, &info);
     FTS *tree = fts_open((char *[]){(char *)root, NULL}, FTS_LOGICAL, compare_entries);
     if (!tree)
-        walk->found(walk->user, root, FOUND_PHOTO, errno);
+        walk->found(walk->user, &(walk_find){root, FOUND_PHOTO, errno, NULL});
     for (FTSENT *entry; tree && (entry = fts_read(tree));) {
         bool is_root = entry->fts_level == FTS_ROOTLEVEL;
         int kind = entry->fts_info;
@@ -120,11 +125,13 @@ void walk_folder(walk *walk, const char *root) {
                              !first_visit(&visited, entry->fts_statp)))
                 fts_set(tree, entry, FTS_SKIP);
         } else if (kind == FTS_DNR || kind == FTS_ERR) {
-            walk->found(walk->user, entry->fts_path, FOUND_PHOTO, entry->fts_errno);
+            walk->found(walk->user,
+                        &(walk_find){entry->fts_path, FOUND_PHOTO, entry->fts_errno, NULL});
         } else if (kind != FTS_DP && kind != FTS_DC) {
             find_kind found = judge_file(walk, entry);
             if (found != FOUND_NOTHING)
-                walk->found(walk->user, entry->fts_path, found, 0);
+                walk->found(walk->user, &(walk_find){entry->fts_path, found, 0,
+                                                     kind == FTS_NS ? NULL : entry->fts_statp});
             else
                 walk->skipped++;
         }

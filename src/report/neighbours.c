@@ -21,12 +21,24 @@ typedef struct {
 struct listings {
     pthread_mutex_t lock;
     void *known;
+    const char *boundary; /* or NULL */
 };
 
-listings *listings_new(void) {
+listings *listings_within(const char *real_folder) {
     listings *listings = must(calloc(1, sizeof *listings));
     pthread_mutex_init(&listings->lock, NULL);
+    listings->boundary = real_folder;
     return listings;
+}
+
+listings *listings_new(void) {
+    return listings_within(NULL);
+}
+
+bool listings_admit(const listings *listings, const char *path, caption_error *error) {
+    if (listings->boundary && !path_lies_in(path, listings->boundary))
+        return BAD_INPUT(error, "is a link that leads out of the folder");
+    return true;
 }
 
 static void free_listing(void *item) {

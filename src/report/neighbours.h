@@ -10,7 +10,11 @@ enum { MOST_NEIGHBOURS = 16 };
 /* Lists each folder once, so it does not see files that come later. Threads may share it. */
 typedef struct listings listings;
 listings *listings_new(void);
+/* With these, no sidecar is read that lies outside the folder, which must outlive them. */
+listings *listings_within(const char *real_folder);
 void listings_free(listings *listings);
+/* Whether the file may be read. A message follows its name. */
+bool listings_admit(const listings *listings, const char *path, caption_error *error);
 
 /* Names without their folder, which last as long as the listings. */
 typedef struct {

@@ -91,6 +91,17 @@ size_t shared_folder_length(const char *one, const char *other) {
     return shared;
 }
 
+bool path_lies_in(const char *path, const char *real_folder) {
+    SCOPED char *real = realpath(path, NULL);
+    /* A link that leads nowhere is replaced by a write, and not followed. */
+    SCOPED char *folder = path_folder(path);
+    if (!real)
+        real = realpath(folder, NULL);
+    size_t length = strcmp(real_folder, "/") == 0 ? 0 : strlen(real_folder);
+    return real && strncmp(real, real_folder, length) == 0 &&
+           (real[length] == '/' || !real[length]);
+}
+
 char *path_relative(const char *path, const char *to_folder) {
     SCOPED char *target = path_absolute(path);
     SCOPED char *folder = path_absolute(to_folder);

@@ -26,6 +26,9 @@ char *path_join(const char *folder, const char *name);
 char *path_absolute(const char *path);
 /* How many bytes, up to and with a slash, two absolute paths share. */
 size_t shared_folder_length(const char *one, const char *other);
+/* Whether the file lies under the folder once links are followed, or would if it were made. The
+ * folder is absolute, with no links in it. */
+bool path_lies_in(const char *path, const char *real_folder);
 char *path_relative(const char *path, const char *to_folder);
 uint64_t path_hash(const char *path);
 /* The number that COCO's tools know this file by, as digits, or NULL. */

@@ -40,10 +40,18 @@ static bool read_named(const char *path, sidecar_content *content, caption_error
     return read_sidecar(path, content, &cause) || fail_for(path, &cause, error);
 }
 
+static bool read_beside(const photo_place *place, const char *path, sidecar_content *content,
+                        caption_error *error) {
+    caption_error cause;
+    if (!listings_admit(place->listings, path, &cause))
+        return fail_for(path, &cause, error);
+    return read_named(path, content, error);
+}
+
 static bool read_text(char **description, const photo_place *place, caption_error *error) {
     SCOPED char *path = text_path(place);
     sidecar_content content;
-    if (!read_named(path, &content, error))
+    if (!read_beside(place, path, &content, error))
         return false;
     SCOPED char *text = sidecar_text(content);
     bool is_binary = strlen(content.bytes) < content.size;
@@ -101,7 +109,7 @@ static bool plan_text(sidecar_edits *edits, const photo_place *place, const char
                       bool may_be_new, caption_error *error) {
     SCOPED char *path = text_path(place);
     sidecar_content old;
-    if (!read_named(path, &old, error))
+    if (!read_beside(place, path, &old, error))
         return false;
     bool is_shared = shares_text_sidecar(place) || strcmp(path, place->photo) == 0;
     bool is_there = old.size > 0;

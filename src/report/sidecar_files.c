@@ -83,7 +83,8 @@ static void drop_last(xmp_files *files) {
     free(files->paths[last]);
 }
 
-static xmp_file *add_file(xmp_files *files, const char *path, caption_error *error) {
+static xmp_file *add_file(xmp_files *files, const photo_place *place, const char *path,
+                          caption_error *error) {
     if (files->sources.count == MOST_XMP_FILES) {
         error_set(error, CAPTION_BAD_INPUT, "is left alone: it has over %d sidecars",
                   MOST_XMP_FILES);
@@ -92,7 +93,7 @@ static xmp_file *add_file(xmp_files *files, const char *path, caption_error *err
     files->paths[files->sources.count] = format("%s", path);
     xmp_file *file = &files->sources.files[files->sources.count++];
     *file = (xmp_file){0};
-    if (!read_sidecar(path, &file->old, error))
+    if (!listings_admit(place->listings, path, error) || !read_sidecar(path, &file->old, error))
         return NULL;
     caption_error cause;
     file->packet = xmp_open(file->old.bytes, file->old.size, &cause);
@@ -119,7 +120,7 @@ static bool add_named(xmp_files *files, const photo_place *place, bool is_long, 
         found.names[found.count++] = path_name(wanted);
     for (int i = 0; i < found.count; i++) {
         SCOPED char *path = path_beside(wanted, found.names[i]);
-        xmp_file *file = add_file(files, path, error);
+        xmp_file *file = add_file(files, place, path, error);
         if (!file)
             return false;
         const char *extension = is_long ? NULL : xmp_text(file->packet, XMP_FOR_EXTENSION);
@@ -136,7 +137,7 @@ static bool add_named(xmp_files *files, const photo_place *place, bool is_long, 
 static bool add_new(xmp_files *files, const photo_place *place, bool is_long,
                     caption_error *error) {
     SCOPED char *path = sidecar_path(among_sidecars(place), "xmp", is_long);
-    xmp_file *file = add_file(files, path, error);
+    xmp_file *file = add_file(files, place, path, error);
     if (!file)
         return false;
     file->is_written = true;

@@ -30,6 +30,8 @@ static char *file_named(listings *listings, const char *photo, const char *name,
     if (found.count == 0)
         return NULL;
     SCOPED char *path = path_beside(photo, found.names[0]);
+    if (!listings_admit(listings, path, NULL))
+        return NULL;
     SCOPED char *text = read_start(path, LARGEST_FILE);
     bool is_takeouts = text && strstr(text, "\"title\"") && strstr(text, "\"description\"");
     return is_takeouts ? format("%s", text) : NULL;

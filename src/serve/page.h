@@ -1,4 +1,4 @@
-/* The page at "/", and the files that it loads. */
+/* The pages, and the files that they load. */
 #ifndef PAGE_H
 #define PAGE_H
 
@@ -9,6 +9,7 @@ typedef struct {
     const char *text, *type;
 } page_file;
 
-bool page_find(const char *url, page_file *file);
+/* With a library, "/" is its page, and the page to drop a photo on is only at "/drop". */
+bool page_find(const char *url, bool has_library, page_file *file);
 
 #endif

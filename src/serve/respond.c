@@ -9,7 +9,8 @@ static enum MHD_Result respond(struct MHD_Connection *connection, int status, co
     if (!response)
         return MHD_NO;
     MHD_add_response_header(response, "Content-Type", type);
-    MHD_add_response_header(response, "Cache-Control", "no-store");
+    if (!MHD_get_response_header(response, "Cache-Control"))
+        MHD_add_response_header(response, "Cache-Control", "no-store");
     MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
     MHD_add_response_header(
         response, "Content-Security-Policy",
@@ -31,6 +32,17 @@ enum MHD_Result respond_with_json(struct MHD_Connection *connection, int status,
     fclose(stream);
     return respond(connection, status, "application/json",
                    MHD_create_response_from_buffer(size, text, MHD_RESPMEM_MUST_FREE));
+}
+
+enum MHD_Result respond_with_bytes(struct MHD_Connection *connection, const char *type, char *bytes,
+                                   size_t size, bool are_lasting) {
+    struct MHD_Response *response =
+        must(MHD_create_response_from_buffer(size, bytes, MHD_RESPMEM_MUST_FREE));
+    /* Another site's <img> sends no Origin for the guard to see. */
+    MHD_add_response_header(response, "Cross-Origin-Resource-Policy", "same-origin");
+    if (are_lasting)
+        MHD_add_response_header(response, "Cache-Control", "private, max-age=604800");
+    return respond(connection, MHD_HTTP_OK, type, response);
 }
 
 enum MHD_Result respond_with_file(struct MHD_Connection *connection, const page_file *file) {

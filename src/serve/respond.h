@@ -9,6 +9,9 @@
 
 /* Frees the value. */
 enum MHD_Result respond_with_json(struct MHD_Connection *connection, int status, cJSON *value);
+/* Frees the bytes. A browser may keep lasting ones, but a proxy may not. */
+enum MHD_Result respond_with_bytes(struct MHD_Connection *connection, const char *type, char *bytes,
+                                   size_t size, bool are_lasting);
 enum MHD_Result respond_with_file(struct MHD_Connection *connection, const page_file *file);
 /* The exchange must last until the request is completed. */
 enum MHD_Result respond_with_stream(struct MHD_Connection *connection, exchange *exchange,

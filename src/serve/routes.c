@@ -14,6 +14,14 @@ static const route ROUTES[] = {
     {"GET", "/api/ps", .listing = ollama_running},
     {"POST", "/api/show", .listing = ollama_show},
     {"GET", "/api/version", .listing = ollama_version},
+    {"GET", "/library/status", .of_library = library_status},
+    {"GET", "/library/photos", .of_library = library_photos},
+    {"GET", "/library/search", .of_library = library_search},
+    {"GET", "/library/picture", .of_library = library_picture},
+    {"GET", "/library/map", .of_library = library_map},
+    {"POST", "/library/rescan", .of_library = library_rescan},
+    {"POST", "/library/edit", .of_library = library_edit},
+    {"POST", "/library/undo", .of_library = library_undo},
 };
 
 const route *route_find(const char *method, const char *path, refusal *refusal) {

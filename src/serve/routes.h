@@ -2,13 +2,14 @@
 #ifndef ROUTES_H
 #define ROUTES_H
 
-#include "serve/protocol.h"
+#include "serve/library.h"
 
-/* It has a protocol or a listing. */
+/* It has a protocol, a listing or a call of the library. */
 typedef struct {
     const char *method, *path;
     const protocol *protocol;
     listing *listing;
+    library_call *of_library;
     bool needs_no_key;
 } route;
 

@@ -1,6 +1,7 @@
 #include "serve/server.h"
 
 #include "platform/sockets.h"
+#include "serve/library_respond.h"
 #include "serve/respond.h"
 #include "serve/routes.h"
 
@@ -122,6 +123,9 @@ static enum MHD_Result answer(server *server, struct MHD_Connection *connection,
         return turn_away(connection, route->path, call);
     MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_parameter, call);
     incoming incoming = {call->body, call->size, call->query, call->query_count};
+    if (route->of_library)
+        return respond_from_library(connection, route->of_library, server->settings.library,
+                                    &incoming, server->settings.idle_seconds);
     if (route->listing) {
         cJSON *list = route->listing(server->catalogue, &incoming, &call->refusal);
         if (!list)
@@ -152,7 +156,7 @@ static enum MHD_Result begin_call(server *server, struct MHD_Connection *connect
         method = "GET";
     if (may_visit(server, connection, &call->refusal)) {
         page_file file;
-        if (strcmp(method, "GET") == 0 && page_find(path, &file))
+        if (strcmp(method, "GET") == 0 && page_find(path, server->settings.library != NULL, &file))
             return respond_with_file(connection, &file);
         call->route = route_find(method, path, &call->refusal);
     }

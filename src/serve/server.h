@@ -3,12 +3,14 @@
 #define SERVER_H
 
 #include "serve/guard.h"
+#include "serve/library.h"
 #include "serve/queue.h"
 
 typedef struct {
     int socket; /* listening; the server closes it */
     guard guard;
     int most_megabytes, idle_seconds, wait_seconds;
+    library *library; /* or NULL */
 } server_settings;
 
 typedef struct server server;

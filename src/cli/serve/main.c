@@ -13,6 +13,7 @@ typedef struct {
     const char *model;
     int port, threads, most_waiting;
     char *allowed_hosts;
+    library_settings library;
     server_settings server;
 } arguments;
 
@@ -29,6 +30,8 @@ static int parse(int argc, char **argv, arguments *a) {
     };
     const flag flags[] = {
         {"model", 'm', .text = &a->model},
+        {"library", .text = &a->library.folder},
+        {"index-file", .text = &a->library.index_file},
         {"host", .text = &a->server.guard.host},
         {"port", .number = &a->port, 0, UINT16_MAX},
         {"api-key", .text = &a->server.guard.api_key},
@@ -42,6 +45,10 @@ static int parse(int argc, char **argv, arguments *a) {
     int first_operand;
     int status = read_flags(argc, argv, flags, COUNT_OF(flags), serve_usage, &first_operand);
     a->server.guard.allowed_hosts = a->allowed_hosts;
+    if (status == KEEP_GOING && a->library.index_file && !a->library.folder) {
+        complain("--index-file", "needs --library");
+        return EXIT_BAD_USAGE;
+    }
     if (status != KEEP_GOING || first_operand == argc)
         return status;
     complain(argv[first_operand], "is not an option; see caption-serve --help");
@@ -64,7 +71,8 @@ static server *start_server(arguments *a, catalogue *catalogue, queue *queue) {
         return NULL;
     }
     if (!listener.is_loopback && !guard->api_key)
-        complain("warning", "anyone who can reach this machine can use it; set --api-key");
+        complain("warning", "anyone who can reach this machine can %s; set --api-key",
+                 a->library.folder ? "see the photos and change their captions" : "use it");
     bool is_bracketed = strchr(guard->host, ':') != NULL;
     complain(NULL, "serving %s at http://%s%s%s:%d/", catalogue->models[0].name,
              is_bracketed ? "[" : "", guard->host, is_bracketed ? "]" : "", listener.port);
@@ -73,7 +81,6 @@ static server *start_server(arguments *a, catalogue *catalogue, queue *queue) {
 
 static int serve(arguments *a, catalogue *catalogue) {
     caption_error error;
-    hold_interruptions();
     queue *queue = queue_new(catalogue, a->threads, a->most_waiting, &error);
     if (!queue) {
         complain(NULL, "%s", error.message);
@@ -91,12 +98,29 @@ static int serve(arguments *a, catalogue *catalogue) {
     return status;
 }
 
+static int serve_with_library(arguments *a, catalogue *catalogue) {
+    hold_interruptions();
+    if (!a->library.folder)
+        return serve(a, catalogue);
+    caption_error error;
+    a->library.model = a->model;
+    a->library.threads = a->threads;
+    a->server.library = library_open(&a->library, &error);
+    if (!a->server.library) {
+        complain(a->library.folder, "%s", error.message);
+        return EXIT_BAD_USAGE;
+    }
+    int status = serve(a, catalogue);
+    library_free(a->server.library);
+    return status;
+}
+
 static int serve_models(arguments *a) {
     catalogue catalogue;
     caption_error error;
     int status = EXIT_BAD_USAGE;
     if (catalogue_init(&catalogue, a->model, &error))
-        status = serve(a, &catalogue);
+        status = serve_with_library(a, &catalogue);
     else
         complain(a->model ? a->model : "the default model", "%s", error.message);
     catalogue_free(&catalogue);

@@ -1,4 +1,5 @@
 // Cards, and the dialog that steps through them, for the viewer and the library page. It follows attention.js.
+"use strict";
 
 const PAGE = 120;
 
@@ -10,9 +11,11 @@ let source = null;
 
 // ---- Gallery ----
 
+const trustIn = (photo) => photo.match ?? photo.confidence;
+
 function cardNote(photo) {
-  const standing = photo.corrected ? ["yours"] : [photo.confidence >= 0 && percent(photo.confidence), photo.doubt];
-  return [...standing, photo.file].filter(Boolean).join(" · ");
+  const trust = trustIn(photo) >= 0 && `${photo.match >= 0 ? "fit " : ""}${percent(trustIn(photo))}`;
+  return [photo.is_persons && "your words", trust, photo.doubt, photo.file].filter(Boolean).join(" · ");
 }
 
 function card(photo, index) {
@@ -46,12 +49,7 @@ function moveAmongCards(event, index) {
   focusCard(clamp(index + step, matches.length));
 }
 
-// What a person wrote is beyond doubt, and a file that could not be read comes last.
-function belief(photo) {
-  if (photo.error) return 3;
-  if (photo.corrected) return 2;
-  return (photo.match ?? photo.confidence ?? 1) - (photo.doubt ? 1 : 0);
-}
+const belief = (photo) => (trustIn(photo) ?? 2) - (photo.doubt ? 1 : 0);
 
 function showMatches(photos, total) {
   matches = byId("doubtful").checked ? [...photos].sort((a, b) => belief(a) - belief(b)) : photos;

@@ -1,4 +1,5 @@
 // Finds photos by the words of their captions, tags and names, for the viewer and the library page.
+"use strict";
 
 const UNTELLING = new Set(
   `a an the of on in at to by for from with and or is are was were it its this that these those some my our his her their

@@ -1,4 +1,4 @@
-// The server's page: one photo, sent again whenever a setting changes. It follows attention.js.
+// The server's page: one photo, sent again whenever a setting changes. It follows attention.js and client.js.
 "use strict";
 
 const SMALLEST_REGION = 0.03; // of a side; a shorter drag is a tap
@@ -7,15 +7,6 @@ let models = [];
 
 // ---- Asking the server ----
 
-async function call(path, options = {}) {
-  const key = byId("key").value;
-  const response = await fetch(path, { ...options, headers: key ? { Authorization: `Bearer ${key}` } : {} });
-  if (response.status === 401) byId("unlock").hidden = false;
-  if (response.ok) return response;
-  const { error } = await response.json();
-  throw new Error(error.message ?? error);
-}
-
 async function* jsonLines(response) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   for (let rest = "", part; !(part = await reader.read()).done; ) {
@@ -23,10 +14,6 @@ async function* jsonLines(response) {
     rest = lines.pop();
     yield* lines.map((line) => JSON.parse(line));
   }
-}
-
-function report(error) {
-  if (error.name !== "AbortError") byId("problem").textContent = error.message;
 }
 
 const canTalk = () => models.find(({ id }) => id === byId("model").value)?.language_model;
@@ -81,7 +68,7 @@ function chooseModel() {
 }
 
 async function listModels() {
-  models = (await (await call("v1/models")).json()).data;
+  models = (await callForJson("v1/models")).data;
   byId("model").replaceChildren(...models.map(({ id }) => new Option(id, id)));
   byId("unlock").hidden = true;
   byId("problem").replaceChildren();
@@ -164,11 +151,6 @@ function handleKey(event) {
 }
 
 // ---- Start ----
-
-const instead = (action) => (event) => {
-  event.preventDefault();
-  action(event);
-};
 
 byId("choose").onclick = () => byId("picker").click();
 byId("picker").onchange = ({ target }) => takePhoto(target.files[0]);

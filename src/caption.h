@@ -386,6 +386,8 @@ const caption_tag *caption_result_tag(const caption_result *result, int index);
 /* Why the captions should not be believed: "blank", "mismatch", "unfamiliar", or NULL if there is
  * no doubt. */
 const char *caption_result_doubt(const caption_result *result);
+/* What the caller should know of how the text was made, such as that print went unread; or NULL. */
+const char *caption_result_warning(const caption_result *result);
 /* How well the best caption fits the picture, from 0 to 1. It is negative if the caption was not
  * checked: an answer never is, and no text is unless a model with a text tower is installed. */
 float caption_result_match(const caption_result *result);

@@ -8,7 +8,8 @@ FUZZ_SECONDS ?= 60
 FUZZ_MEGABYTES = 6000
 READERS = model grid exif resume score safetensors image xmp tokenizer request
 C_FILES = $(shell find src tests tools docs -name '*.[ch]')
-TEST_PROGRAMS = check/prune kernels/check_kernels kernels/print_core_limit image/check_budget decoder/trace \
+TEST_PROGRAMS = check/prune check/quote \
+                kernels/check_kernels kernels/print_core_limit image/check_budget decoder/trace \
                 search/check_api pipeline/check_batch generate/check_prompt text/encode report/correct \
                 $(READERS:%=fuzz/replay_%)
 ENGINE_OBJECTS = $(filter-out %/main.o,$(PROGRAM_OBJECTS) $(call objects,$(call sources,score cli/score serve))) \

@@ -132,6 +132,9 @@ static bool add_translations(caption_context *context, const caption_result *cap
     const caption_reading *print = caption_result_reading(captions);
     if (print && !result_set_reading(result, print))
         return OUT_OF_MEMORY(error);
+    const char *warning = caption_result_warning(captions);
+    if (warning && !result_set_warning(result, warning))
+        return OUT_OF_MEMORY(error);
     result_set_doubt(result, caption_result_doubt(captions));
     result_set_match(result, caption_result_match(captions));
     return true;

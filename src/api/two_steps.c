@@ -10,7 +10,7 @@ typedef struct {
     picture_kind quick_kind;
     tag_list tags;
     picture_views views;
-    const reading *reading;
+    picture_print print;
     caption_grid *quick_grid; /* so that the quick caption can be written again, to compare */
     arena arena;
 } paused_picture;
@@ -29,7 +29,7 @@ static void pause_in_grid(picture *picture) {
         return;
     }
     *paused = (paused_picture){picture->quick.kind, picture->tags,           picture->views,
-                               picture->reading,    picture->quick.own_grid, picture->arena};
+                               picture->print,      picture->quick.own_grid, picture->arena};
     picture->quick.own_grid = NULL;
     picture->arena = (arena){0};
     picture->language.own_grid->paused = paused;
@@ -44,7 +44,7 @@ void resume_if_paused(picture *picture, caption_context *context) {
     picture->quick.kind = paused->quick_kind;
     picture->tags = paused->tags;
     picture->views = paused->views;
-    picture->reading = paused->reading;
+    picture->print = paused->print;
     const caption_model *model = context->model;
     if (!paused->quick_grid || paused->quick_grid->origin.checksum != model->file.checksum)
         return;

@@ -1,6 +1,14 @@
 #include "check/kind.h"
 
+#include "text/words.h"
+
 #include <stdio.h>
+
+/* A kind is told by any word of its name. */
+static const char PRINT[] = " chart plot histogram graph diagram flowchart map plan table document "
+                            "receipt invoice letter manuscript page form screenshot slide ";
+static const char ORNATE[] =
+    " logo emblem poster advertisement cover banner graphic infographic game ";
 
 kind_probes kind_probes_read(model_reader *reader, grid_layout grid, arena *arena) {
     kind_probes probes;
@@ -29,6 +37,21 @@ picture_kind kind_of_picture(const kind_probes *probes, const kernels *kernels,
         snprintf(kind.name, sizeof kind.name, "%s %s", name->takes_an ? "An" : "A", name->singular);
     }
     return kind;
+}
+
+static bool is_named_among(const char *name, const char *list) {
+    for (text_span word = find_word(name); word.start; word = find_word(word.end))
+        if (is_listed_word(word.start, (int)(word.end - word.start), list))
+            return true;
+    return false;
+}
+
+bool is_print(const char *name) {
+    return is_named_among(name, PRINT) && !is_named_among(name, " game ");
+}
+
+bool is_lettered(const char *name) {
+    return is_print(name) || is_named_among(name, ORNATE);
 }
 
 const char *doubt_about(const picture_kind *kind, const char *mismatch) {

@@ -31,6 +31,10 @@ kind_probes kind_probes_read(model_reader *reader, grid_layout grid, arena *aren
 /* `evidence` is NULL for a language model's grid, which is not searched. */
 picture_kind kind_of_picture(const kind_probes *probes, const kernels *kernels,
                              const caption_grid *grid, const search_evidence *evidence);
+/* A page, chart, screenshot or the like, whose small print a language model only guesses at. */
+bool is_print(const char *name);
+/* Print, or what has large or ornate letters as a rule, such as a poster. */
+bool is_lettered(const char *name);
 /* As caption_result_doubt gives it. `mismatch` is a verdict's doubt. */
 const char *doubt_about(const picture_kind *kind, const char *mismatch);
 

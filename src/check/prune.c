@@ -1,10 +1,8 @@
 #include "check/prune.h"
 
-#include "text/words.h"
+#include "check/clauses.h"
 
-#include <ctype.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { FEWEST_WORDS = 6, MOST_SENTENCE_BYTES = 1000 };
@@ -12,67 +10,6 @@ enum { FEWEST_WORDS = 6, MOST_SENTENCE_BYTES = 1000 };
 static const char HEDGES[] = " possibly likely probably perhaps presumably might may could seems "
                              "seem suggests suggest suggesting indicates indicating implying "
                              "appears appear ";
-static const char CLAUSE_STARTS[] = " with while which that and as but ";
-static const char PHRASE_STARTS[] = " in on at near against under next from for ";
-static const char CANNOT_END[] =
-    " a an the of is are was were has have be been it its their his her "
-    "and or to by that which some ";
-
-/* The words from `first` up to `end`. */
-typedef struct {
-    const caption_sentence *text;
-    int first, end;
-} span;
-
-static const caption_word *word_at(span span, int at) {
-    return caption_sentence_word(span.text, at);
-}
-
-static bool is_among(const caption_word *word, const char *list) {
-    return is_listed_word(word->text, (int)strlen(word->text), list);
-}
-
-static int count_quotes(const char *text) {
-    int count = 0;
-    for (; *text; text++)
-        count += *text == '"';
-    return count;
-}
-
-/* A full stop ends it only before a capital, outside a quotation, and not after "St." or "J.". */
-static span sentence_from(const caption_sentence *text, int first) {
-    span found = {text, first, first};
-    for (int quotes = 0; found.end < text->word_count;) {
-        const caption_word *word = word_at(found, found.end++), *next = word_at(found, found.end);
-        quotes += count_quotes(word->spelling);
-        bool is_short_name = isupper((uint8_t)*word->spelling) && strlen(word->spelling) <= 3;
-        if (strpbrk(word->spelling, ".!?") && quotes % 2 == 0 && !is_short_name && next &&
-            isupper((uint8_t)*next->spelling))
-            break;
-    }
-    return found;
-}
-
-/* Whether the words before `at` could stand as a sentence. */
-static bool may_end_before(span sentence, int at) {
-    int quotes = 0, commas = 0;
-    for (int i = sentence.first; i < at; i++) {
-        quotes += count_quotes(word_at(sentence, i)->spelling);
-        commas += i + 1 < at && strchr(word_at(sentence, i)->spelling, ',');
-    }
-    const caption_word *last = word_at(sentence, at - 1), *next = word_at(sentence, at);
-    if (at - sentence.first < FEWEST_WORDS || quotes % 2 || is_among(last, CANNOT_END))
-        return false;
-    if (strchr(last->spelling, ','))
-        return commas == 0; /* a second comma is likely that of a list */
-    const char *ending = last->text + MAX(3, strlen(last->text)) - 3;
-    bool wants_more = strcmp(ending, "ing") == 0 || (*ending && strcmp(ending + 1, "ed") == 0);
-    if (wants_more || !last->is_keyword)
-        return false;
-    if (strcmp(next->text, "and") == 0) /* and not in "black and white" */
-        return at + 1 < sentence.end && is_among(word_at(sentence, at + 1), " a an the ");
-    return is_among(next, CLAUSE_STARTS) || is_among(next, PHRASE_STARTS);
-}
 
 /* Up to the last place where it may end before its first doubtful word. With no such place, a hedge
  * leaves nothing, and an unsure word stays. */
@@ -81,7 +18,7 @@ static span sure_part(span sentence, const match_rules *rules, int fixed_words) 
     for (int at = sentence.first; at < sentence.end; at++) {
         if (at < fixed_words)
             continue;
-        if (at > sentence.first && may_end_before(sentence, at))
+        if (at > sentence.first && may_end_before(sentence, at, FEWEST_WORDS))
             cut = at;
         const caption_word *word = word_at(sentence, at);
         bool is_unsure = word->is_keyword && word->probability < rules->unsure_word;

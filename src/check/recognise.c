@@ -9,6 +9,7 @@
 enum {
     MOST_PIXELS_ENLARGED = 1920 * 1100,
     MOST_PIXELS = 40 * 1000 * 1000,
+    SPARSE_SIDE = 640,
     SHORTEST_SIDE = 8,
     SHORTEST_TELLING_WORD = 3, /* in bytes: Tesseract is often sure of a letter in a smudge */
     FEWEST_BYTES_TO_TURN = 8,
@@ -16,15 +17,18 @@ enum {
 static const float GOOD_SHARE = 0.75f, POOR_SHARE = 0.4f, LEAST_LINE_CONFIDENCE = 0.5f;
 
 typedef struct {
-    double scale;
-    threshold_kind threshold;
+    page_style style;
     int turn;
 } way;
 
 /* In the order in which they are tried. */
 static const way WAYS[] = {
-    {1, THRESHOLD_GLOBAL, 0},   {1, THRESHOLD_LOCAL, 0},   {0.5, THRESHOLD_GLOBAL, 0},
-    {1, THRESHOLD_GLOBAL, 180}, {1, THRESHOLD_GLOBAL, 90}, {1, THRESHOLD_GLOBAL, 270},
+    {.turn = 0},
+    {.style.has_local_threshold = true},
+    {.style.is_sparse = true},
+    {.turn = 180},
+    {.turn = 90},
+    {.turn = 270},
 };
 
 /* A reading, with the bytes of its telling words and of those among them that are sure. */
@@ -33,8 +37,11 @@ typedef struct {
     int bytes, sure_bytes;
 } trial;
 
-/* Tesseract wants letters about twice as tall as a screen shows them. */
-static double usual_scale(const caption_image *image) {
+/* Tesseract wants letters about twice as tall as a screen shows them. Sparse words are those
+ * of a sign or a logo, and may well be too large for it. */
+static double scale_for(const caption_image *image, page_style style) {
+    if (style.is_sparse)
+        return fmin(2, (double)SPARSE_SIDE / MAX(image->width, image->height));
     double pixels = (double)image->width * image->height;
     double scale = pixels <= MOST_PIXELS_ENLARGED ? 2 : fmin(1, sqrt(MOST_PIXELS / pixels));
     return fmin(scale, (double)TESSERACT_LONGEST_SIDE / MAX(image->width, image->height));
@@ -56,7 +63,7 @@ static gray_page gray_page_of(const caption_image *image, arena *arena) {
 
 static bool read_page(tesseract *engine, const caption_image *image, way way, reading *found,
                       arena *words, caption_error *error) {
-    double scale = way.scale * usual_scale(image);
+    double scale = scale_for(image, way.style);
     int width = (int)lround(image->width * scale), height = (int)lround(image->height * scale);
     if (MIN(width, height) < SHORTEST_SIDE)
         return true;
@@ -70,7 +77,7 @@ static bool read_page(tesseract *engine, const caption_image *image, way way, re
     caption_image_free(shown);
     if (pixels.failed)
         return OUT_OF_MEMORY(error);
-    bool is_read = tesseract_read(engine, &page, way.threshold, found, words, error);
+    bool is_read = tesseract_read(engine, &page, way.style, found, words, error);
     arena_free(&pixels);
     found->public.turn = way.turn;
     return is_read;
@@ -146,7 +153,7 @@ static bool lies_in(const caption_printed_word *word, const float *region,
 }
 
 /* Tesseract reads something into every smudge and icon, and is seldom sure of it. */
-static bool is_print(const caption_printed_word *line, int count) {
+static bool is_legible(const caption_printed_word *line, int count) {
     float sum = 0, bytes = 0;
     for (int i = 0; i < count; i++) {
         text_span core = find_word(line[i].text);
@@ -156,7 +163,7 @@ static bool is_print(const caption_printed_word *line, int count) {
     return bytes > 0 && sum >= LEAST_LINE_CONFIDENCE * bytes;
 }
 
-/* Keeps the lines that are print, numbers them from 0, and puts their words in their places. */
+/* Keeps the lines that are legible, numbers them from 0, and puts their words in their places. */
 static void settle(reading *found, const caption_image *image, const float *region) {
     caption_printed_word *words = found->words;
     int count = found->public.word_count, kept = 0;
@@ -164,7 +171,7 @@ static void settle(reading *found, const caption_image *image, const float *regi
         end = first + 1;
         while (end < count && words[end].line == words[first].line)
             end++;
-        if (!is_print(words + first, end - first))
+        if (!is_legible(words + first, end - first))
             continue;
         int line = kept > 0 ? words[kept - 1].line + 1 : 0;
         for (int i = first; i < end; i++) {
@@ -188,7 +195,7 @@ const reading *recognise(const caption_image *image, const recognition *wanted, 
     trial best = {0};
     const reading *found = NULL;
     if (find_best(engine, image, wanted->tries_once ? 1 : COUNT_OF(WAYS), &best, &trials, error)) {
-        if (best.sure_bytes == 0 && !is_print(best.found.words, best.found.public.word_count))
+        if (best.sure_bytes == 0 && !is_legible(best.found.words, best.found.public.word_count))
             best.found.public.word_count = 0;
         settle(&best.found, image, wanted->region);
         found = reading_copy(&best.found, kept);

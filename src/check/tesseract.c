@@ -31,7 +31,7 @@ void leptSetStderrHandler(void (*handler)(const char *message));
 int omp_get_max_active_levels(void);
 void omp_set_max_active_levels(int levels);
 
-enum { LSTM_ONLY = 1, AUTOMATIC_LAYOUT = 3, LINE = 2, WORD = 3 };
+enum { LSTM_ONLY = 1, AUTOMATIC_LAYOUT = 3, SPARSE_LAYOUT = 11, LINE = 2, WORD = 3 };
 
 // clang-format off
 #define FUNCTIONS(F)                                                                               \
@@ -107,7 +107,6 @@ tesseract *tesseract_open(const char *languages, caption_error *error) {
         tesseract_close(engine);
         return NULL;
     }
-    tess.TessBaseAPISetPageSegMode(engine, AUTOMATIC_LAYOUT);
     return engine;
 }
 
@@ -163,11 +162,13 @@ static void take_words(word_iterator *at, reading *found, arena *arena) {
     }
 }
 
-bool tesseract_read(tesseract *engine, const gray_page *page, threshold_kind threshold,
-                    reading *found, arena *arena, caption_error *error) {
-    static const char *const METHODS[] = {"0", "2"}; /* Otsu's and Sauvola's */
+bool tesseract_read(tesseract *engine, const gray_page *page, page_style style, reading *found,
+                    arena *arena, caption_error *error) {
+    static const char OTSU[] = "0", SAUVOLA[] = "2";
     *found = (reading){{.width = page->width, .height = page->height}, NULL};
-    tess.TessBaseAPISetVariable(engine, "thresholding_method", METHODS[threshold]);
+    tess.TessBaseAPISetVariable(engine, "thresholding_method",
+                                style.has_local_threshold ? SAUVOLA : OTSU);
+    tess.TessBaseAPISetPageSegMode(engine, style.is_sparse ? SPARSE_LAYOUT : AUTOMATIC_LAYOUT);
     tess.TessBaseAPISetImage(engine, page->pixels, page->width, page->height, 1, page->width);
     if (recognise_on_this_thread(engine) != 0)
         return true; /* it finds no layout in the page */

@@ -11,8 +11,10 @@ typedef struct {
     const uint8_t *pixels; /* [height][width] */
 } gray_page;
 
-/* How ink is told from its ground: by one threshold for the page, or by one for each part of it. */
-typedef enum { THRESHOLD_GLOBAL, THRESHOLD_LOCAL } threshold_kind;
+typedef struct {
+    bool has_local_threshold; /* ink is told from its ground part by part, not once for the page */
+    bool is_sparse;           /* words are looked for anywhere, and not in columns */
+} page_style;
 
 enum { TESSERACT_LONGEST_SIDE = 32000 };
 
@@ -20,7 +22,7 @@ enum { TESSERACT_LONGEST_SIDE = 32000 };
 tesseract *tesseract_open(const char *languages, caption_error *error);
 void tesseract_close(tesseract *engine);
 /* Leaves every word that it finds, however unsure, in the arena. `found` gets no text. */
-bool tesseract_read(tesseract *engine, const gray_page *page, threshold_kind threshold,
-                    reading *found, arena *arena, caption_error *error);
+bool tesseract_read(tesseract *engine, const gray_page *page, page_style style, reading *found,
+                    arena *arena, caption_error *error);
 
 #endif

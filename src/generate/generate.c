@@ -1,5 +1,6 @@
 #include "generate/generate.h"
 
+#include "generate/copying.h"
 #include "generate/json_reply.h"
 #include "generate/member_question.h"
 #include "generate/prefix.h"
@@ -47,9 +48,7 @@ const char *request_for(const chat_spec *chat, const caption_options *options) {
     return options->question ? options->question : chat->styles[style_for(options)].request;
 }
 
-/* True if the caller set no question, prompt, ban or limit. Only such a text may be given an
- * opening or a quotation. */
-static bool is_free_description(const caption_options *options) {
+bool is_free_description(const caption_options *options) {
     return !options->question && !options->given.word_count && !options->banned_words &&
            !options->max_words && !options->talk.max_tokens && !options->talk.stop_count;
 }
@@ -150,7 +149,12 @@ static int choose(generation *self, float *logits) {
             token++;
         if (token == size || !isfinite(peak))
             break;
+        const char *print = self->task->print;
+        if (print)
+            token = copied_token(draft, print, logits, token);
         verdict verdict = judge_token(draft, token);
+        if (print && miscopies_number(draft, print, token))
+            verdict = TOKEN_FORBIDDEN;
         if (verdict == TOKEN_OVERRUNS && !self->quotation.start)
             draft->end = ENDS_AT_LIMIT;
         if (verdict != TOKEN_FORBIDDEN)

@@ -2,6 +2,10 @@
 
 #include "check/prune.h"
 #include "pipeline/grid_owner.h"
+#include "pipeline/print.h"
+#include "pipeline/quoting.h"
+
+enum { FEWEST_USEFUL_WORDS = 4 };
 
 matcher *matcher_of(caption_context *context, caption_error *error) {
     const caption_model *model = context->model;
@@ -62,30 +66,79 @@ void check_attempt(picture *picture, attempt *attempt) {
     attempt->is_checked = match_logit(&picture->target, text, &attempt->logit, picture->error);
 }
 
-static void take_if_better(picture *picture, caption_result **draft) {
+static bool is_description(const picture *picture) {
+    return !picture->options->question && !picture->options->given.is_whole_sentence;
+}
+
+static bool is_pruned(const picture *picture) {
     const caption_options *options = picture->options;
+    return picture->target.matcher &&
+           (options->may_hand_on || options->style == CAPTION_STYLE_LONG);
+}
+
+bool is_drafted(const picture *picture) {
+    const caption_options *options = picture->options;
+    if (!is_description(picture) || picture->language.context->model->chat->plain_tokens)
+        return false;
+    return is_pruned(picture) || may_have_print(picture) || has_printed_words(picture) ||
+           (options->may_hand_on && options->style == CAPTION_STYLE_SHORT);
+}
+
+typedef enum { A_STUB, A_DESCRIPTION, A_TRUE_QUOTATION } worth;
+
+/* A text that quotes the picture says what no other can, unless it is wrong about the rest. */
+static worth worth_of(const picture *picture, const attempt *draft) {
+    if (caption_result_sentence(draft->result, 0)->word_count < FEWEST_USEFUL_WORDS)
+        return A_STUB;
+    if (draft->is_checked && verdict_on(picture->target.matcher->rules, draft->logit).doubt)
+        return A_DESCRIPTION;
+    return draft->quotes ? A_TRUE_QUOTATION : A_DESCRIPTION;
+}
+
+static bool is_better(const picture *picture, const attempt *rival, const attempt *holder) {
+    if (worth_of(picture, rival) != worth_of(picture, holder))
+        return worth_of(picture, rival) > worth_of(picture, holder);
+    return rival->logit > holder->logit;
+}
+
+static void take_if_better(picture *picture, caption_result **draft) {
     attempt *language = &picture->language, rival = {.result = *draft};
-    int fixed_words = MAX(options->given.word_count, options->min_words);
-    if (!prune_description(*draft, &picture->target, fixed_words, picture->error))
-        return;
+    quoted_words quoted;
+    drop_invented_quotations(picture, *draft, &quoted);
+    if (!has_failed(picture) && is_pruned(picture))
+        prune_description(*draft, &picture->target, options_fixed_words(picture->options),
+                          picture->error);
+    rival.quotes = quote_picture(picture, *draft, quoted);
     check_attempt(picture, &rival);
-    if (!rival.is_checked || (language->result && rival.logit <= language->logit))
+    if (has_failed(picture) || (language->result && !is_better(picture, &rival, language)))
         return;
     *draft = language->result;
     language->result = rival.result;
+    language->quotes = rival.quotes;
     language->logit = rival.logit;
-    language->is_checked = true;
+    language->is_checked = rival.is_checked;
+}
+
+static bool quick_caption_stands(const picture *picture) {
+    const attempt *language = &picture->language, *quick = &picture->quick;
+    worth worth = worth_of(picture, language);
+    if (!quick->result || worth == A_TRUE_QUOTATION)
+        return false;
+    if (!quick->is_checked)
+        return worth == A_STUB;
+    return quick->logit + picture->target.matcher->rules->quick_bonus >= language->logit;
 }
 
 void choose_draft(picture *picture) {
-    attempt *language = &picture->language, *quick = &picture->quick;
+    if (!picture->drafts[0])
+        return;
     for (int i = 0; i < MOST_DRAFTS; i++)
         if (!has_failed(picture) && picture->drafts[i])
             take_if_better(picture, &picture->drafts[i]);
-    if (has_failed(picture) || !language->is_checked)
+    if (has_failed(picture))
         return;
-    if (quick->is_checked &&
-        quick->logit + picture->target.matcher->rules->quick_bonus >= language->logit) {
+    attempt *language = &picture->language;
+    if (quick_caption_stands(picture)) {
         language->context = NULL;
         return;
     }

@@ -11,6 +11,10 @@ matcher *matcher_of(caption_context *context, caption_error *error);
 void prepare_checks(caption_context *context, picture *picture);
 /* Gives the attempt's text its logit, unless it has one or cannot have one. */
 void check_attempt(picture *picture, attempt *attempt);
+/* Whether the language model's text is checked, and may be cut or passed over, before the caller
+ * gets it. Its sentence about a plain photo is not, if that model was asked for by name, so that
+ * the words can be shown as they come. */
+bool is_drafted(const picture *picture);
 /* Leaves the best of the language model's drafts as its result, or drops that model's attempt if
  * the quick caption is better still. */
 void choose_draft(picture *picture);

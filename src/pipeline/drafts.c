@@ -1,7 +1,10 @@
 #include "pipeline/drafts.h"
 
 #include "generate/generate.h"
+#include "pipeline/checks.h"
 #include "pipeline/message.h"
+#include "pipeline/print.h"
+#include "pipeline/quoting.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -83,17 +86,9 @@ static const float LEAST_HINTED = 0.2f;
 /* What one generation task points to. */
 typedef struct {
     caption_options options; /* they borrow from the attempt's, and are not freed */
+    picture *picture;
     caption_result **result;
 } request;
-
-/* Whether the text is checked, and may be cut or passed over, before the caller gets it. A sentence
- * of a language model that was asked for by name is not, so that it can be shown as it comes. */
-static bool is_drafted(const picture *picture) {
-    const caption_options *options = picture->options;
-    if (!picture->target.matcher || options->question || options->given.is_whole_sentence)
-        return false;
-    return options->may_hand_on || options->style == CAPTION_STYLE_LONG;
-}
 
 /* Leaves the text empty if no tag is likely. */
 static void write_hint(const tag_list *tags, char *text, size_t size) {
@@ -112,6 +107,7 @@ static void write_hint(const tag_list *tags, char *text, size_t size) {
 static generation_task ask_about(picture *picture, const char *hint, const char *opening,
                                  request *request) {
     const attempt *language = &picture->language;
+    request->picture = picture;
     request->options = *language->options;
     if (is_drafted(picture))
         request->options.listener = NULL;
@@ -121,19 +117,31 @@ static generation_task ask_about(picture *picture, const char *hint, const char 
     return task;
 }
 
+/* The model only reads the kind's name, which gives those words their maps. */
+static generation_task name_kind(picture *picture, request *request) {
+    generation_task task = ask_about(picture, "", "", request);
+    request->options.given =
+        (given_words){.word_count = 1, .text = kind_name(picture), .is_whole_sentence = true};
+    request->result = &picture->drafts[0];
+    return task;
+}
+
 /* Where there is a quick caption to compare with, a plain draft and one that is told what the quick
- * model found. Otherwise one text. Returns how many. */
+ * model found. Otherwise one text, as also for print, where a match favours words that sound like
+ * the picture's over a description of it. Returns how many. */
 static int plan_drafts(picture *picture, request *requests, generation_task *tasks) {
     attempt *language = &picture->language;
-    const caption_model *model = language->context->model;
-    if (language->grid) /* a question may come with no picture */
-        language->kind = kind_of_picture(&model->probes, language->context->machine.kernels,
-                                         language->grid, NULL);
-    /* The quick model is the surer of the two about what kind of picture it is. */
+    if (is_told_by_title(picture)) {
+        tasks[0] = name_kind(picture, &requests[0]);
+        return 1;
+    }
     const char *opening = picture->quick.kind.name;
-    if (!picture->quick.is_checked) {
+    if (!picture->quick.is_checked || is_print(opening)) {
+        const char *print = print_to_show(picture);
         requests[0].result = is_drafted(picture) ? &picture->drafts[0] : &language->result;
-        tasks[0] = ask_about(picture, "", *opening ? opening : language->kind.name, &requests[0]);
+        tasks[0] = ask_about(picture, print ? note_on_print(picture, print) : "",
+                             kind_name(picture), &requests[0]);
+        tasks[0].print = print;
         return 1;
     }
     char hint[(HINT_TAGS + 1) * (LONGEST_WORD + 2)] = "";
@@ -159,8 +167,11 @@ static void draft_group(caption_context *context, picture *pictures, const int *
     for (int i = 0; i < size; i++)
         count += plan_drafts(&pictures[places[i]], requests + count, tasks + count);
     generate(context->model->chat, &context->machine, tasks, count);
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
         *requests[i].result = tasks[i].result;
+        if (tasks[i].result)
+            place_maps(requests[i].picture, tasks[i].result);
+    }
     free(requests);
 }
 

@@ -102,9 +102,9 @@ static bool add_tiles(caption_context *context, const caption_image *image, int 
     return encoded;
 }
 
-caption_grid *encode_views(caption_context *context, const caption_image *image,
-                           const caption_options *options, picture_views *views, arena *arena,
-                           caption_error *error) {
+static caption_grid *encode_views(caption_context *context, const caption_image *image,
+                                  const caption_options *options, picture_views *views,
+                                  arena *arena, caption_error *error) {
     caption_image *part = NULL;
     if (options->cell_bias) {
         part = crop_region(image, options->region, error);
@@ -124,4 +124,12 @@ caption_grid *encode_views(caption_context *context, const caption_image *image,
     }
     views->grid = grid;
     return grid;
+}
+
+void show_to_language_model(picture *picture, const caption_image *image) {
+    attempt *language = &picture->language;
+    caption_grid_free(language->own_grid);
+    language->own_grid = encode_views(language->context, image, language->options, &picture->views,
+                                      &picture->arena, picture->error);
+    language->grid = language->own_grid;
 }

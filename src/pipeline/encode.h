@@ -2,13 +2,10 @@
 #ifndef PIPELINE_ENCODE_H
 #define PIPELINE_ENCODE_H
 
-#include "generate/views.h"
-#include "pipeline/context.h"
+#include "pipeline/picture.h"
 
-/* For a language model: the whole picture or the options' region, and any tiles. Returns the grid
- * that `views` points to, for the caller to free, or NULL. The tiles lie in `arena`. */
-caption_grid *encode_views(caption_context *context, const caption_image *image,
-                           const caption_options *options, picture_views *views, arena *arena,
-                           caption_error *error);
+/* Makes the language model's grid and views from `image`, in place of any earlier ones: the whole
+ * of it or the options' region, and any tiles. */
+void show_to_language_model(picture *picture, const caption_image *image);
 
 #endif

@@ -2,6 +2,11 @@
 
 #include "pipeline/grid_owner.h"
 
+/* The quick model is the surer of the two about what kind of picture it is. */
+const char *kind_name(const picture *picture) {
+    return *picture->quick.kind.name ? picture->quick.kind.name : picture->language.kind.name;
+}
+
 void picture_assign(picture *picture, caption_context *context, const caption_model *model) {
     attempt *attempt = model->chat ? &picture->language : &picture->quick;
     attempt->context = context_for(context, model, picture->error);

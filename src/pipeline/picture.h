@@ -16,11 +16,19 @@ typedef struct {
     const caption_grid *grid;       /* the caller's, or `own_grid` */
     picture_kind kind;
     caption_result *result;
+    bool quotes; /* words that are shown to be in the picture */
     bool is_checked;
     float logit; /* of the result's match with the picture, if it is */
     caption_options *own_options;
     caption_grid *own_grid;
 } attempt;
+
+/* What was found out about the print in a picture. */
+typedef struct {
+    const reading *reading; /* NULL if it was not read */
+    const char *warning;    /* why not, if it should have been */
+    int shown_turn;         /* by which the language model's view was turned clockwise */
+} picture_print;
 
 typedef struct {
     const caption_image *image; /* or NULL, if the caller gave a grid or only a question */
@@ -33,7 +41,7 @@ typedef struct {
     picture_views views;
     caption_result *drafts[MOST_DRAFTS]; /* that model's, until one is chosen */
     match_target target;
-    const reading *reading; /* of its print, or NULL if that was not read */
+    picture_print print;
     arena arena;
 } picture;
 
@@ -41,6 +49,8 @@ static inline bool has_failed(const picture *picture) {
     return picture->error->status != CAPTION_OK;
 }
 
+/* What the two models together make of it: "A chart" and the like, or "" for a plain photo. */
+const char *kind_name(const picture *picture);
 /* Gives the job's picture to the model that starts on it. */
 void picture_start(picture *picture, caption_context *context, caption_job *job,
                    const caption_options *options);

@@ -17,11 +17,13 @@ static void encode_for_quick_model(picture *picture) {
 
 static void encode_for_language_model(picture *picture) {
     attempt *language = &picture->language;
-    if (has_failed(picture) || !language->context || language->grid || !picture->image)
+    if (has_failed(picture) || !language->context)
         return;
-    language->own_grid = encode_views(language->context, picture->image, language->options,
-                                      &picture->views, &picture->arena, picture->error);
-    language->grid = language->own_grid;
+    if (!language->grid && picture->image)
+        show_to_language_model(picture, picture->image);
+    if (language->grid)
+        language->kind = kind_of_picture(&language->context->model->probes,
+                                         language->context->machine.kernels, language->grid, NULL);
 }
 
 static void hand_on_or_keep(caption_context *context, picture *picture) {
@@ -105,7 +107,9 @@ caption_result *pipeline_conclude(picture *picture) {
         has_room &= result_add_tag(result, i, tag->text, tag->probability);
     }
     if (picture->options->reads)
-        has_room &= result_set_reading(result, &picture->reading->public);
+        has_room &= result_set_reading(result, &picture->print.reading->public);
+    if (picture->print.warning)
+        has_room &= result_set_warning(result, picture->print.warning);
     const match_target *target = &picture->target;
     if (target->matcher)
         has_room &=

@@ -31,7 +31,7 @@ bool needs_language_model(const picture *picture) {
     const picture_kind *kind = &picture->quick.kind;
     if (options_need_prose(picture->options) || picture->options->effort == EFFORT_HIGH)
         return true;
-    if (kind->has_text)
+    if (kind->has_text || is_lettered(kind->name))
         return true;
     if (!picture->quick.is_checked)
         return kind->is_unfamiliar || kind->name[0] != '\0';

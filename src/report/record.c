@@ -159,6 +159,7 @@ cJSON *record_new(const char *path, const caption_result *result, const record_s
         cJSON_AddItemToArray(candidates, sentence_json(sentence, style));
     add_verdict(record,
                 (caption_verdict){caption_result_match(result), caption_result_doubt(result)});
+    record_add_warning(record, caption_result_warning(result));
     if (caption_result_reading(result))
         add_reading(record, caption_result_reading(result));
     SCOPED char *untranslated = style->language ? untranslated_warning(best) : NULL;

@@ -28,9 +28,13 @@ int options_max_words(const caption_options *options) {
         return options->given.word_count;
     if (options->max_words > 0)
         return options->max_words;
-    int required = MAX(options->min_words, options->given.word_count);
+    int required = options_fixed_words(options);
     int room = required > 0 ? MIN(required + WORDS_TO_FINISH, CAPTION_MAX_WORDS) : 0;
     return MAX(options->language->max_words, room);
+}
+
+int options_fixed_words(const caption_options *options) {
+    return MAX(options->given.word_count, options->min_words);
 }
 
 int options_min_words(const caption_options *options) {

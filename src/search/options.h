@@ -88,6 +88,8 @@ caption_status options_keep_text(caption_options *options, const char **text, ca
 bool options_choose_beam(const caption_options *options);
 /* Whether they ask for more than a short caption of the photo as a whole view. */
 bool options_need_prose(const caption_options *options);
+/* So many of a text's first words may not be cut. */
+int options_fixed_words(const caption_options *options);
 int options_min_words(const caption_options *options);
 int options_max_words(const caption_options *options);
 

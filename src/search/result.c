@@ -20,7 +20,7 @@ struct caption_result {
     sentence sentences[CAPTION_MAX_BEAM];
     const char *source_words[CAPTION_MAX_WORDS + 1];
     caption_tag tags[MOST_TAGS];
-    const char *doubt, *model;
+    const char *doubt, *model, *warning;
     float match;
     const reading *reading;
     caption_ending ending;
@@ -216,7 +216,7 @@ bool result_add_words(caption_result *result, const char *text, caption_word *wo
     return !result->arena.failed;
 }
 
-static const char *with_full_stop(caption_result *result, const char *spelling) {
+const char *with_full_stop(caption_result *result, const char *spelling) {
     size_t length = strlen(spelling);
     while (length > 1 && strchr(",;:", spelling[length - 1]))
         length--;
@@ -227,27 +227,48 @@ static const char *with_full_stop(caption_result *result, const char *spelling) 
     return closed;
 }
 
-bool result_keep_words(caption_result *result, const bool *is_kept) {
-    caption_sentence whole = result->sentences[0].public;
-    caption_word *words = result->sentences[0].words;
-    size_t size = strlen(whole.text) + whole.word_count + 1, length = 0;
-    char *text = arena_alloc(&result->arena, size, 1);
+bool result_replace_words(caption_result *result, caption_word *words, int count) {
+    caption_sentence earlier = result->sentences[0].public;
+    size_t size = 1;
+    for (int i = 0; i < count; i++)
+        size += strlen(words[i].spelling) + 1;
+    char *text = arena_alloc(&result->arena, size, 1), *end = text;
     if (!text)
         return false;
-    int count = 0;
-    for (int i = 0; i < whole.word_count; i++) {
+    for (int i = 0; i < count; i++)
+        end = stpcpy(stpcpy(end, i > 0 ? " " : ""), words[i].spelling);
+    result->count = 0;
+    return result_add_words(result, text, words, count,
+                            (grid_shape){earlier.rows, earlier.columns, 0});
+}
+
+bool result_keep_words(caption_result *result, const bool *is_kept) {
+    int total = result->sentences[0].public.word_count, count = 0;
+    caption_word *words = result->sentences[0].words;
+    for (int i = 0; i < total; i++) {
         if (!is_kept[i])
             continue;
         caption_word word = words[i];
-        if (i + 1 < whole.word_count && !is_kept[i + 1])
+        if (i + 1 < total && !is_kept[i + 1])
             word.spelling = with_full_stop(result, word.spelling);
-        length += snprintf(text + length, size - length, "%s%s", count ? " " : "", word.spelling);
         words[count++] = word;
     }
-    if (count == whole.word_count)
-        return true;
-    result->count = 0;
-    return result_add_words(result, text, words, count, (grid_shape){whole.rows, whole.columns, 0});
+    return count == total || result_replace_words(result, words, count);
+}
+
+void result_set_map(caption_result *result, int index, const float *map) {
+    sentence *best = &result->sentences[0];
+    best->words[index].attention = map;
+    find_focus(&best->words[index], (grid_shape){best->public.rows, best->public.columns, 0});
+}
+
+bool result_set_warning(caption_result *result, const char *text) {
+    result->warning = keep_text(result, text);
+    return result->warning != NULL;
+}
+
+const char *caption_result_warning(const caption_result *result) {
+    return result->warning;
 }
 
 bool result_set_reading(caption_result *result, const caption_reading *found) {

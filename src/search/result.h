@@ -30,6 +30,14 @@ bool result_add_tag(caption_result *result, int index, const char *text, float p
 /* Shortens a language model's text to the words that are marked, and gives a full stop to each
  * sentence that lost its end. False when memory runs out. */
 bool result_keep_words(caption_result *result, const bool *is_kept);
+/* Puts these words, which lie in the result's arena, in place of a language model's. Their
+ * spellings make the new text. False when memory runs out. */
+bool result_replace_words(caption_result *result, caption_word *words, int count);
+/* Gives a word of the best sentence another map, which lies in the result's arena. */
+void result_set_map(caption_result *result, int index, const float *map);
+/* A copy in the result's arena, which ends a sentence. */
+const char *with_full_stop(caption_result *result, const char *spelling);
+bool result_set_warning(caption_result *result, const char *text);
 /* Copies it; false when memory runs out. */
 bool result_set_reading(caption_result *result, const caption_reading *found);
 /* Likewise. */

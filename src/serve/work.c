@@ -99,8 +99,7 @@ static cJSON *record_of(picture *picture) {
     record_style style = request->record;
     style.model = caption_result_model(picture->result);
     cJSON *record = record_new("-", picture->result, &style);
-    if (caption_image_note(picture->image))
-        json_add_text(record, "warning", caption_image_note(picture->image));
+    record_add_warning(record, caption_image_note(picture->image));
     if (request->schema && !caption_result_tag(picture->result, 0))
         tag_with_words(record, caption_result_sentence(picture->result, 0));
     if (!request->wants_view || add_view(record, picture, &style))

@@ -20,9 +20,12 @@ def install(published, tiny_smolvlm, monkeypatch):
     add_photos("p", *(f"{index}.png" for index in range(6)))
     monkeypatch.setenv("CAPTION_MODELS", str(Path("models").absolute()))
 
-    def install(language_model=False, header=(), **rules):
+    def install(language_model=False, header=(), kind="sketch", **rules):
         file, path = ModelFile.read(published.model), Path("models/siglip2-transformer.cap")
         file.header.update(header, name=path.stem, match=MATCH | rules)
+        if language_model:  # most of the pictures are taken for maps, which count as print
+            names = file.header["memory"]["names"]
+            names[:] = [name.replace("map", kind) for name in names]
         file.write(path)
         if language_model:
             shutil.copy(tiny_smolvlm.model, f"models/{NAME}.cap")

@@ -23,7 +23,7 @@ def logit(record):
 
 
 def test_effort_runs_from_the_quick_model_alone_to_drafts_for_all(install):
-    install()
+    install(language_model=True)
     quick = Command(QUICK).records("p")
     middle = median(record["match"] for record in quick)
     install(language_model=True, poor=middle, quick_bonus=ALWAYS)
@@ -36,6 +36,14 @@ def test_effort_runs_from_the_quick_model_alone_to_drafts_for_all(install):
 def test_text_in_the_picture_is_handed_on_however_well_the_caption_matches(install):
     install(language_model=True, header={"writing": [0] * WIDTH + [1]}, quick_bonus=ALWAYS)
     assert models(AUTO.records("p")) == [NAME] * 6
+
+
+def test_print_is_handed_on_however_well_the_caption_matches(install):
+    install(language_model=True, poor=0, quick_bonus=ALWAYS)
+    assert NAME not in models(AUTO.records("p"))
+    install(language_model=True, kind="chart", poor=0, quick_bonus=ALWAYS)
+    handed_on = [record["caption"] for record in AUTO.records("p") if record["model"] == NAME]
+    assert handed_on and all("chart" in caption for caption in handed_on)
 
 
 def test_the_quick_caption_stands_unless_a_draft_is_better(install):
@@ -88,10 +96,10 @@ def test_a_sentence_ends_before_a_hedge_or_an_unsure_clause(install, text, left)
 
 def test_a_later_sentence_that_lowers_the_match_is_dropped(install):
     first, later = "A dog runs.", ["The cat runs.", "The table.", "A café.", "The dogs."]
-    model = install(sentence_loss=0)
-    texts = [first, *(f"{first} {own}" for own in later)]
-    alone, *together = (checked(text) for text in texts)
-    kept = [own for own, match in zip(later, together, strict=True) if match >= alone]
+    install()
+    losses = [checked(first) - checked(f"{first} {own}") for own in later]
+    model = install(sentence_loss=median(losses))
+    kept = [own for own, loss in zip(later, losses, strict=True) if loss <= median(losses)]
     assert 0 < len(kept) < len(later)
     assert pruned(model, " ".join([first, *later])) == " ".join([first, *kept])
 
@@ -99,4 +107,4 @@ def test_a_later_sentence_that_lowers_the_match_is_dropped(install):
 def checked(text):
     with open("p/0.txt", "w") as sidecar:
         sidecar.write(text)
-    return Command(QUICK).record("p/0.png", "--check")["match"]
+    return logit(Command(QUICK).record("p/0.png", "--check"))

@@ -154,7 +154,11 @@ def test_a_sure_probe_gives_a_description_its_opening(writer, tiny_smolvlm):
     for kind, before, after in zip(chosen, plain, opened.records("p"), strict=True):
         assert after["caption"].startswith(texts[kind - 1] if kind else before["caption"])
     for flags in (["--ask", "Why?"], ["--prompt", "Two"], ["--ban", "logo"]):
-        assert opened("p", *flags).stdout == writer("p", *flags).stdout
+        for after, before in zip(
+            *(own.records("p", *flags) for own in (opened, writer)), strict=True
+        ):
+            assert after["words"][0]["probability"] == before["words"][0]["probability"]
+            assert not after["caption"].startswith(tuple(texts))
 
 
 def test_a_word_is_never_an_endless_chain_of_hyphens(tiny_smolvlm):

@@ -31,8 +31,12 @@ static void check_job(caption_context *context, const caption_job *job) {
     check_same(job->result, alone);
     caption_result_free(alone);
     caption_grid *grid = caption_encode_for(context, job->image, job->options, NULL);
-    CHECK(grid && strcmp(caption_grid_note(grid),
-                         caption_grid_note(caption_result_grid(job->result))) == 0);
+    CHECK(grid);
+    /* A quick caption may still win after its picture was handed on, and keeps its own grid. */
+    const caption_grid *kept = caption_result_grid(job->result);
+    CHECK(
+        strcmp(caption_grid_note(grid), caption_grid_note(kept)) == 0 ||
+        (strstr(caption_grid_note(grid), "smolvlm") && strstr(caption_grid_note(kept), "dinov2")));
     caption_result *in_steps = caption_decode(context, grid, job->options, NULL);
     check_same(job->result, in_steps);
     caption_result_free(in_steps);

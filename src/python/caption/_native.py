@@ -186,6 +186,7 @@ SIGNATURES: dict[str, list[Any]] = {  # the result, then the arguments
     "result_tag": [POINTER(Tag), HANDLE, c_int],
     "result_model": [c_char_p, HANDLE],
     "result_ending": [POINTER(Ending), HANDLE],
+    "result_warning": [c_char_p, HANDLE],
     "result_doubt": [c_char_p, HANDLE],
     "result_match": [c_float, HANDLE],
     "result_reading": [POINTER(Reading), HANDLE],

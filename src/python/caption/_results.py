@@ -86,6 +86,7 @@ class Caption(_Illustrated):
     match: float | None = None  # how well it fits the picture, from 0 to 1, if that was checked
     reading: Reading | None = None  # with read=True
     ending: Ending | None = field(default=None, compare=False)  # if a language model wrote it
+    warning: str | None = None  # such as that its print went unread
 
     def __repr__(self) -> str:
         doubt = f", doubt={self.doubt!r}" if self.doubt else ""
@@ -174,7 +175,9 @@ def read_result(result: Handle, image: Image | None) -> Caption:
         model=model,
         match=match if match >= 0 else None,
     )
-    best = replace(best, reading=read_print(library.caption_result_reading(result)))
+    reading = read_print(library.caption_result_reading(result))
+    warning = library.caption_result_warning(result)
+    best = replace(best, reading=reading, warning=warning and warning.decode())
     best = replace(best, ending=read_ending(result))
     thumbnail = _notebook.thumbnail_of(image) if image else None
     for caption in (best, *others):

@@ -61,6 +61,10 @@ bool peer_has_left(int socket) {
     return poll(&(struct pollfd){socket, POLLRDHUP, 0}, 1, 0) > 0;
 }
 
+void hang_up(int socket) {
+    shutdown(socket, SHUT_RDWR);
+}
+
 void discard_input(int socket, int most_seconds) {
     char bytes[1 << 16];
     for (time_t end = time(NULL) + most_seconds; time(NULL) <= end;) {

@@ -12,6 +12,8 @@ typedef struct {
 /* Port 0 takes any free one. Returns NULL, or the cause of a failure. */
 const char *listen_on(const char *host, int port, listener *listener);
 bool peer_has_left(int socket);
+/* Ends the connection, and wakes any thread that waits on it. The socket stays open. */
+void hang_up(int socket);
 /* Closing a socket with unread input resets it, and the peer would lose our last answer. */
 void discard_input(int socket, int most_seconds);
 

@@ -26,6 +26,11 @@ bool is_switch(const char *name) {
     return option && option->type == CAPTION_OPTION_SWITCH;
 }
 
+bool is_list(const char *name) {
+    const caption_option *option = caption_option_at(index_of(name));
+    return option && option->type == CAPTION_OPTION_LIST;
+}
+
 const char *settings_text(const settings *settings, const char *name) {
     int index = index_of(name);
     return index < 0 ? NULL : settings->texts[index];

@@ -16,6 +16,8 @@ typedef struct {
 bool settings_put(settings *settings, const char *name, const char *text, caption_error *error);
 /* Whether the option is one that is either on, "1", or off. */
 bool is_switch(const char *name);
+/* Whether the option takes words between commas. */
+bool is_list(const char *name);
 /* NULL if it was not given. */
 const char *settings_text(const settings *settings, const char *name);
 /* 0 if it was not given. */

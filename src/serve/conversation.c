@@ -1,105 +1,131 @@
 #include "serve/conversation.h"
 
-#include "serve/structured.h"
-
-#include <limits.h>
 #include <string.h>
 
-typedef struct {
-    const char *picture;
-    int picture_count;
-    char *text;
-    size_t text_size;
-} turn;
-
-static bool is_blank(const char *text) {
+bool is_blank(const char *text) {
     return !text || !text[strspn(text, " \t\r\n")];
 }
 
-static void add_picture(turn *turn, const cJSON *value) {
-    turn->picture = cJSON_IsObject(value) ? json_text(value, "url") : cJSON_GetStringValue(value);
-    turn->picture_count++;
+static bool equals(const char *text, const char *wanted) {
+    return text && strcmp(text, wanted) == 0;
 }
 
-static turn read_turn(const cJSON *message) {
-    turn turn = {0};
-    FILE *text = must(open_memstream(&turn.text, &turn.text_size));
-    const cJSON *content = json_member(message, "content"), *part;
-    if (cJSON_IsString(content))
-        fputs(content->valuestring, text);
-    cJSON_ArrayForEach(part, content) {
-        if (json_text(part, "text"))
-            fprintf(text, "%s%s", ftell(text) > 0 ? "\n" : "", json_text(part, "text"));
-        if (json_member(part, "image_url"))
-            add_picture(&turn, json_member(part, "image_url"));
-    }
-    cJSON_ArrayForEach(part, json_member(message, "images")) {
-        add_picture(&turn, part);
-    }
-    fclose(text);
-    return turn;
+static bool is_given(const cJSON *value) {
+    return value && !cJSON_IsNull(value);
 }
 
-static bool has_role(const cJSON *message, const char *role) {
-    const char *own = json_text(message, "role");
-    return own && strcmp(own, role) == 0;
+static void add_line(FILE *stream, const char *text) {
+    if (!is_blank(text))
+        fprintf(stream, "%s%s", ftell(stream) > 0 ? "\n" : "", text);
 }
 
-static void keep_text(char **kept, turn *turn) {
-    if (is_blank(turn->text))
-        return;
-    free(*kept);
-    *kept = turn->text;
-    turn->text = NULL;
-}
-
-static bool choose_form(request *request, const conversation *conversation, const char *system,
-                        refusal *refusal) {
-    if (conversation->schema) {
-        request->schema = cJSON_Duplicate(conversation->schema, true);
-        if (!schema_can_be_filled(request->schema))
-            return refuse(refusal, 400,
-                          "the schema has no description, caption, keywords, tags or labels, "
-                          "which are all that JSON is filled with");
-        return true;
-    }
-    SCOPED char *both = format("%s\n%s", request->instruction ? request->instruction : "", system);
-    request->schema = schema_from_prompt(both, conversation->wants_json);
+static bool add_picture(chat *chat, const cJSON *value, refusal *refusal) {
+    const char *text =
+        cJSON_IsObject(value) ? json_text(value, "url") : cJSON_GetStringValue(value);
+    if (!text)
+        return refuse(refusal, 400, "a picture must be a text in base64, or a data: URL");
+    chat->pictures = must(realloc(chat->pictures, (chat->picture_count + 1) * sizeof(char *)));
+    chat->pictures[chat->picture_count++] = text;
     return true;
 }
 
-bool conversation_read(request *request, const conversation *conversation, refusal *refusal) {
-    SCOPED char *system = format("%s", conversation->system ? conversation->system : "");
-    turn shown = {0};
-    const cJSON *message;
-    cJSON_ArrayForEach(message, conversation->messages) {
-        turn turn = read_turn(message);
-        if (turn.picture_count > 0)
-            shown = turn;
-        if (has_role(message, "user"))
-            keep_text(&request->instruction, &turn);
-        else if (has_role(message, "system") || has_role(message, "developer"))
-            keep_text(&system, &turn);
-        free(turn.text);
-    }
-    if (shown.picture_count > 1)
-        return refuse(refusal, 400, "send one picture at a time, not %d", shown.picture_count);
-    if (!shown.picture)
-        return refuse(refusal, 400, "there is no picture, and these models talk only of pictures");
-    if (!choose_form(request, conversation, system, refusal))
-        return false;
-    if (!request->instruction && !is_blank(system))
-        request->instruction = format("%s", system);
-    double limit = cJSON_GetNumberValue(conversation->most_tokens);
-    request->most_tokens = limit >= 1 && limit <= INT_MAX ? (int)limit : 0;
-    return request_set_picture(request, shown.picture, refusal);
+static bool read_part(chat *chat, const cJSON *part, FILE *text, refusal *refusal) {
+    const char *words = cJSON_IsString(part) ? part->valuestring : json_text(part, "text");
+    const cJSON *picture = json_member(part, "image_url");
+    const char *type = json_text(part, "type");
+    add_line(text, words);
+    if (is_given(picture))
+        return add_picture(chat, picture, refusal);
+    if (words || equals(type, "text") || equals(type, "image_url"))
+        return true;
+    return refuse(refusal, 400,
+                  "this part of type \"%.60s\" cannot be read; send text, or a picture in base64",
+                  type ? type : "");
 }
 
-void conversation_set_format(conversation *conversation, const cJSON *format) {
-    const char *type = json_text(format, "type");
-    const cJSON *named = json_member(format, "json_schema");
-    const cJSON *schema = json_member(named ? named : format, "schema");
-    conversation->wants_json = type && strncmp(type, "json", 4) == 0;
-    if (conversation->wants_json && json_member(schema, "properties"))
-        conversation->schema = schema;
+static bool read_content(chat *chat, const cJSON *content, FILE *text, refusal *refusal) {
+    if (!cJSON_IsArray(content))
+        return !is_given(content) || read_part(chat, content, text, refusal);
+    const cJSON *part;
+    cJSON_ArrayForEach(part, content) {
+        if (!read_part(chat, part, text, refusal))
+            return false;
+    }
+    return true;
+}
+
+/* The models know nothing of tools, so an earlier call and its result are read as plain words. */
+static bool read_body(chat *chat, const cJSON *item, FILE *text, refusal *refusal) {
+    if (cJSON_IsString(item))
+        return read_part(chat, item, text, refusal);
+    if (!read_content(chat, json_member(item, "content"), text, refusal))
+        return false;
+    if (!read_content(chat, json_member(item, "output"), text, refusal))
+        return false;
+    add_line(text, json_text(item, "arguments"));
+    const cJSON *own, *images = json_member(item, "images");
+    cJSON_ArrayForEach(own, json_member(item, "tool_calls")) {
+        add_line(text, json_text(json_member(own, "function"), "arguments"));
+    }
+    if (is_given(images) && !cJSON_IsArray(images))
+        return refuse(refusal, 400, "\"images\" must be a list");
+    cJSON_ArrayForEach(own, images) {
+        if (!add_picture(chat, own, refusal))
+            return false;
+    }
+    return true;
+}
+
+static bool read_message(request *request, const cJSON *item, FILE *system, refusal *refusal) {
+    chat *chat = &request->chat;
+    int earlier_pictures = chat->picture_count;
+    char *text;
+    size_t size;
+    FILE *stream = must(open_memstream(&text, &size));
+    bool is_read = read_body(chat, item, stream, refusal);
+    fclose(stream);
+    message own = {CAPTION_ROLE_USER, request_keep(request, text),
+                   chat->picture_count - earlier_pictures};
+    const char *role = json_text(item, "role");
+    if (equals(role, "assistant") || equals(json_text(item, "type"), "function_call"))
+        own.role = CAPTION_ROLE_ASSISTANT;
+    if (equals(role, "system") || equals(role, "developer")) {
+        add_line(system, own.text);
+        own.text = "";
+    }
+    if (*own.text || own.picture_count > 0)
+        chat->messages[chat->message_count++] = own;
+    return is_read;
+}
+
+static bool read_messages(request *request, const cJSON *messages, FILE *system, refusal *refusal) {
+    size_t room = cJSON_GetArraySize(messages) + 1;
+    request->chat.messages = request_keep(request, must(calloc(room, sizeof(message))));
+    if (!cJSON_IsArray(messages))
+        return read_message(request, messages, system, refusal);
+    const cJSON *item;
+    cJSON_ArrayForEach(item, messages) {
+        if (!read_message(request, item, system, refusal))
+            return false;
+    }
+    return true;
+}
+
+bool conversation_read(request *request, const cJSON *messages, const char *system,
+                       refusal *refusal) {
+    char *text;
+    size_t size;
+    FILE *stream = must(open_memstream(&text, &size));
+    add_line(stream, system);
+    bool is_read = read_messages(request, messages, stream, refusal);
+    fclose(stream);
+    chat *chat = &request->chat;
+    chat->system = request_keep(request, text);
+    if (!is_read)
+        return false;
+    if (chat->message_count == 0 && !*chat->system)
+        return refuse(refusal, 400, "there is no message with a text or a picture");
+    if (chat->message_count == 0)
+        chat->messages[chat->message_count++] = (message){CAPTION_ROLE_USER, .text = ""};
+    return true;
 }

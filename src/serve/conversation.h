@@ -1,21 +1,12 @@
-/* Finds the picture and the prompt in a chat. OpenAI's two protocols and Ollama's differ here only
- * in names. */
+/* Reads a chat's messages. OpenAI's two protocols and Ollama's differ here only in names. */
 #ifndef CONVERSATION_H
 #define CONVERSATION_H
 
 #include "serve/request.h"
 
-typedef struct {
-    const cJSON *messages;
-    const char *system; /* given beside the messages, or NULL */
-    bool wants_json;
-    const cJSON *schema; /* or NULL */
-    const cJSON *most_tokens;
-} conversation;
-
-/* Takes the latest picture, and the user's latest words. */
-bool conversation_read(request *request, const conversation *conversation, refusal *refusal);
-/* Reads OpenAI's {"type": "json_schema", ...} and its like. */
-void conversation_set_format(conversation *conversation, const cJSON *format);
+/* `messages` is a list, or the user's one text. `system` is given beside them, or is NULL. */
+bool conversation_read(request *request, const cJSON *messages, const char *system,
+                       refusal *refusal);
+bool is_blank(const char *text);
 
 #endif

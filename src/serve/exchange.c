@@ -2,7 +2,8 @@
 
 #include "platform/process.h"
 #include "platform/sockets.h"
-#include "serve/structured.h"
+#include "serve/composed.h"
+#include "serve/plan.h"
 
 static void cancel(exchange *exchange) {
     exchange->job.is_cancelled = true;
@@ -11,14 +12,17 @@ static void cancel(exchange *exchange) {
 
 static void complete_reply(exchange *exchange) {
     reply *reply = &exchange->reply;
-    const request *request = &exchange->request;
-    reply->record = exchange->job.record;
-    reply->text = json_text(reply->record, "caption");
-    if (request->schema)
-        reply->text = exchange->filled = schema_fill(request->schema, reply->record);
-    reply->word_count = cJSON_GetArraySize(json_member(reply->record, "words"));
-    int max_words = settings_number(&request->settings, "max-words");
-    reply->is_cut = max_words > 0 && reply->word_count >= max_words;
+    const job *job = &exchange->job;
+    exchange->failure = job->failure;
+    if (job->failure.status)
+        return;
+    reply->record = job->record;
+    reply->tokens = job->tokens;
+    reply->is_cut = job->is_cut;
+    if (request_is_composed(&exchange->request))
+        compose_reply(reply, &exchange->request, &exchange->failure);
+    else
+        reply->text = json_text(reply->record, "caption");
     reply->seconds = seconds_now() - exchange->start;
 }
 
@@ -26,8 +30,7 @@ static void wait_for_news(exchange *exchange) {
     while (exchange->is_working && !exchange->new_text) {
         exchange->is_working = !job_poll(&exchange->job, &exchange->new_text);
         if (!exchange->is_working) {
-            if (exchange->job.record)
-                complete_reply(exchange);
+            complete_reply(exchange);
         } else if (peer_has_left(exchange->socket)) {
             cancel(exchange);
         } else if (seconds_now() - exchange->start > exchange->most_wait) {
@@ -35,16 +38,6 @@ static void wait_for_news(exchange *exchange) {
                            &(refusal){503, "the request waited too long for its turn"});
         }
     }
-}
-
-static void follow_instruction(request *request, const served_model *model) {
-    if (!model->follows_prompts || !request->instruction || request->schema)
-        return;
-    settings_put(&request->settings, "ask", request->instruction, NULL);
-    if (request->most_tokens < 1 || request->most_tokens > CAPTION_MAX_WORDS)
-        return;
-    snprintf(request->most_words, sizeof request->most_words, "%d", request->most_tokens);
-    settings_put(&request->settings, "max-words", request->most_words, NULL);
 }
 
 static void begin_reply(exchange *exchange, const served_model *model) {
@@ -64,19 +57,20 @@ bool exchange_start(exchange *exchange, catalogue *catalogue, const incoming *in
     if (!model || !catalogue_open(catalogue, model, refusal))
         return false;
     begin_reply(exchange, model);
-    if (!request->picture)
+    if (request->only_loads)
         return true;
-    follow_instruction(request, model);
+    if (request->chat.message_count > 0 && !plan_chat(request, model->model, refusal))
+        return false;
+    if (request->picture_count == 0 && !request->is_conversation)
+        return compose_reply(&exchange->reply, request, refusal);
     if (!job_init(&exchange->job, request, model, refusal))
         return false;
     if (!queue_add(exchange->queue, &exchange->job, refusal))
         return false;
     exchange->is_working = true;
     wait_for_news(exchange);
-    if (exchange->is_working || exchange->job.record)
-        return true;
-    *refusal = exchange->job.failure;
-    return false;
+    *refusal = exchange->failure;
+    return !refusal->status;
 }
 
 static void send_text(exchange *exchange, FILE *stream, const char *text) {
@@ -98,8 +92,8 @@ bool exchange_stream(exchange *exchange, FILE *stream) {
     if (exchange->is_working)
         return true;
     exchange->has_ended = true;
-    if (!exchange->job.record) {
-        exchange->protocol->fail(stream, &exchange->reply, &exchange->job.failure);
+    if (exchange->failure.status) {
+        exchange->protocol->fail(stream, &exchange->reply, &exchange->failure);
         return true;
     }
     if (!exchange->has_sent_text) /* a captioner's words come all at once */
@@ -117,6 +111,5 @@ void exchange_free(exchange *exchange) {
     }
     job_free(&exchange->job);
     request_free(&exchange->request);
-    free(exchange->filled);
     free(exchange->new_text);
 }

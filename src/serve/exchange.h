@@ -13,9 +13,9 @@ typedef struct {
     job job;
     reply reply;
     double start;
-    char *filled;   /* the JSON that was asked for */
     char *new_text; /* that the stream has yet to send */
     bool is_working, has_sent_text, has_ended;
+    refusal failure; /* with a status, once the work has failed */
 } exchange;
 
 /* Set the first four members. Returns once there is something to send: a stream's first words, or

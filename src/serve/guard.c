@@ -12,34 +12,41 @@ static char *without_port(const char *host) {
     return format("%.*s", (int)strcspn(host, ":"), host);
 }
 
-static bool is_allowed_name(const guard *guard, const char *name) {
-    SCOPED char *names =
-        format("localhost,%s,%s", guard->host, guard->allowed_hosts ? guard->allowed_hosts : "");
+/* An origin that was copied from an address bar ends with a slash. */
+static bool is_listed(const char *name, const char *list) {
+    SCOPED char *names = format("%s", list ? list : "");
     char *rest = NULL;
-    for (char *own = strtok_r(names, ", ", &rest); own; own = strtok_r(NULL, ", ", &rest))
-        if (strcasecmp(own, name) == 0)
+    for (char *own = strtok_r(names, ", ", &rest); own; own = strtok_r(NULL, ", ", &rest)) {
+        size_t length = strlen(own) - (own[strlen(own) - 1] == '/');
+        if (length == strlen(name) && strncasecmp(own, name, length) == 0)
             return true;
+    }
     return false;
 }
 
-/* A site can point a name of its own at this machine, but it cannot make an address its own. */
+/* A site can point a name of its own at this machine. It cannot make an address its own, nor a name
+ * with no dot, such as containers call each other by. */
 static bool is_our_host(const guard *guard, const char *host) {
     SCOPED char *name = without_port(host);
     address_kind kind = kind_of_address(name);
-    if (kind == LOOPBACK_ADDRESS || (kind == OTHER_ADDRESS && !guard->is_loopback))
+    if (kind == LOOPBACK_ADDRESS)
         return true;
-    return is_allowed_name(guard, name);
+    if (!guard->is_loopback && (kind == OTHER_ADDRESS || !strchr(name, '.')))
+        return true;
+    return is_listed(name, "localhost") || is_listed(name, guard->host) ||
+           is_listed(name, guard->allowed_hosts);
 }
 
 bool guard_allows_site(const guard *guard, const char *host, const char *origin, refusal *refusal) {
     if (host && !is_our_host(guard, host))
         return refuse(refusal, 403, "the Host \"%.100s\" is foreign; --allow-host NAME admits one",
                       host);
-    if (!origin)
+    if (!origin || is_listed(origin, guard->allowed_origins))
         return true;
     const char *site = strstr(origin, "://");
     if (!host || !site || strcasecmp(site + strlen("://"), host) != 0)
-        return refuse(refusal, 403, "the Origin \"%.100s\" is foreign", origin);
+        return refuse(refusal, 403, "the Origin \"%.100s\" is foreign; --allow-origin admits one",
+                      origin);
     return true;
 }
 

@@ -7,8 +7,9 @@
 typedef struct {
     const char *host; /* that it listens on */
     bool is_loopback;
-    const char *allowed_hosts; /* separated by commas, or NULL */
-    const char *api_key;       /* or NULL */
+    const char *allowed_hosts;   /* separated by commas, or NULL */
+    const char *allowed_origins; /* likewise */
+    const char *api_key;         /* or NULL */
 } guard;
 
 /* Each takes headers' values, or NULL for one that is absent. */

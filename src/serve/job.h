@@ -1,4 +1,4 @@
-/* One picture's work, as a connection's thread and a worker share it. */
+/* One request's work, as a connection's thread and a worker share it. */
 #ifndef JOB_H
 #define JOB_H
 
@@ -6,13 +6,20 @@
 
 #include <stdatomic.h>
 
+typedef struct {
+    int prompt, cached, written; /* the cached are among the prompt's */
+} token_counts;
+
 typedef struct job job;
 struct job {
     const request *request;
     served_model *model;
     caption_options *options;
     atomic_bool is_cancelled;
-    job *next; /* in the queue */
+    bool is_for_language_model; /* "auto" may find that out only after a look at the picture */
+    job *next;                  /* in the queue */
+    token_counts tokens;        /* the worker sets these two before it finishes the job */
+    bool is_cut;
 
     pthread_mutex_t lock; /* of the rest */
     pthread_cond_t changed;
@@ -29,8 +36,11 @@ void job_finish(job *job, cJSON *record, const refusal *failure);
 bool job_poll(job *job, char **text);
 void job_free(job *job);
 
-/* Captions jobs of one model as a batch, and finishes each. */
+/* Captions jobs of one model as a batch, and finishes each. Those that the context's pacer stopped,
+ * though their clients still wait, are left unfinished at the list's start; returns how many. */
 enum { MOST_BATCHED = 4 };
-void run_jobs(caption_context *context, job *const *jobs, int count);
+int run_jobs(caption_context *context, job **jobs, int count);
+/* Whether it is one picture's usual caption. Other work may be long, and a batch ends together. */
+bool job_can_share_a_batch(const job *job);
 
 #endif

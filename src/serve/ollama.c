@@ -1,21 +1,36 @@
 /* Ollama's /api/generate and /api/chat, and the lists that its clients ask for first. */
 #include "serve/conversation.h"
+#include "serve/demands.h"
 #include "serve/protocol.h"
 
 #include <inttypes.h>
 
 static bool read_messages(request *request, const cJSON *messages, refusal *refusal) {
+    static const char *const UNSUPPORTED[] = {"suffix",  "template", "raw",
+                                              "context", "logprobs", NULL};
     const cJSON *body = request->document, *format = json_member(body, "format");
-    conversation conversation = {
-        messages, json_text(body, "system"),
-        .wants_json = cJSON_IsObject(format) || (cJSON_IsString(format) && *format->valuestring),
-        .schema = json_member(format, "properties") ? format : NULL,
-        .most_tokens = json_member(json_member(body, "options"), "num_predict")};
+    if (cJSON_IsObject(format) || !is_blank(cJSON_GetStringValue(format)))
+        demand_json(&request->chat, format);
     request->is_streamed = !cJSON_IsFalse(json_member(body, "stream"));
-    return conversation_read(request, &conversation, refusal);
+    return check_supported(request, UNSUPPORTED, refusal) &&
+           read_limits(request, json_member(body, "options"), "num_predict", refusal) &&
+           conversation_read(request, messages, json_text(body, "system"), refusal);
 }
 
-/* An empty request is how these clients have a model loaded. */
+/* An empty request is how these clients have a model loaded, or with no time to live, unloaded. */
+static bool read_empty(request *request, refusal *refusal) {
+    const cJSON *life = json_member(request->document, "keep_alive");
+    double time = cJSON_GetNumberValue(life);
+    if (!is_blank(cJSON_GetStringValue(life)))
+        time = strtod(life->valuestring, NULL);
+    if (time == 0)
+        return refuse(refusal, 400,
+                      "\"keep_alive\" cannot unload a model; it stays until the "
+                      "server stops");
+    request->only_loads = true;
+    return true;
+}
+
 static bool read_chat(request *request, const incoming *incoming, refusal *refusal) {
     if (!request_parse_json(request, incoming->body, incoming->size, refusal))
         return false;
@@ -23,7 +38,7 @@ static bool read_chat(request *request, const incoming *incoming, refusal *refus
     if (messages && !cJSON_IsArray(messages) && !cJSON_IsNull(messages))
         return refuse(refusal, 400, "\"messages\" must be a list");
     if (request->model && cJSON_GetArraySize(messages) == 0)
-        return true;
+        return read_empty(request, refusal);
     return read_messages(request, messages, refusal);
 }
 
@@ -33,9 +48,8 @@ static bool read_generate(request *request, const incoming *incoming, refusal *r
     const char *prompt = json_text(request->document, "prompt");
     cJSON *images = cJSON_GetObjectItemCaseSensitive(request->document, "images");
     if (request->model && !(prompt && *prompt) && cJSON_GetArraySize(images) == 0)
-        return true;
+        return read_empty(request, refusal);
     cJSON *messages = cJSON_CreateArray(), *message = add_item(messages);
-    cJSON_AddStringToObject(message, "role", "user");
     cJSON_AddStringToObject(message, "content", prompt ? prompt : "");
     cJSON_AddItemReferenceToObject(message, "images", images);
     bool is_read = read_messages(request, messages, refusal);
@@ -65,10 +79,10 @@ static cJSON *line_of(const reply *reply, bool is_chat, const char *text, bool i
         return line;
     const char *reason = reply->is_cut ? "length" : "stop";
     double nanoseconds = (double)(int64_t)(reply->seconds * 1e9);
-    json_add_text(line, "done_reason", reply->record ? reason : "load");
+    json_add_text(line, "done_reason", reply->request->only_loads ? "load" : reason);
     cJSON_AddNumberToObject(line, "total_duration", nanoseconds);
-    cJSON_AddNumberToObject(line, "prompt_eval_count", 0);
-    cJSON_AddNumberToObject(line, "eval_count", reply->word_count);
+    cJSON_AddNumberToObject(line, "prompt_eval_count", reply->tokens.prompt);
+    cJSON_AddNumberToObject(line, "eval_count", reply->tokens.written);
     cJSON_AddNumberToObject(line, "eval_duration", nanoseconds);
     return line;
 }
@@ -151,12 +165,29 @@ cJSON *ollama_running(catalogue *catalogue, const incoming *incoming, refusal *r
     return list_models(catalogue, true);
 }
 
-cJSON *ollama_show(catalogue *catalogue, const incoming *incoming, refusal *refusal) {
+static const served_model *find_named(catalogue *catalogue, const incoming *incoming,
+                                      refusal *refusal) {
     request request = {0};
     const served_model *model = NULL;
-    if (request_parse_json(&request, incoming->body, incoming->size, refusal))
-        model = catalogue_find(catalogue, request.model, refusal);
+    if (request_parse_json(&request, incoming->body, incoming->size, refusal)) {
+        const char *name = request.model;
+        if (is_blank(name)) /* as older clients call it */
+            name = json_text(request.document, "name");
+        model = catalogue_find(catalogue, name, refusal);
+    }
     request_free(&request);
+    return model;
+}
+
+/* Nothing is downloaded. Clients pull a name that the list spells otherwise, as with ":latest". */
+cJSON *ollama_pull(catalogue *catalogue, const incoming *incoming, refusal *refusal) {
+    if (!find_named(catalogue, incoming, refusal))
+        return NULL;
+    return cJSON_Parse("{\"status\": \"success\"}");
+}
+
+cJSON *ollama_show(catalogue *catalogue, const incoming *incoming, refusal *refusal) {
+    const served_model *model = find_named(catalogue, incoming, refusal);
     if (!model)
         return NULL;
     cJSON *body =

@@ -37,6 +37,11 @@ static bool read_parameter(request *request, const parameter *given, refusal *re
             return refuse(refusal, 400, "min-tag is a number from 0 to 1");
         return true;
     }
+    if (strcmp(given->name, "stop") == 0)
+        return request_add_stop(request, given->value, refusal);
+    const char *earlier = settings_text(&request->settings, given->name);
+    if (earlier && is_list(given->name))
+        text = request_keep(request, format("%s,%s", earlier, given->value));
     if (is_switch(given->name)) {
         bool on;
         if (!read_switch(given, &on, refusal))
@@ -66,8 +71,8 @@ static bool read_picture(request *request, const incoming *incoming, refusal *re
         return refuse(
             refusal, 400,
             "send the picture as the whole body, not in a form: curl --data-binary @FILE");
-    request->picture = (const uint8_t *)incoming->body;
-    request->picture_size = incoming->size;
+    request->pictures[request->picture_count++] =
+        (upload){(const uint8_t *)incoming->body, incoming->size};
     return read_query(request, incoming, refusal);
 }
 

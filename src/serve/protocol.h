@@ -2,7 +2,7 @@
 #ifndef PROTOCOL_H
 #define PROTOCOL_H
 
-#include "serve/catalogue.h"
+#include "serve/job.h"
 
 #include <time.h>
 
@@ -15,6 +15,7 @@ typedef struct {
     size_t size;
     const parameter *query;
     int query_count;
+    const char *path;
 } incoming;
 
 typedef struct reply {
@@ -27,13 +28,12 @@ typedef struct reply {
     /* Once the work is done. */
     cJSON *record;
     const char *text; /* the caption, or the JSON that was asked for */
-    int word_count;
-    bool is_cut; /* by the client's limit */
+    token_counts tokens;
+    bool is_cut; /* by a limit, the client's or the model's */
     double seconds;
 } reply;
 
 typedef struct {
-    /* A request with no picture, which only Ollama's allows, is answered with no work. */
     bool (*read)(request *request, const incoming *incoming, refusal *refusal);
     cJSON *(*whole)(const reply *reply);
     cJSON *(*error)(const refusal *refusal);
@@ -49,7 +49,8 @@ extern const protocol OWN_RECORDS, OPENAI_CHAT, OPENAI_RESPONSES, OLLAMA_GENERAT
 
 /* What is answered at once, with no picture. */
 typedef cJSON *listing(catalogue *catalogue, const incoming *incoming, refusal *refusal);
-listing own_health, openai_models, ollama_tags, ollama_running, ollama_show, ollama_version;
+listing own_health, openai_models, openai_model;
+listing ollama_tags, ollama_running, ollama_show, ollama_pull, ollama_version;
 
 /* The shape that Ollama's errors and ours share. */
 cJSON *plain_error(const refusal *refusal);

@@ -1,4 +1,5 @@
-/* Jobs wait here, in order, for a worker: one thread for each core. */
+/* Jobs wait here, in order, for a worker. A language model's jobs have a lane of their own, so that
+ * they never hold up a captioner's. Each lane has a worker for each core. */
 #ifndef QUEUE_H
 #define QUEUE_H
 
@@ -6,8 +7,9 @@
 
 typedef struct queue queue;
 
+/* `most_waiting` holds for each lane. */
 queue *queue_new(catalogue *catalogue, int threads, int most_waiting, caption_error *error);
-/* Whether a job would be taken now, so that a body need not be read in vain. */
+/* Whether a quick job would be taken now, so that a body need not be read in vain. */
 bool queue_has_room(queue *queue, refusal *refusal);
 bool queue_add(queue *queue, job *job, refusal *refusal);
 /* Fails a job that is still waiting. One that a worker has is left alone. */

@@ -55,26 +55,57 @@ static bool decode_base64(const char *text, uint8_t *bytes, size_t *size) {
     return is_whole;
 }
 
-bool request_set_picture(request *request, const char *text, refusal *refusal) {
+void *request_keep(request *request, void *allocation) {
+    request->kept = must(realloc(request->kept, (request->kept_count + 1) * sizeof(void *)));
+    return request->kept[request->kept_count++] = allocation;
+}
+
+bool request_add_picture(request *request, const char *text, refusal *refusal) {
     static const char MARK[] = ";base64,";
-    const char *mark = strncasecmp(text, "data:", 5) == 0 ? strstr(text, MARK) : NULL;
+    if (request->picture_count == CAPTION_MAX_PICTURES)
+        return refuse(refusal, 400, "the request is over the limit of %d pictures",
+                      CAPTION_MAX_PICTURES);
+    const char *mark = strstr(text, MARK);
     if (mark)
         text = mark + strlen(MARK);
     if (strpbrk(text, ":."))
         return refuse(refusal, 400,
                       "send the picture itself, in base64: no URL is fetched, and no path opened");
-    request->picture = request->decoded = malloc(strlen(text) + 3);
-    if (!request->decoded)
+    uint8_t *bytes = request_keep(request, malloc(strlen(text) + 3));
+    if (!bytes)
         return refuse(refusal, 503, "there is not enough memory");
-    if (!decode_base64(text, request->decoded, &request->picture_size))
+    upload *picture = &request->pictures[request->picture_count++];
+    picture->bytes = bytes;
+    if (!decode_base64(text, bytes, &picture->size))
         return refuse(refusal, 400, "the picture is not valid base64");
+    return true;
+}
+
+bool request_add_stop(request *request, const char *text, refusal *refusal) {
+    if (!text || request->stop_count == MOST_STOP_TEXTS)
+        return refuse(refusal, 400, "\"stop\" takes up to %d texts", MOST_STOP_TEXTS);
+    if (*text)
+        request->stops[request->stop_count++] = text;
+    return true;
+}
+
+bool request_is_composed(const request *request) {
+    return request->form || (request->chat.message_count > 0 && !request->is_conversation);
+}
+
+static bool set_options(const request *request, caption_options *options, caption_error *error) {
+    if (!settings_apply(&request->settings, options, error))
+        return false;
+    for (int i = 0; !request_is_composed(request) && i < request->stop_count; i++)
+        if (caption_options_set(options, "stop", request->stops[i], error) != CAPTION_OK)
+            return false;
     return true;
 }
 
 caption_options *request_options(const request *request, const caption_model *model,
                                  caption_error *error) {
     caption_options *options = caption_options_new(model, error);
-    if (!options || settings_apply(&request->settings, options, error))
+    if (!options || set_options(request, options, error))
         return options;
     caption_options_free(options);
     return NULL;
@@ -82,7 +113,9 @@ caption_options *request_options(const request *request, const caption_model *mo
 
 void request_free(request *request) {
     cJSON_Delete(request->document);
-    cJSON_Delete(request->schema);
-    free(request->instruction);
-    free(request->decoded);
+    cJSON_Delete(request->form);
+    for (int i = 0; i < request->kept_count; i++)
+        free(request->kept[i]);
+    free(request->kept);
+    free(request->chat.pictures);
 }

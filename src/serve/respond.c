@@ -4,6 +4,15 @@
 
 enum { STREAM_BLOCK = 1 << 14 };
 
+/* The guard has answered every Origin that it does not admit with 403. */
+static void let_origin_read(struct MHD_Connection *connection, int status,
+                            struct MHD_Response *response) {
+    const char *origin = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Origin");
+    MHD_add_response_header(response, "Vary", "Origin");
+    if (origin && status != MHD_HTTP_FORBIDDEN)
+        MHD_add_response_header(response, "Access-Control-Allow-Origin", origin);
+}
+
 static enum MHD_Result respond(struct MHD_Connection *connection, int status, const char *type,
                                struct MHD_Response *response) {
     if (!response)
@@ -15,6 +24,7 @@ static enum MHD_Result respond(struct MHD_Connection *connection, int status, co
     MHD_add_response_header(
         response, "Content-Security-Policy",
         "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'");
+    let_origin_read(connection, status, response);
     if (status == MHD_HTTP_UNAUTHORIZED)
         MHD_add_response_header(response, "WWW-Authenticate", "Bearer");
     if (status == MHD_HTTP_TOO_MANY_REQUESTS || status == MHD_HTTP_SERVICE_UNAVAILABLE)
@@ -49,6 +59,18 @@ enum MHD_Result respond_with_file(struct MHD_Connection *connection, const page_
     return respond(connection, MHD_HTTP_OK, file->type,
                    MHD_create_response_from_buffer(strlen(file->text), (void *)file->text,
                                                    MHD_RESPMEM_PERSISTENT));
+}
+
+enum MHD_Result respond_to_preflight(struct MHD_Connection *connection) {
+    struct MHD_Response *response =
+        must(MHD_create_response_from_buffer(0, NULL, MHD_RESPMEM_PERSISTENT));
+    const char *headers =
+        MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Access-Control-Request-Headers");
+    if (headers)
+        MHD_add_response_header(response, "Access-Control-Allow-Headers", headers);
+    MHD_add_response_header(response, "Access-Control-Allow-Methods", "GET, POST");
+    MHD_add_response_header(response, "Access-Control-Max-Age", "600");
+    return respond(connection, MHD_HTTP_NO_CONTENT, "text/plain", response);
 }
 
 void set_idle_limit(struct MHD_Connection *connection, int seconds) {

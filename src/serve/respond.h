@@ -13,6 +13,8 @@ enum MHD_Result respond_with_json(struct MHD_Connection *connection, int status,
 enum MHD_Result respond_with_bytes(struct MHD_Connection *connection, const char *type, char *bytes,
                                    size_t size, bool are_lasting);
 enum MHD_Result respond_with_file(struct MHD_Connection *connection, const page_file *file);
+/* Tells a browser that its page may send the request that it asks about. */
+enum MHD_Result respond_to_preflight(struct MHD_Connection *connection);
 /* The exchange must last until the request is completed. */
 enum MHD_Result respond_with_stream(struct MHD_Connection *connection, exchange *exchange,
                                     int idle_seconds);

@@ -8,11 +8,13 @@ static const route ROUTES[] = {
     {"POST", "/v1/chat/completions", .protocol = &OPENAI_CHAT},
     {"POST", "/v1/responses", .protocol = &OPENAI_RESPONSES},
     {"GET", "/v1/models", .listing = openai_models},
+    {"GET", "/v1/models/", .listing = openai_model},
     {"POST", "/api/generate", .protocol = &OLLAMA_GENERATE},
     {"POST", "/api/chat", .protocol = &OLLAMA_CHAT},
     {"GET", "/api/tags", .listing = ollama_tags},
     {"GET", "/api/ps", .listing = ollama_running},
     {"POST", "/api/show", .listing = ollama_show},
+    {"POST", "/api/pull", .listing = ollama_pull},
     {"GET", "/api/version", .listing = ollama_version},
     {"GET", "/library/status", .of_library = library_status},
     {"GET", "/library/photos", .of_library = library_photos},
@@ -24,9 +26,15 @@ static const route ROUTES[] = {
     {"POST", "/library/undo", .of_library = library_undo},
 };
 
+/* A route that ends with a slash leads to all below it. */
+static bool leads_to(const char *path, const route *route) {
+    size_t length = strlen(route->path);
+    return strncmp(path, route->path, length + (route->path[length - 1] != '/')) == 0;
+}
+
 const route *route_find(const char *method, const char *path, refusal *refusal) {
     for (const route *route = ROUTES; route < ROUTES + COUNT_OF(ROUTES); route++) {
-        if (strcmp(route->path, path) != 0)
+        if (!leads_to(path, route))
             continue;
         if (strcmp(route->method, method) == 0)
             return route;

@@ -2,6 +2,7 @@
 
 #include "platform/sockets.h"
 #include "serve/library_respond.h"
+#include "serve/lobby.h"
 #include "serve/respond.h"
 #include "serve/routes.h"
 
@@ -21,7 +22,8 @@ struct server {
     catalogue *catalogue;
     queue *queue;
     struct MHD_Daemon *daemon;
-    atomic_int connections, answering;
+    lobby *lobby;
+    atomic_int answering;
     atomic_size_t held_bytes;
 };
 
@@ -45,6 +47,10 @@ static int socket_of(struct MHD_Connection *connection) {
     return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
 }
 
+static visitor *visitor_of(struct MHD_Connection *connection) {
+    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+}
+
 static size_t body_limit(const server *server) {
     return (size_t)server->settings.most_megabytes * 1000 * 1000;
 }
@@ -57,10 +63,12 @@ static bool fits_limit(const server *server, size_t size, refusal *refusal) {
 }
 
 static bool may_visit(server *server, struct MHD_Connection *connection, refusal *refusal) {
-    if (server->connections > MOST_CONNECTIONS)
+    if (!guard_allows_site(&server->settings.guard, header(connection, "Host"),
+                           header(connection, "Origin"), refusal))
+        return false;
+    if (lobby_is_overfull(server->lobby))
         return refuse(refusal, 503, "there are over %d connections", MOST_CONNECTIONS);
-    return guard_allows_site(&server->settings.guard, header(connection, "Host"),
-                             header(connection, "Origin"), refusal);
+    return true;
 }
 
 /* All that the headers can tell, before any of the body is read. */
@@ -69,6 +77,8 @@ static bool admit(server *server, struct MHD_Connection *connection, const route
     if (!route->needs_no_key &&
         !guard_allows_key(&server->settings.guard, header(connection, "Authorization"), refusal))
         return false;
+    if (MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, NULL, NULL) > MOST_PARAMETERS)
+        return refuse(refusal, 400, "the query has over %d parameters", MOST_PARAMETERS);
     const char *length = header(connection, "Content-Length");
     if (length && !fits_limit(server, strtoull(length, NULL, 10), refusal))
         return false;
@@ -117,12 +127,13 @@ static enum MHD_Result turn_away(struct MHD_Connection *connection, const char *
     return respond_with_json(connection, call->refusal.status, route_error(path, &call->refusal));
 }
 
-static enum MHD_Result answer(server *server, struct MHD_Connection *connection, call *call) {
+static enum MHD_Result answer(server *server, struct MHD_Connection *connection, const char *path,
+                              call *call) {
     const route *route = call->route;
     if (call->refusal.status)
         return turn_away(connection, route->path, call);
     MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_parameter, call);
-    incoming incoming = {call->body, call->size, call->query, call->query_count};
+    incoming incoming = {call->body, call->size, call->query, call->query_count, path};
     if (route->of_library)
         return respond_from_library(connection, route->of_library, server->settings.library,
                                     &incoming, server->settings.idle_seconds);
@@ -155,13 +166,18 @@ static enum MHD_Result begin_call(server *server, struct MHD_Connection *connect
     if (strcmp(method, "HEAD") == 0)
         method = "GET";
     if (may_visit(server, connection, &call->refusal)) {
+        if (strcmp(method, "OPTIONS") == 0)
+            return respond_to_preflight(connection);
         page_file file;
         if (strcmp(method, "GET") == 0 && page_find(path, server->settings.library != NULL, &file))
             return respond_with_file(connection, &file);
         call->route = route_find(method, path, &call->refusal);
     }
-    if (call->route && admit(server, connection, call->route, &call->refusal))
+    if (call->route && admit(server, connection, call->route, &call->refusal)) {
+        if (!call->route->needs_no_key) /* or anyone could hold a place by dripping a body */
+            lobby_set_served(server->lobby, visitor_of(connection), true);
         return MHD_YES;
+    }
     call->is_unread = strcmp(method, "GET") != 0;
     return turn_away(connection, path, call);
 }
@@ -176,7 +192,7 @@ static enum MHD_Result handle(void *server, struct MHD_Connection *connection, c
         return begin_call(server, connection, method, path, *state);
     }
     if (*size == 0)
-        return answer(server, connection, *state);
+        return answer(server, connection, path, *state);
     size_t received = *size;
     *size = 0;
     return receive(server, *state, bytes, received);
@@ -191,6 +207,7 @@ static void end_call(void *data, struct MHD_Connection *connection, void **state
     if (call->is_unread && reason == MHD_REQUEST_TERMINATED_COMPLETED_OK)
         discard_input(socket_of(connection), LINGER_SECONDS);
     exchange_free(&call->exchange);
+    lobby_set_served(server->lobby, visitor_of(connection), false);
     server->held_bytes -= call->room;
     server->answering -= call->is_answering;
     free(call->body);
@@ -198,15 +215,21 @@ static void end_call(void *data, struct MHD_Connection *connection, void **state
     *state = NULL;
 }
 
-static void count_connection(void *server, struct MHD_Connection *connection, void **state,
-                             enum MHD_ConnectionNotificationCode event) {
-    (void)connection, (void)state;
-    ((struct server *)server)->connections += event == MHD_CONNECTION_NOTIFY_STARTED ? 1 : -1;
+static void note_connection(void *data, struct MHD_Connection *connection, void **visitor,
+                            enum MHD_ConnectionNotificationCode event) {
+    server *server = data;
+    if (event == MHD_CONNECTION_NOTIFY_STARTED)
+        *visitor = lobby_enter(server->lobby, socket_of(connection));
+    else
+        lobby_leave(server->lobby, *visitor);
 }
 
 server *server_start(const server_settings *settings, catalogue *catalogue, queue *queue) {
+    lobby *lobby = lobby_new(MOST_CONNECTIONS, settings->idle_seconds);
+    if (!lobby)
+        return NULL;
     server *server = must(malloc(sizeof *server));
-    *server = (struct server){*settings, catalogue, .queue = queue};
+    *server = (struct server){*settings, catalogue, queue, .lobby = lobby};
     // clang-format off
     server->daemon = MHD_start_daemon(
         MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC,
@@ -216,11 +239,12 @@ server *server_start(const server_settings *settings, catalogue *catalogue, queu
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)settings->idle_seconds,
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)1 << 17,
         MHD_OPTION_NOTIFY_COMPLETED, end_call, server,
-        MHD_OPTION_NOTIFY_CONNECTION, count_connection, server,
+        MHD_OPTION_NOTIFY_CONNECTION, note_connection, server,
         MHD_OPTION_END);
     // clang-format on
     if (server->daemon)
         return server;
+    lobby_free(lobby);
     free(server);
     return NULL;
 }
@@ -230,5 +254,6 @@ void server_stop(server *server) {
     while (server->answering > 0)
         usleep(10 * 1000);
     MHD_stop_daemon(server->daemon);
+    lobby_free(server->lobby);
     free(server);
 }

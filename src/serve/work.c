@@ -1,129 +1,131 @@
-/* A served picture's way: read, describe, and then its record. */
-#include "report/canvas.h"
-#include "report/viewer.h"
+/* A served request's way: its pictures are read, then described, and then make its record. */
 #include "serve/job.h"
+#include "serve/job_record.h"
 
-#include <openssl/evp.h>
 #include <string.h>
-
-enum { THUMBNAIL_LENGTH = 768 };
 
 typedef struct {
     job *job;
-    caption_image *image;
-    caption_result *result;
+    caption_image *images[CAPTION_MAX_PICTURES];
+    caption_job *tasks; /* its part of the batch */
+    int task_count;
     caption_error error;
-} picture;
+} work;
 
-static bool is_wanted(picture *picture) {
-    if (picture->job->is_cancelled)
-        return FAIL(&picture->error, CAPTION_STOPPED, "the client has left");
+static bool read_images(work *work) {
+    const request *request = work->job->request;
+    int side = caption_options_input_side(work->job->options);
+    int64_t pixels = 0;
+    for (int i = 0; i < request->picture_count; i++) {
+        if (work->job->is_cancelled)
+            return FAIL(&work->error, CAPTION_STOPPED, "the client has left");
+        caption_error own;
+        const upload *picture = &request->pictures[i];
+        caption_image *image = caption_image_decode(picture->bytes, picture->size, side, &own);
+        if (!image && request->picture_count > 1)
+            return FAIL(&work->error, own.status, "picture %d: %s", i + 1, own.message);
+        if (!image)
+            return FAIL(&work->error, own.status, "%s", own.message);
+        work->images[i] = image;
+        pixels += (int64_t)caption_image_width(image) * caption_image_height(image);
+        if (pixels > CAPTION_MAX_PIXELS)
+            return BAD_INPUT(&work->error, "together the pictures are over the limit of %d pixels",
+                             CAPTION_MAX_PIXELS);
+    }
     return true;
 }
 
-static void read_image(picture *picture) {
-    const request *request = picture->job->request;
-    int side = caption_options_input_side(picture->job->options);
-    if (is_wanted(picture))
-        picture->image =
-            caption_image_decode(request->picture, request->picture_size, side, &picture->error);
-}
-
-static void describe(caption_context *context, picture *pictures, int count) {
-    picture *ready[MOST_BATCHED];
-    caption_job batch[MOST_BATCHED];
-    int ready_count = 0;
-    for (int i = 0; i < count; i++) {
-        if (!pictures[i].image || !is_wanted(&pictures[i]))
-            continue;
-        ready[ready_count] = &pictures[i];
-        batch[ready_count++] =
-            (caption_job){pictures[i].image, .options = pictures[i].job->options};
+/* The last message's text is the options' question, and its last picture is the task's own. */
+static bool add_conversation(work *work) {
+    const chat *chat = &work->job->request->chat;
+    caption_options *options = work->job->options;
+    const caption_image *const *images = (const caption_image *const *)work->images;
+    const message *last = &chat->messages[chat->message_count - 1];
+    for (const message *own = chat->messages; own < last; own++) {
+        if (caption_options_add_message(options, own->role, own->text, images, own->picture_count,
+                                        &work->error))
+            return false;
+        images += own->picture_count;
     }
-    caption_describe_batch(context, batch, ready_count);
-    for (int i = 0; i < ready_count; i++) {
-        ready[i]->result = batch[i].result;
-        ready[i]->error = batch[i].error;
-    }
-}
-
-typedef struct {
-    sink sink;
-    cJSON *record;
-} thumbnail_sink;
-
-static bool add_data_url(sink *sink, const char *name, const void *bytes, size_t size,
-                         caption_error *error) {
-    static const char START[] = "data:image/jpeg;base64,";
-    SCOPED char *url = malloc(sizeof START + (size + 2) / 3 * 4);
-    if (!url)
-        return OUT_OF_MEMORY(error);
-    EVP_EncodeBlock((uint8_t *)stpcpy(url, START), bytes, (int)size);
-    cJSON_AddStringToObject(((thumbnail_sink *)sink)->record, name, url);
-    return true;
-}
-
-static bool add_view(cJSON *record, picture *picture, const record_style *style) {
-    cJSON_AddItemToObject(record, "view", viewer_candidates(picture->result, style));
-    caption_image *thumbnail = fit_image(picture->image, THUMBNAIL_LENGTH, &picture->error);
-    if (!thumbnail)
+    int others = last->picture_count - 1;
+    if (others > 0 &&
+        caption_options_add_message(options, last->role, "", images, others, &work->error))
         return false;
-    thumbnail_sink to = {{add_data_url}, record};
-    bool is_added = write_jpeg(&to.sink, "thumbnail", thumbnail, &picture->error);
-    caption_image_free(thumbnail);
-    return is_added;
+    work->tasks[work->task_count++] =
+        (caption_job){others < 0 ? NULL : images[others], .options = options};
+    return true;
 }
 
-/* A language model has no tags, so its telling words serve as a client's keywords. */
-static void tag_with_words(cJSON *record, const caption_sentence *sentence) {
-    cJSON *tags = cJSON_GetObjectItem(cJSON_GetObjectItem(record, RECORD_NOTES), "tags");
-    const cJSON *words = json_member(record, "words"), *earlier;
-    for (int i = 0; i < sentence->word_count; i++) {
-        const caption_word *word = caption_sentence_word(sentence, i);
-        bool is_new = word->is_keyword;
-        cJSON_ArrayForEach(earlier, tags) {
-            is_new &= strcmp(json_text(earlier, "tag"), word->text) != 0;
+static void list_tasks(work *work) {
+    const job *job = work->job;
+    if (!read_images(work))
+        return;
+    if (job->request->is_conversation) {
+        add_conversation(work);
+        return;
+    }
+    for (int i = 0; i < job->request->picture_count; i++)
+        work->tasks[work->task_count++] = (caption_job){work->images[i], .options = job->options};
+}
+
+static void note_ending(job *job, const caption_ending *ending) {
+    if (!ending)
+        return;
+    job->tokens = (token_counts){ending->prompt_tokens, ending->cached_tokens,
+                                 .written = ending->written_tokens};
+    job->is_cut |= strcmp(ending->reason, "length") == 0;
+}
+
+/* NULL on failure. */
+static cJSON *record_of(work *work) {
+    cJSON *record = NULL;
+    for (const caption_job *task = work->tasks; task < work->tasks + work->task_count; task++) {
+        cJSON *own = NULL;
+        work->error = task->error;
+        if (task->result)
+            own = served_record(work->job->request, task->result, task->image, &work->error);
+        if (!own) {
+            cJSON_Delete(record);
+            return NULL;
         }
-        if (!is_new)
-            continue;
-        cJSON *tag = cJSON_CreateObject();
-        json_add_text(tag, "tag", word->text);
-        cJSON_AddNumberToObject(tag, "probability",
-                                json_number(cJSON_GetArrayItem(words, i), "probability"));
-        cJSON_AddItemToArray(tags, tag);
+        if (!request_is_composed(work->job->request) || work->job->request->is_conversation)
+            note_ending(work->job, caption_result_ending(task->result));
+        if (record)
+            join_records(record, own);
+        else
+            record = own;
     }
+    return record;
 }
 
-static cJSON *record_of(picture *picture) {
-    const request *request = picture->job->request;
-    record_style style = request->record;
-    style.model = caption_result_model(picture->result);
-    cJSON *record = record_new("-", picture->result, &style);
-    record_add_warning(record, caption_image_note(picture->image));
-    if (request->schema && !caption_result_tag(picture->result, 0))
-        tag_with_words(record, caption_result_sentence(picture->result, 0));
-    if (!request->wants_view || add_view(record, picture, &style))
-        return record;
-    cJSON_Delete(record);
-    return NULL;
-}
-
-static void finish(picture *picture) {
-    cJSON *record = picture->result ? record_of(picture) : NULL;
+/* False if the job is to be done again. */
+static bool finish(work *work) {
+    cJSON *record = record_of(work);
+    for (int i = 0; i < work->task_count; i++)
+        caption_result_free(work->tasks[i].result);
+    for (int i = 0; i < CAPTION_MAX_PICTURES; i++)
+        caption_image_free(work->images[i]);
+    if (work->error.status == CAPTION_STOPPED && !work->job->is_cancelled)
+        return false;
     refusal failure;
-    refuse_for(&failure, &picture->error);
-    caption_result_free(picture->result);
-    caption_image_free(picture->image);
-    job_finish(picture->job, record, &failure);
+    refuse_for(&failure, &work->error);
+    job_finish(work->job, record, &failure);
+    return true;
 }
 
-void run_jobs(caption_context *context, job *const *jobs, int count) {
-    picture pictures[MOST_BATCHED] = {0};
+int run_jobs(caption_context *context, job **jobs, int count) {
+    work works[MOST_BATCHED] = {0};
+    caption_job tasks[MOST_BATCHED * CAPTION_MAX_PICTURES];
+    int task_count = 0, unfinished = 0;
     for (int i = 0; i < count; i++) {
-        pictures[i].job = jobs[i];
-        read_image(&pictures[i]);
+        works[i].job = jobs[i];
+        works[i].tasks = tasks + task_count;
+        list_tasks(&works[i]);
+        task_count += works[i].task_count;
     }
-    describe(context, pictures, count);
+    caption_describe_batch(context, tasks, task_count);
     for (int i = 0; i < count; i++)
-        finish(&pictures[i]);
+        if (!finish(&works[i]))
+            jobs[unfinished++] = works[i].job;
+    return unfinished;
 }

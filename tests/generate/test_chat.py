@@ -1,11 +1,14 @@
 """Conversations, stop texts and limits, through the binding."""
 
+import ctypes
 import random
 
 import pytest
 from caption import Captioner, CaptionError
+from caption._native import library
 
 from tests.helpers import CAT, SAMPLES
+from tests.tiny.smolvlm import BLOCKS
 
 pytestmark = pytest.mark.plain_build
 COFFEE = SAMPLES / "coffee.jpg"
@@ -82,3 +85,23 @@ def test_limits_are_named_and_a_failed_question_is_forgotten(engine, tiny):
     assert chat.ask("Why?", max_tokens=4) == engine.chat().ask("Why?", max_tokens=4)
     with pytest.raises(CaptionError, match="smolvlm"):
         Captioner(tiny.int8).chat().ask("Why?")
+
+
+def test_a_pacer_stops_the_work_at_whichever_layer_it_likes(tiny_smolvlm):
+    engine, asked = Captioner(tiny_smolvlm.model, 2), []
+    expected, last = engine.caption(CAT, ask="Why?", max_tokens=3), None
+
+    @ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_bool, ctypes.c_void_p)
+    def pacer(is_language_model, _):
+        asked.append(is_language_model)
+        return 0 if len(asked) == last else 1 + len(asked) % 2
+
+    library.caption_context_set_pacer(engine._context, pacer, None)
+    assert engine.caption(CAT, ask="Why?", max_tokens=3) == expected
+    assert all(asked) and len(asked) > 4 * BLOCKS  # the prompt and three tokens, and the picture
+    for last in range(1, len(asked) + 1):
+        asked.clear()
+        with pytest.raises(CaptionError, match="pacer"):
+            engine.caption(CAT, ask="Why?", max_tokens=3)
+        assert len(asked) == last
+    assert engine.caption(CAT, ask="Why?", max_tokens=3) == expected

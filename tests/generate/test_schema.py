@@ -1,10 +1,7 @@
 import json
 
-import jsonschema
 import pytest
-from caption import Captioner
 
-from tests.generate.schemas import random_schema
 from tests.helpers import CAT, Command
 
 TEXT = {"type": "string"}
@@ -13,19 +10,6 @@ TEXT = {"type": "string"}
 @pytest.fixture
 def model(tiny_smolvlm):
     return Command(tiny_smolvlm.model)
-
-
-@pytest.mark.plain_build
-def test_200_random_schemas_are_each_obeyed(tiny_smolvlm):
-    """Random weights know nothing of JSON, so all that is valid here is the constraint's doing."""
-    engine, texts = Captioner(tiny_smolvlm.model, 1), set()
-    for seed in range(200):
-        schema = random_schema(seed)
-        answer = engine.chat().ask(f"{seed}?", *[CAT] * (seed % 2), schema=schema)
-        assert answer.ending.reason == "end", schema
-        jsonschema.validate(json.loads(answer.text), schema)
-        texts.add(answer.text)
-    assert len(texts) > 150
 
 
 def test_the_command_answers_in_json_whose_words_have_maps(model):

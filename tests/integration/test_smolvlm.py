@@ -1,5 +1,6 @@
 """The real smolvlm-256m, pulled into a cache of its own so that no user's default changes."""
 
+import json
 import os
 import subprocess
 from pathlib import Path
@@ -8,6 +9,7 @@ import pytest
 from huggingface_hub import hf_hub_download
 
 from tests.helpers import BUILD, CAT, PROGRAM, ROOT, SAMPLES, Command, run
+from tests.serve.serving import Server, encoded, forcing, message, said
 from tools.bench.open_world import has_bad_habit
 from tools.bench.tokenizer_parity import differing_texts, random_texts
 from tools.capfile.smolvlm_kit import PUBLISHED
@@ -55,3 +57,43 @@ def test_the_tokenizer_is_the_published_one(model):
     repository, revision = PUBLISHED[NAME]
     published = Path(hf_hub_download(repository, "tokenizer.json", revision=revision)).parent
     assert differing_texts(BUILD / "tests/text/encode", model, published, random_texts(5000)) == []
+
+
+@pytest.fixture(scope="module")
+def server(model):
+    with Server("-m", model) as server:
+        yield server
+
+
+def complete(server, *messages, **members):
+    return server.json("/v1/chat/completions", {"messages": messages, **members})
+
+
+def test_a_system_prompt_and_an_earlier_turn_are_remembered(server):
+    fact, question = "The cat in the photo is named Biscuit.", "What is the name of the cat?"
+    told = complete(server, message("system", fact), message("user", question, CAT))
+    turns = [message("user", fact, CAT), message("assistant", "It is a tabby.")]
+    reminded = complete(server, *turns, message("user", question))
+    assert "Biscuit" in said(told) and "Biscuit" in said(reminded)
+    assert reminded["usage"]["prompt_tokens_details"]["cached_tokens"] >= 64
+    assert "Biscuit" not in said(complete(server, message("user", question, CAT)))
+
+
+def test_a_greeting_is_answered_and_a_stop_text_ends_a_description(server):
+    assert said(complete(server, message("user", "Hello"), max_completion_tokens=1))
+    turn = message("user", "Describe this image in detail.", CAT)
+    stopped = complete(server, turn, stop=["."], max_tokens=40)
+    assert "cat" in said(stopped) and "." not in said(stopped)
+    assert stopped["choices"][0]["finish_reason"] == "stop"
+
+
+def test_json_says_what_the_picture_shows(server):
+    members = {"animal": {"type": "string"}, "count": {"type": "integer"}}
+    schema = {"type": "object", "properties": members, "required": list(members)}
+    turn = message("user", "Which animal is this, and how many are there?", CAT)
+    (call,) = complete(server, turn, **forcing(schema))["choices"][0]["message"]["tool_calls"]
+    answer = json.loads(call["function"]["arguments"])
+    assert "cat" in answer["animal"].lower() and answer["count"] == 1
+    request = {"prompt": "Give keywords.", "format": "json", "images": [encoded(CAT)]}
+    keywords = json.loads(server.lines("/api/generate", request)[0]["response"])["keywords"]
+    assert "cat" in keywords and not {"big", "green", "looking"} & set(keywords)

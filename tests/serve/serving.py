@@ -19,9 +19,9 @@ class Server:
         command = list(map(str, [program, "--port", 0, *flags]))
         self.process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=env)
         line = self.process.stderr.readline()
-        found = re.search(r"serving .* at (http://127.0.0.1:(\d+))/", line)
+        found = re.search(r"serving .* at http://[\d.]+:(\d+)/", line)
         assert found, line
-        self.url, self.port = found[1], int(found[2])
+        self.url, self.port = f"http://127.0.0.1:{found[1]}", int(found[1])
 
     def __enter__(self):
         return self
@@ -74,3 +74,20 @@ def chat(url, text="Describe it.", **members):
 
 def said(completion):
     return completion["choices"][0]["message"]["content"]
+
+
+def events(text):
+    lines = [line.removeprefix("data: ") for line in text.splitlines() if line.startswith("data: ")]
+    return [json.loads(line) for line in lines if line != "[DONE]"]
+
+
+def message(role, text, *photos):
+    """In OpenAI's shape."""
+    parts = [{"type": "image_url", "image_url": {"url": data_url(photo)}} for photo in photos]
+    return {"role": role, "content": [{"type": "text", "text": text}, *parts]}
+
+
+def forcing(parameters):
+    """The members of a request that force a call of the function "save"."""
+    tools = [{"type": "function", "function": {"name": "save", "parameters": parameters}}]
+    return {"tools": tools, "tool_choice": {"type": "function", "function": {"name": "save"}}}

@@ -2,11 +2,12 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import time
 
 import pytest
 
-from tests.helpers import CAT, DEFAULT, run
+from tests.helpers import CAT, DEFAULT, ROOT, run
 from tests.serve.serving import SERVE, Server, chat
 
 PHOTO = CAT.read_bytes()
@@ -43,10 +44,31 @@ def wait_until(condition):
 def test_foreign_hosts_and_origins_are_refused(server):
     for host in ("localhost:1", "photos.test", "[::1]:80"):
         server.json("/v1/models", headers={"Host": host, "Origin": f"http://{host}"})
-    for host in ("other.test", "localhost.other.test", "192.0.2.1"):
+    for host in ("other.test", "localhost.other.test", "192.0.2.1", "captioner"):
         server.text("/", headers={"Host": host}, status=403)
     for origin in ("http://other.test", "null", "http://127.0.0.1:1"):
         server.json("/caption", PHOTO, headers={"Origin": origin}, status=403)
+
+
+def test_a_page_of_an_allowed_origin_may_call_and_read(tiny):
+    def answer(origin, method, **headers):
+        body = PHOTO if method == "POST" else None
+        connection = server.send("/caption", body, {"Origin": origin, **headers}, method)
+        response = connection.getresponse()
+        connection.close()
+        allowed = [
+            response.getheader(f"Access-Control-Allow-{own}") for own in ("Origin", "Headers")
+        ]
+        return response.status, *allowed
+
+    site, asking = "http://app.test:3000", {"Access-Control-Request-Headers": "authorization"}
+    with Server("-m", tiny.int8, "--api-key", "k", "--allow-origin", f"{site}/") as server:
+        assert answer(site, "OPTIONS", **asking) == (204, site, "authorization")
+        assert answer(site, "POST", Authorization="Bearer k") == (200, site, None)
+        assert answer(site, "POST") == (401, site, None)
+        for other in ("http://app.test", "http://app.test:30001", "https://app.test:3000", "null"):
+            assert answer(other, "OPTIONS", **asking) == (403, None, None)
+            assert answer(other, "POST", Authorization="Bearer k") == (403, None, None)
 
 
 def test_no_url_is_fetched_and_no_path_opened(server, tiny):
@@ -69,9 +91,27 @@ def test_a_key_guards_all_but_health_and_the_page(tiny):
         assert server.json("/health") and "<html" in server.text("/")
 
 
-def test_listening_beyond_loopback_warns_unless_there_is_a_key(tiny):
+def require_namespace():
     if not shutil.which("unshare") or subprocess.run(["unshare", "-rn", "true"]).returncode:
         pytest.skip("needs a network namespace, in which no other machine can be reached")
+
+
+def test_beyond_loopback_a_containers_name_is_admitted(tiny):
+    require_namespace()
+    if not shutil.which("ip"):
+        pytest.skip("needs iproute2, to bring up the namespace's loopback")
+    script = f"""
+from tests.serve.serving import Server
+with Server("-m", {str(tiny.int8)!r}, "--host", "0.0.0.0", "--api-key", "k") as server:
+    server.json("/health", headers={{"Host": "captioner:8080"}})
+    server.json("/health", headers={{"Host": "other.test:8080"}}, status=403)
+"""
+    inside = ["sh", "-c", 'ip link set lo up && exec "$@"', "sh", sys.executable, "-c", script]
+    run("unshare", "-rn", *inside, cwd=ROOT)
+
+
+def test_listening_beyond_loopback_warns_unless_there_is_a_key(tiny):
+    require_namespace()
     for flags, first_line in (([], "set --api-key"), (["--api-key", "k"], "serving")):
         command = ["unshare", "-rn", SERVE, "-m", tiny.int8, "--host", "0.0.0.0", *flags]
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:

@@ -12,7 +12,7 @@ EMBED(serve_usage, "cli/serve/usage.txt");
 typedef struct {
     const char *model;
     int port, threads, most_waiting;
-    char *allowed_hosts;
+    char *allowed_hosts, *allowed_origins;
     library_settings library;
     server_settings server;
 } arguments;
@@ -36,6 +36,7 @@ static int parse(int argc, char **argv, arguments *a) {
         {"port", .number = &a->port, 0, UINT16_MAX},
         {"api-key", .text = &a->server.guard.api_key},
         {"allow-host", .list = &a->allowed_hosts},
+        {"allow-origin", .list = &a->allowed_origins},
         {"max-body", .number = &a->server.most_megabytes, 1, 1000},
         {"queue", .number = &a->most_waiting, 0, 200},
         {"wait", .number = &a->server.wait_seconds, 1, 86400},
@@ -45,6 +46,7 @@ static int parse(int argc, char **argv, arguments *a) {
     int first_operand;
     int status = read_flags(argc, argv, flags, COUNT_OF(flags), serve_usage, &first_operand);
     a->server.guard.allowed_hosts = a->allowed_hosts;
+    a->server.guard.allowed_origins = a->allowed_origins;
     if (status == KEEP_GOING && a->library.index_file && !a->library.folder) {
         complain("--index-file", "needs --library");
         return EXIT_BAD_USAGE;
@@ -134,5 +136,6 @@ int main(int argc, char **argv) {
     if (status == KEEP_GOING)
         status = serve_models(&a);
     free(a.allowed_hosts);
+    free(a.allowed_origins);
     return status;
 }

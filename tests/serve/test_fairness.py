@@ -1,0 +1,74 @@
+"""Who is served first. How long that takes is for `python -m tools.bench.fairness`."""
+
+import select
+from contextlib import ExitStack, closing
+
+import pytest
+
+from tests.helpers import CAT, Command
+from tests.serve.serving import Server
+from tests.tiny.smolvlm import NAME
+
+PHOTO = CAT.read_bytes()
+HEADERS = b"POST /caption HTTP/1.1\r\nHost: localhost\r\nX-Slow: "
+# Work that outlasts, many times over, the few requests that a test sends meanwhile.
+ENDLESS = {
+    "model": NAME,
+    "prompt": "Why?",
+    "format": {
+        "properties": {str(i): {"enum": [f"{i}-{j:040}" for j in range(60)]} for i in range(20)}
+    },
+}
+
+
+def has_news(sock, seconds=0):
+    return bool(select.select([sock], [], [], seconds)[0])
+
+
+def test_a_quick_request_passes_a_full_lane_of_long_ones(tiny_smolvlm, tiny):
+    with (
+        Server("-m", tiny.int8, "-j1", "--queue", 1, env=tiny_smolvlm.env) as server,
+        ExitStack() as stack,
+    ):
+        long = [stack.enter_context(closing(server.send("/api/generate", ENDLESS))) for _ in "abc"]
+        (refused,) = select.select([own.sock for own in long], [], [], 60)[0]
+        assert refused.recv(12) == b"HTTP/1.1 429"
+        assert server.json("/caption", PHOTO)["caption"]
+        assert not any(has_news(own.sock) for own in long if own.sock is not refused)
+
+
+def test_auto_changes_lanes_when_it_hands_a_picture_on(tiny_smolvlm):
+    expected = Command("auto").record("-", "--effort", "high", input=PHOTO, env=tiny_smolvlm.env)
+    assert expected["model"] == NAME
+    with Server("-m", "auto", "-j1", "--queue", 0, env=tiny_smolvlm.env) as server:
+        assert server.json("/caption?effort=high", PHOTO) == expected
+        with ExitStack() as stack:
+            long = [
+                stack.enter_context(closing(server.send("/api/generate", ENDLESS))) for _ in "ab"
+            ]
+            assert select.select([own.sock for own in long], [], [], 60)[0]
+            server.json("/caption?effort=high", PHOTO, status=429)
+            assert server.json("/caption?effort=low", PHOTO)["model"] != NAME
+
+
+def test_dripping_clients_make_way_for_others(tiny):
+    with Server("-m", tiny.int8, "--api-key", "k") as server, ExitStack() as stack:
+        clients = [stack.enter_context(server.connect()) for _ in range(260)]
+        for client in clients[10:]:
+            client.sendall(HEADERS)
+        assert server.json("/health") == {"status": "ok"}
+        assert server.json("/caption", PHOTO, headers={"Authorization": "Bearer k"})["caption"]
+        assert clients[0].recv(1) == b"" and not has_news(clients[-1])
+
+
+@pytest.mark.parametrize(
+    "start", [HEADERS, b"GET /health HTTP/1.1\r\nHost: localhost\r\nContent-Length: 999\r\n\r\n"]
+)
+def test_a_client_that_is_never_silent_still_meets_a_deadline(tiny, start):
+    with Server("-m", tiny.int8, "--idle", 1) as server, server.connect() as client:
+        client.sendall(start)
+        for _ in range(40):
+            if has_news(client, 0.2):
+                return
+            client.sendall(b"x")
+        pytest.fail("it was never dropped")

@@ -8,7 +8,7 @@ FUZZ_SECONDS ?= 60
 FUZZ_MEGABYTES = 6000
 READERS = model grid exif resume score safetensors image xmp tokenizer request
 C_FILES = $(shell find src tests tools docs -name '*.[ch]')
-TEST_PROGRAMS = check/prune check/quote \
+TEST_PROGRAMS = check/prune check/quote check/check_recognise \
                 kernels/check_kernels kernels/print_core_limit image/check_budget decoder/trace \
                 search/check_api pipeline/check_batch generate/check_prompt text/encode report/correct \
                 $(READERS:%=fuzz/replay_%)

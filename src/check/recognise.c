@@ -1,10 +1,12 @@
 #include "check/recognise.h"
 
+#include "check/kept_reading.h"
 #include "check/tesseract.h"
 #include "image/image.h"
 #include "text/words.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     MOST_PIXELS_ENLARGED = 1920 * 1100,
@@ -61,8 +63,8 @@ static gray_page gray_page_of(const caption_image *image, arena *arena) {
     return (gray_page){image->width, image->height, gray};
 }
 
-static bool read_page(tesseract *engine, const caption_image *image, way way, reading *found,
-                      arena *words, caption_error *error) {
+static bool read_page(tesseract *engine, const caption_image *image, way way, pool *pool,
+                      reading *found, arena *words, caption_error *error) {
     double scale = scale_for(image, way.style);
     int width = (int)lround(image->width * scale), height = (int)lround(image->height * scale);
     if (MIN(width, height) < SHORTEST_SIDE)
@@ -77,7 +79,7 @@ static bool read_page(tesseract *engine, const caption_image *image, way way, re
     caption_image_free(shown);
     if (pixels.failed)
         return OUT_OF_MEMORY(error);
-    bool is_read = tesseract_read(engine, &page, way.style, found, words, error);
+    bool is_read = tesseract_read(engine, &page, way.style, pool, found, words, error);
     arena_free(&pixels);
     found->public.turn = way.turn;
     return is_read;
@@ -109,14 +111,14 @@ static bool is_better(const trial *rival, const trial *best) {
            rival->sure_bytes >= MAX(FEWEST_BYTES_TO_TURN, 2 * best->sure_bytes);
 }
 
-static bool find_best(tesseract *engine, const caption_image *image, int most_ways, trial *best,
-                      arena *arena, caption_error *error) {
-    int most_bytes = 0;
+static bool find_best(tesseract *engine, const caption_image *image, const recognition *wanted,
+                      trial *best, arena *arena, caption_error *error) {
+    int most_bytes = 0, most_ways = wanted->tries_once ? 1 : COUNT_OF(WAYS);
     for (int i = 0; i < most_ways && !is_sure_of(best, GOOD_SHARE); i++) {
         if (WAYS[i].turn && (is_sure_of(best, POOR_SHARE) || most_bytes < FEWEST_BYTES_TO_TURN))
             break;
         trial rival = {0};
-        if (!read_page(engine, image, WAYS[i], &rival.found, arena, error))
+        if (!read_page(engine, image, WAYS[i], wanted->pool, &rival.found, arena, error))
             return false;
         count_bytes(&rival);
         most_bytes = MAX(most_bytes, rival.bytes);
@@ -186,15 +188,15 @@ static void settle(reading *found, const caption_image *image, const float *regi
     found->public.height = image->height;
 }
 
-const reading *recognise(const caption_image *image, const recognition *wanted, arena *kept,
-                         caption_error *error) {
+static const reading *read_anew(const caption_image *image, const recognition *wanted, arena *kept,
+                                caption_error *error) {
     tesseract *engine = tesseract_open(wanted->languages, error);
     if (!engine)
         return NULL;
     arena trials = {0};
     trial best = {0};
     const reading *found = NULL;
-    if (find_best(engine, image, wanted->tries_once ? 1 : COUNT_OF(WAYS), &best, &trials, error)) {
+    if (find_best(engine, image, wanted, &best, &trials, error)) {
         if (best.sure_bytes == 0 && !is_legible(best.found.words, best.found.public.word_count))
             best.found.public.word_count = 0;
         settle(&best.found, image, wanted->region);
@@ -204,5 +206,29 @@ const reading *recognise(const caption_image *image, const recognition *wanted, 
     }
     arena_free(&trials);
     tesseract_close(engine);
+    return found;
+}
+
+static cache_key key_of(const caption_image *image, const recognition *wanted) {
+    const int numbers[] = {image->width, image->height, wanted->tries_once};
+    cache_key key = cache_key_after((cache_key){0}, numbers, sizeof numbers);
+    if (wanted->languages)
+        key = cache_key_after(key, wanted->languages, strlen(wanted->languages));
+    if (wanted->region)
+        key = cache_key_after(key, wanted->region, 4 * sizeof *wanted->region);
+    return cache_key_after(key, image->pixels, (size_t)3 * image->width * image->height);
+}
+
+const reading *recognise(const caption_image *image, const recognition *wanted, arena *arena,
+                         caption_error *error) {
+    if (!wanted->cache)
+        return read_anew(image, wanted, arena, error);
+    cache_key key = key_of(image, wanted);
+    const reading *found = kept_reading(wanted->cache, key, arena);
+    if (found)
+        return found;
+    found = read_anew(image, wanted, arena, error);
+    if (found)
+        keep_reading(wanted->cache, key, found);
     return found;
 }

@@ -7,6 +7,7 @@
 
 /* Declared here, as capi.h comes in a package that needs the headers of a dozen other libraries. */
 typedef struct word_iterator word_iterator;
+typedef struct monitor monitor;
 tesseract *TessBaseAPICreate(void);
 void TessBaseAPIDelete(tesseract *engine);
 int TessBaseAPIInit2(tesseract *engine, const char *folder, const char *languages, int mode);
@@ -17,7 +18,11 @@ int TessBaseAPISetVariable(tesseract *engine, const char *name, const char *valu
 void TessBaseAPISetPageSegMode(tesseract *engine, int mode);
 void TessBaseAPISetImage(tesseract *engine, const uint8_t *pixels, int width, int height,
                          int bytes_a_pixel, int bytes_a_row);
-int TessBaseAPIRecognize(tesseract *engine, void *monitor);
+monitor *TessMonitorCreate(void);
+void TessMonitorDelete(monitor *monitor);
+void TessMonitorSetCancelFunc(monitor *monitor, bool (*must_stop)(void *data, int words));
+void TessMonitorSetCancelThis(monitor *monitor, void *data);
+int TessBaseAPIRecognize(tesseract *engine, monitor *monitor);
 word_iterator *TessBaseAPIGetIterator(tesseract *engine);
 void TessResultIteratorDelete(word_iterator *at);
 int TessResultIteratorNext(word_iterator *at, int level);
@@ -41,7 +46,8 @@ enum { LSTM_ONLY = 1, AUTOMATIC_LAYOUT = 3, SPARSE_LAYOUT = 11, LINE = 2, WORD =
     F(TessBaseAPIRecognize) F(TessBaseAPIGetIterator) F(TessResultIteratorDelete)                  \
     F(TessResultIteratorNext) F(TessResultIteratorGetUTF8Text) F(TessResultIteratorConfidence)     \
     F(TessPageIteratorBegin) F(TessPageIteratorIsAtBeginningOf) F(TessPageIteratorBoundingBox)     \
-    F(leptSetStderrHandler)
+    F(TessMonitorCreate) F(TessMonitorDelete) F(TessMonitorSetCancelFunc)                          \
+    F(TessMonitorSetCancelThis) F(leptSetStderrHandler)
 #define OPENMP_FUNCTIONS(F) F(omp_get_max_active_levels) F(omp_set_max_active_levels)
 // clang-format on
 
@@ -117,13 +123,36 @@ void tesseract_close(tesseract *engine) {
 
 /* Where Tesseract was built with OpenMP, it starts four threads whatever the caller's limit, and
  * they spin while the cores are busy. The setting that stops them is this thread's own. */
-static int recognise_on_this_thread(tesseract *engine) {
+static int recognise_on_this_thread(tesseract *engine, monitor *monitor) {
     if (!optional_load(&its_openmp, NULL))
-        return tess.TessBaseAPIRecognize(engine, NULL);
+        return tess.TessBaseAPIRecognize(engine, monitor);
     int levels = openmp.omp_get_max_active_levels();
     openmp.omp_set_max_active_levels(0);
-    int status = tess.TessBaseAPIRecognize(engine, NULL);
+    int status = tess.TessBaseAPIRecognize(engine, monitor);
     openmp.omp_set_max_active_levels(levels);
+    return status;
+}
+
+typedef struct {
+    pool *pool;
+    bool is_stopped;
+} pacing;
+
+static bool must_stop(void *data, int words) {
+    (void)words;
+    pacing *pacing = data;
+    pacing->is_stopped = pacing->is_stopped || !pool_may_go_on(pacing->pool);
+    return pacing->is_stopped;
+}
+
+static int recognise_paced(tesseract *engine, pacing *pacing) {
+    if (must_stop(pacing, 0))
+        return -1;
+    monitor *monitor = tess.TessMonitorCreate();
+    tess.TessMonitorSetCancelFunc(monitor, must_stop);
+    tess.TessMonitorSetCancelThis(monitor, pacing);
+    int status = recognise_on_this_thread(engine, monitor);
+    tess.TessMonitorDelete(monitor);
     return status;
 }
 
@@ -162,15 +191,19 @@ static void take_words(word_iterator *at, reading *found, arena *arena) {
     }
 }
 
-bool tesseract_read(tesseract *engine, const gray_page *page, page_style style, reading *found,
-                    arena *arena, caption_error *error) {
+bool tesseract_read(tesseract *engine, const gray_page *page, page_style style, pool *pool,
+                    reading *found, arena *arena, caption_error *error) {
     static const char OTSU[] = "0", SAUVOLA[] = "2";
     *found = (reading){{.width = page->width, .height = page->height}, NULL};
     tess.TessBaseAPISetVariable(engine, "thresholding_method",
                                 style.has_local_threshold ? SAUVOLA : OTSU);
     tess.TessBaseAPISetPageSegMode(engine, style.is_sparse ? SPARSE_LAYOUT : AUTOMATIC_LAYOUT);
     tess.TessBaseAPISetImage(engine, page->pixels, page->width, page->height, 1, page->width);
-    if (recognise_on_this_thread(engine) != 0)
+    pacing pacing = {pool, false};
+    int status = recognise_paced(engine, &pacing);
+    if (pacing.is_stopped)
+        return PACER_STOPPED(error);
+    if (status != 0)
         return true; /* it finds no layout in the page */
     word_iterator *at = tess.TessBaseAPIGetIterator(engine);
     if (!at)

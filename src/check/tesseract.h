@@ -2,6 +2,7 @@
 #ifndef TESSERACT_H
 #define TESSERACT_H
 
+#include "kernels/pool.h"
 #include "text/reading.h"
 
 typedef struct tesseract tesseract;
@@ -21,8 +22,9 @@ enum { TESSERACT_LONGEST_SIDE = 32000 };
 /* `languages` are as in "eng+deu", or NULL for English. Fails unless all are installed. */
 tesseract *tesseract_open(const char *languages, caption_error *error);
 void tesseract_close(tesseract *engine);
-/* Leaves every word that it finds, however unsure, in the arena. `found` gets no text. */
-bool tesseract_read(tesseract *engine, const gray_page *page, page_style style, reading *found,
-                    arena *arena, caption_error *error);
+/* Leaves every word that it finds, however unsure, in the arena. `found` gets no text. The
+ * pacer of the pool, which may be NULL, is asked between lines. */
+bool tesseract_read(tesseract *engine, const gray_page *page, page_style style, pool *pool,
+                    reading *found, arena *arena, caption_error *error);
 
 #endif

@@ -65,8 +65,11 @@ void read_print(picture *picture) {
     }
     if (!options->reads && !is_wanted_by_language_model(picture))
         return;
+    const caption_context *context =
+        picture->language.context ? picture->language.context : picture->quick.context;
     recognition wanted = {options->read_languages, options->cell_bias ? options->region : NULL,
-                          .tries_once = !options->reads && !may_have_print(picture)};
+                          .tries_once = !options->reads && !may_have_print(picture),
+                          .pool = context->machine.pool, .cache = context->cache};
     caption_error failure = {0};
     const reading *found = recognise(picture->image, &wanted, &picture->arena, &failure);
     picture->print.reading = found;

@@ -11,7 +11,7 @@ import pytest
 from caption import Captioner, CaptionError
 from PIL import Image
 
-from tests.helpers import CAT, DEFAULT, Command, picture, run
+from tests.helpers import BUILD, CAT, DEFAULT, Command, picture, run
 from tests.printing import NOTICE, printed
 from tests.serve.serving import Server
 
@@ -103,6 +103,11 @@ def test_a_missing_tesseract_is_named(cli):
     env = os.environ | {"LD_LIBRARY_PATH": str(Path.cwd())}
     assert "Debian package tesseract-ocr" in cli.refusal(CAT, "--read", status=2, env=env)
     assert cli(CAT, env=env).stdout == cli(CAT).stdout
+
+
+def test_reading_can_be_stopped_and_is_not_done_twice(notice):
+    printed(NOTICE[::-1])[0].save("other.png")
+    run(BUILD / "tests/check/check_recognise", "notice.png", "other.png")
 
 
 def test_each_output_has_the_text(cli, notice):

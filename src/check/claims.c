@@ -110,6 +110,8 @@ static bool may_cut_before(span sentence, int at) {
     const caption_word *last = word_at(sentence, at - 1);
     if (!last->is_keyword || leads_up(last) || is_among(word_at(sentence, at - 2), RELATIVES))
         return false;
+    if (is_among(last, " following ") || is_among(word_at(sentence, at - 2), " following "))
+        return false;
     if (is_among(last, WRITING) && at - sentence.first > FEWEST_WORDS)
         return false;
     return leads_up(word_at(sentence, at)) || may_end_before(sentence, at, FEWEST_WORDS);

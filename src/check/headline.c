@@ -10,7 +10,9 @@ enum { FEWEST_LETTERS = 4, LONGEST_SMUDGE = 2, MOST_WORDS_ABOVE_A_TITLE = 16 };
 /* Ratios of the sizes of letters. */
 static const double SAME_SIZE = 1.17, LEAST_PROMINENCE = 1.15;
 /* In heights of a capital. */
-static const double WIDEST_SPACE = 1.6, WIDEST_LINE_GAP = 1.0;
+static const double WIDEST_SPACE = 1.6, WIDEST_LINE_GAP = 1.2;
+/* Tesseract is surer than this of a word that it knows, and seldom of one that it has garbled. */
+static const double LEAST_MEAN_CONFIDENCE = 0.91;
 /* Of the picture's height. */
 static const double LOWEST_TITLE = 0.25, SMALLEST_LONE_TEXT = 0.03;
 
@@ -23,7 +25,6 @@ typedef struct {
     int first, end, letters;
     box box;
     double size; /* about the height of a capital */
-    bool is_sure;
 } passage;
 
 /* Where the word is once the picture has been turned upright. */
@@ -99,13 +100,12 @@ static passage phrase_from(const reading *print, int first, int *next) {
         first++;
     while (first + 1 < end && is_smudge(&words[end - 1]))
         end--;
-    passage phrase = {first, end, 0, upright_box(print, &words[first]), .is_sure = true};
+    passage phrase = {first, end, 0, upright_box(print, &words[first]), 0};
     for (const caption_printed_word *word = words + first; word < words + end; word++) {
         int letters = count_letters(word->text);
         phrase.box = box_around(phrase.box, upright_box(print, word));
         phrase.letters += letters;
         phrase.size += letters * size_of(print, word);
-        phrase.is_sure &= is_surely_read(word);
     }
     phrase.size /= MAX(phrase.letters, 1);
     return phrase;
@@ -129,7 +129,6 @@ static passage block_from(const reading *print, int first, int *next) {
         block.end = phrase.end;
         block.letters += phrase.letters;
         block.box = box_around(block.box, phrase.box);
-        block.is_sure &= phrase.is_sure;
         *next = after;
     }
     return block;
@@ -143,11 +142,22 @@ static bool has_word(const reading *print, const passage *block) {
     return false;
 }
 
+static bool is_quotable(const reading *print, const passage *block) {
+    double sum = 0;
+    for (int i = block->first; i < block->end; i++) {
+        if (!is_surely_read(&print->words[i]))
+            return false;
+        sum += (double)print->words[i].confidence * count_letters(print->words[i].text);
+    }
+    return block->end - block->first <= MOST_HEADLINE_WORDS &&
+           sum >= LEAST_MEAN_CONFIDENCE * block->letters;
+}
+
 static passage largest_block(const reading *print, bool must_be_sure) {
     passage largest = {0};
     for (int next = 0; next < print->public.word_count;) {
         passage block = block_from(print, next, &next);
-        if (must_be_sure && (!block.is_sure || block.end - block.first > MOST_HEADLINE_WORDS))
+        if (must_be_sure && !is_quotable(print, &block))
             continue;
         /* Of two that are much alike, the first is the likelier to be a heading. */
         if (has_word(print, &block) && block.size > 1.05 * largest.size)

@@ -83,7 +83,7 @@ static caption_word word_from_print(caption_result *result, const reading *print
     char *text = arena_alloc(result_arena(result), core.end - core.start + 1, 2);
     if (text)
         copy_lower_case(core.start, (int)(core.end - core.start), text);
-    return (caption_word){text, printed->confidence,
+    return (caption_word){text ? text : "", printed->confidence,
                           .attention = map_of_boxes(result, print, index, 1), .is_keyword = true,
                           .spelling = join(result, "", whole(printed->text), "")};
 }
@@ -231,12 +231,26 @@ bool check_quotations(caption_result *result, const evidence *evidence, quoted_w
     return result_replace_words(result, self.words, self.count);
 }
 
+static bool is_wrapped_at_hyphen(const caption_printed_word *word,
+                                 const caption_printed_word *next) {
+    size_t length = strlen(word->text);
+    return word->line != next->line && length > 1 && word->text[length - 1] == '-';
+}
+
 bool quote_headline(caption_result *result, const reading *print, headline headline,
                     quoted_words *quoted) {
     caption_word *words = arena_alloc(result_arena(result), headline.count + 1, sizeof *words);
-    for (int i = 0; words && i < headline.count; i++)
-        words[i] = word_from_print(result, print, headline.first + i);
-    *quoted = (quoted_words){words, headline.count};
+    int count = 0;
+    for (int at = headline.first; words && at < headline.first + headline.count; at++) {
+        words[count++] = word_from_print(result, print, at);
+        if (count > 1 && is_wrapped_at_hyphen(&print->words[at - 1], &print->words[at])) {
+            count--;
+            caption_word *start = &words[count - 1], *end = &words[count];
+            start->spelling = join(result, start->spelling, whole(end->spelling), "");
+            start->text = join(result, start->text, whole("-"), end->text);
+        }
+    }
+    *quoted = (quoted_words){words, count};
     return !result_arena(result)->failed;
 }
 

@@ -40,6 +40,7 @@ def test_a_chart_with_no_print_is_described_without_quoting():
         'A chart with bars. It reads "Sales". The bars are blue.': (
             "A chart with bars. The bars are blue."
         ),
+        "A blue chart with the following parts: ?Sales, ?Costs.": "A blue chart.",
         "A chart of the teachers' pay.": None,
         'A red "Sales" chart on a wall.': "A red chart on a wall.",
         "An ?Excel chart with a ?Google icon.": "A chart with an icon.",
@@ -56,7 +57,8 @@ def test_in_print_a_quotation_is_confirmed_mended_or_cut():
         "A white page about ?Berlin.": "A white page.",
         "A white page about ?Friday.": None,
     }
-    check_cases(NOTICE, "A page", cases)
+    lines = [*NOTICE, "Please leave the water", "as you hear a bell go"]  # too long for a headline
+    check_cases(lines, "A page", cases)
 
 
 def test_a_sign_in_a_photo_is_quoted_if_the_model_is_sure():
@@ -81,6 +83,11 @@ def test_a_headline_takes_the_place_of_an_invented_one():
     assert checked(REPORT, POSTER, "A white poster.") == [
         f'A white poster with the text "{TITLE}".'
     ]
+
+
+def test_a_title_that_is_wrapped_at_a_hyphen_is_whole_again():
+    lines = [("Rainfall in North-", 44), ("West England", 44), *REPORT[1:]]
+    assert checked(lines, CHART, "A chart.") == ['A chart titled "Rainfall in North-West England".']
 
 
 def test_a_quotation_never_takes_a_text_past_the_limit_of_words():

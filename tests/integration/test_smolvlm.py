@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 from huggingface_hub import hf_hub_download
 
 from tests.helpers import BUILD, CAT, PROGRAM, ROOT, SAMPLES, Command, run
+from tests.printing import NOTICE, printed
 from tests.serve.serving import Server, encoded, forcing, message, said
 from tools.bench.open_world import has_bad_habit
 from tools.bench.tokenizer_parity import differing_texts, random_texts
@@ -97,3 +99,44 @@ def test_json_says_what_the_picture_shows(server):
     request = {"prompt": "Give keywords.", "format": "json", "images": [encoded(CAT)]}
     keywords = json.loads(server.lines("/api/generate", request)[0]["response"])["keywords"]
     assert "cat" in keywords and not {"big", "green", "looking"} & set(keywords)
+
+
+def answer(model, page, question):
+    page.save("print.png")
+    return Command(model)("print.png", "--max-words", 100, "--ask", question).stdout
+
+
+def test_a_number_far_down_a_long_screenshot_is_found(model):
+    lines = [f"Item {index}: a packet of seeds" for index in range(150)]
+    lines[110] = "Your order number is 73946"
+    page = printed(lines, (540, 5000), 21)[0]
+    assert "73946" in answer(model, page, "What is the order number?")
+
+
+def test_a_run_of_one_digit_is_copied_whole(model):
+    page = printed(["Serial number", "4000000091"])[0]
+    assert re.search(r"\b4000000091\b", answer(model, page, "What does the text say?"))
+
+
+def test_the_small_print_of_a_page_is_transcribed(model):
+    lines = [
+        "The committee met on Monday in the library, with eleven members present.",
+        "The secretary said that the new shelves had cost less than was feared.",
+        "The yearly fee for a family will rise to 87 pounds in the autumn.",
+    ]
+    page = printed(lines, (1240, 1754), 22)[0]
+    assert " ".join(lines) in answer(model, page, "Transcribe all the text on this page.")
+
+
+def test_auto_reads_a_notice_that_is_upside_down(env):
+    printed(NOTICE)[0].rotate(180).save("notice.png")
+    caption = Command("auto").record("notice.png", env=env)["caption"]
+    assert re.search("swimmers|pool", caption, re.IGNORECASE), caption
+
+
+def test_cyrillic_is_quoted_rightly_or_not_at_all(env):
+    printed(["ВХОД ЗАКРЫТ"], height=70, ink="white", paper="green")[0].save("sign.png")
+    for flags in ([], ["--read-languages", "rus"]):
+        caption = Command("auto").record("sign.png", *flags, env=env)["caption"]
+        assert not re.search(r'(says |")[a-z0-9]{2}', caption, re.IGNORECASE), caption
+    assert "ВХОД ЗАКРЫТ" in caption

@@ -114,11 +114,15 @@ static bool plan_text(sidecar_edits *edits, const photo_place *place, const char
     bool is_shared = shares_text_sidecar(place) || strcmp(path, place->photo) == 0;
     bool is_there = old.size > 0;
     SCOPED char *text = format("%s%s", description, strchr(old.bytes, '\r') ? "\r\n" : "\n");
-    if (!is_shared && (is_there || may_be_new))
+    SCOPED char *as_shown = as_utf8(old.bytes);
+    bool loses_letters = strcmp(as_shown, old.bytes) != 0 && strstr(description, "\ufffd");
+    if (!is_shared && !loses_letters && (is_there || may_be_new))
         add_edit(edits, path, old, text);
     free(old.bytes);
     if (is_shared && is_there)
         return refuse(path, "also stands for another picture", error);
+    if (loses_letters)
+        return refuse(path, "is not UTF-8; retype the letters that are shown as \ufffd", error);
     return true;
 }
 

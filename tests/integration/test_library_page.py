@@ -237,6 +237,24 @@ def test_replace_has_a_preview_and_one_undo(visit):
     assert sidecars() == LINES
 
 
+def test_a_second_press_on_a_slow_undo_takes_back_nothing_more(visit):
+    add_lines()
+    page = visit()
+    card(page, "c.png").click()
+    for text in ("one", "two"):
+        page.fill("#text", text)
+        with changing(page):
+            page.click("#save")
+    held = []
+    page.route("**/library/undo", lambda route: held.append(route), times=1)
+    page.dblclick("#detail .undo")
+    expect(page.locator("#detail .undo")).to_have_text("Undoing…")
+    held[0].continue_()
+    expect(page.locator("#detail .undo")).to_have_text("Undo")
+    page.evaluate("lastChange")
+    assert Path("p/c.txt").read_text() == "one\n"
+
+
 def test_tags_are_counted_chosen_and_renamed(visit):
     add_lines()
     Path("p/d.png").unlink()

@@ -116,6 +116,18 @@ def test_a_bad_edit_changes_nothing_and_stops_no_other():
         assert "mine" in server.photos()["b.png"]["caption"]
 
 
+def test_letters_that_could_not_be_read_are_not_written_over_unseen():
+    add_photos("p", "a.png")
+    Path("p/a.txt").write_text("A man in a café", encoding="cp1252")
+    with LibraryServer("p") as server:
+        a = server.photos()["a.png"]
+        (failure,) = server.edit(wish(a, caption=a["caption"].replace("man", "boy")))["failures"]
+        assert "not UTF-8" in failure["error"]
+        assert Path("p/a.txt").read_text("cp1252") == "A man in a café"
+        server.edit(wish(a, caption="A boy in a café"))
+    assert Path("p/a.txt").read_text() == "A boy in a café\n"
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_undo_walks_back_through_every_state_of_the_folder(seed):
     choose = random.Random(seed)

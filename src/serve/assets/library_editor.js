@@ -213,5 +213,5 @@ byId("detail").addEventListener("close", closeEditor);
 for (const button of document.querySelectorAll(".undo")) button.onclick = undo;
 document.addEventListener("keydown", handleEditorKey);
 addEventListener("beforeunload", (event) => {
-  if (unsaved.size || (editor.photo && typed() !== editor.shown.trim())) event.preventDefault();
+  if (library.changesInHand || unsaved.size || (editor.photo && typed() !== editor.shown.trim())) event.preventDefault();
 });

@@ -5,7 +5,7 @@ const LONGEST_TAG = 4; // words; a longer part of a text sidecar's line is prose
 const EDITS_A_CALL = 200;
 
 // `listeners` hear of the photos that an edit or an undo has changed.
-const library = { photos: [], byId: new Map(), model: "", listeners: [] };
+const library = { photos: [], byId: new Map(), model: "", listeners: [], changesInHand: 0 };
 // Changes wait for each other, so that each starts from what the last one left.
 let lastChange = Promise.resolve();
 
@@ -75,7 +75,9 @@ async function send(path, body) {
 
 // Says whether all went well.
 function inTurn(work) {
+  library.changesInHand++;
   lastChange = lastChange.then(work).catch((error) => [error.message]).then((failures) => {
+    library.changesInHand--;
     const others = failures.length > 1 ? ` (and ${counted(failures.length - 1, "other photo")})` : "";
     if (failures.length) showProblem(`Not changed: ${failures[0]}${others}`);
     return failures.length === 0;
@@ -84,22 +86,28 @@ function inTurn(work) {
 }
 
 // `plan` gives the changes once it is their turn. One undo takes them all back.
-function change(label, plan) {
+function change(label, plan, showProgress) {
   return inTurn(async () => {
     showProblem("");
     const edits = plan().map(editOf);
     const step = String(Math.random());
     const failures = [];
     for (let i = 0; i < edits.length; i += EDITS_A_CALL) {
+      showProgress?.(i, edits.length);
       failures.push(...(await send("library/edit", { step, label, edits: edits.slice(i, i + EDITS_A_CALL) })));
     }
     return failures;
   });
 }
 
-function undo() {
-  return inTurn(() => {
+// A large step takes a while, and a second press would take back the one before it too.
+async function undo() {
+  const buttons = document.querySelectorAll(".undo");
+  if (buttons[0].ariaBusy === "true") return;
+  for (const button of buttons) Object.assign(button, { ariaBusy: true, textContent: "Undoing…" });
+  await inTurn(() => {
     showProblem("");
     return send("library/undo", {});
   });
+  for (const button of buttons) Object.assign(button, { ariaBusy: false, textContent: "Undo" });
 }

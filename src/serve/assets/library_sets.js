@@ -136,8 +136,9 @@ function openReplace(tag) {
 async function applyReplace() {
   const chosen = planned.filter((own) => !own.isLeftOut);
   const label = `replacing “${byId("find").value}” in ${counted(chosen.length, "photo")}`;
-  Object.assign(byId("apply"), { disabled: true, textContent: "Changing…" });
-  if (await change(label, () => chosen)) byId("replace").close();
+  const showProgress = (done, total) => (byId("apply").textContent = `Changing: ${done} of ${total}`);
+  byId("apply").disabled = true;
+  if (await change(label, () => chosen, showProgress)) byId("replace").close();
   else preview();
 }
 

@@ -218,7 +218,9 @@ caption_status caption_option_check(const char *name, const char *text, caption_
 /* Sets any option from text, as in caption_options_set(options, "max-words", "12", &error). */
 caption_status caption_options_set(caption_options *options, const char *name, const char *text,
                                    caption_error *error);
-/* The `min_side` to open images with, for these options. */
+/* The `min_side` to open files with, for these options. For "auto" that is the quick model's, since
+ * it reads a file again if its language model needs more. Pixels that come from no file should have
+ * at least caption_model_input_side. */
 int caption_options_input_side(const caption_options *options);
 /* Makes each result keep its picture's grid, for caption_result_grid. */
 void caption_options_keep_grid(caption_options *options, bool keeps);

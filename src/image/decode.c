@@ -12,6 +12,9 @@
 
 /* A decoded image is kept whole up to this size, so that holding one costs little. */
 enum { MOST_PIXELS_KEPT = 16 << 20, REDUCED_MARGIN = 4 };
+/* A reduced image keeps a file of up to this size, in case "auto" comes to need more of it. A
+ * larger file has so many pixels that enough are left. */
+enum { MOST_FILE_BYTES_KEPT = 32 << 20 };
 
 /* Files are claimed before pixels, always, so the two cannot wait for each other. */
 static budget file_budget = BUDGET_OF((size_t)256 << 20);
@@ -125,8 +128,7 @@ static void run_where_safe(decoding *job, image_format format) {
     decoding_run(job, format.read);
 }
 
-caption_image *caption_image_decode(const void *bytes, size_t size, int min_side,
-                                    caption_error *error) {
+static caption_image *decode(const void *bytes, size_t size, int min_side, caption_error *error) {
     image_format format = identify_image(bytes, size, NULL);
     if (!is_readable(format, size, error))
         return NULL;
@@ -143,9 +145,30 @@ caption_image *caption_image_decode(const void *bytes, size_t size, int min_side
     if (image) {
         image->note = job.note;
         image->is_reduced = job.is_reduced;
+        image->min_side = min_side;
+        image->file_size = size;
     }
     arena_free(&job.arena);
     budget_release(&pixel_budget, job.reserved);
+    return image;
+}
+
+static bool keeps_file(const caption_image *image) {
+    return image && image->is_reduced && image->file_size <= MOST_FILE_BYTES_KEPT;
+}
+
+caption_image *caption_image_decode(const void *bytes, size_t size, int min_side,
+                                    caption_error *error) {
+    caption_image *image = decode(bytes, size, min_side, error);
+    if (!keeps_file(image))
+        return image;
+    image->file = malloc(size);
+    if (!image->file) {
+        caption_image_free(image);
+        (void)OUT_OF_MEMORY(error);
+        return NULL;
+    }
+    memcpy(image->file, bytes, size);
     return image;
 }
 
@@ -186,7 +209,11 @@ caption_image *caption_image_open(const char *path, int min_side, caption_error 
     uint8_t *bytes = load_file(path, &size, error);
     if (!bytes)
         return NULL;
-    caption_image *image = caption_image_decode(bytes, size, min_side, error);
+    caption_image *image = decode(bytes, size, min_side, error);
+    if (keeps_file(image)) {
+        image->file = bytes;
+        bytes = NULL;
+    }
     release_file(bytes, size);
     return image;
 }

@@ -25,10 +25,7 @@ caption_image *image_alloc(int width, int height, caption_error *error) {
         (void)OUT_OF_MEMORY(error);
         return NULL;
     }
-    image->width = width;
-    image->height = height;
-    image->note = NULL;
-    image->is_reduced = false;
+    *image = (caption_image){.width = width, .height = height};
     return image;
 }
 
@@ -81,7 +78,13 @@ caption_image *caption_image_from_rgb(const uint8_t *pixels, int width, int heig
     return image;
 }
 
+bool image_can_grow(const caption_image *image, int min_side) {
+    return image->file && image->min_side < min_side;
+}
+
 void caption_image_free(caption_image *image) {
+    if (image)
+        free(image->file);
     free(image);
 }
 

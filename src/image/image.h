@@ -7,6 +7,9 @@ struct caption_image {
     int width, height;
     const char *note; /* a constant */
     bool is_reduced;
+    int min_side;  /* that it was read with */
+    uint8_t *file; /* a reduced image may keep its file's bytes, or else this is NULL */
+    size_t file_size;
     uint8_t pixels[]; /* [height][width][3], and a spare byte for four-byte loads */
 };
 
@@ -17,6 +20,9 @@ caption_image *image_alloc(int width, int height, caption_error *error);
 caption_image *image_upright(caption_image *stored, int orientation, caption_error *error);
 /* Takes an image; returns it turned clockwise by 0, 90, 180 or 270 degrees, or NULL. */
 caption_image *image_turn(caption_image *image, int degrees, caption_error *error);
+
+/* Whether its file, read again with this `min_side`, could give more pixels. */
+bool image_can_grow(const caption_image *image, int min_side);
 
 /* The rectangle must lie within the image. */
 caption_image *image_crop(const caption_image *image, int left, int top, int width, int height,

@@ -99,8 +99,11 @@ static bool read_opened(decoding *job, libraw_data_t *raw, bool *is_damaged) {
         return false;
     bool has_preview = read_preview(job, raw);
     int wanted_side = job->min_side > 0 ? job->min_side : FULL_PREVIEW_SIDE;
-    if (has_preview && MIN(job->image->width, job->image->height) >= wanted_side)
+    int preview_side = has_preview ? MIN(job->image->width, job->image->height) : 0;
+    if (preview_side >= wanted_side) {
+        job->is_reduced = preview_side < FULL_PREVIEW_SIDE;
         return true;
+    }
     *is_damaged = false;
     if (develop(job, raw, is_damaged))
         return true;

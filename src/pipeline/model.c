@@ -118,10 +118,14 @@ void caption_model_free(caption_model *model) {
     free(model);
 }
 
-int caption_model_input_side(const caption_model *model) {
+static int encoder_side(const caption_model *model) {
     if (!model->encoder)
         return 0;
-    int side = MAX(model->encoder->photo.rows, model->encoder->photo.columns);
+    return MAX(model->encoder->photo.rows, model->encoder->photo.columns);
+}
+
+int caption_model_input_side(const caption_model *model) {
+    int side = encoder_side(model);
     return model->language_model ? MAX(side, LANGUAGE_MODEL_SIDE) : side;
 }
 
@@ -144,6 +148,7 @@ caption_options options_of(const caption_model *model) {
     options.is_for_language_model = model->chat != NULL;
     options.may_hand_on = model->language_model != NULL;
     options.input_side = caption_model_input_side(model);
+    options.quick_side = encoder_side(model);
     return options;
 }
 

@@ -81,5 +81,6 @@ void picture_free(picture *picture) {
     attempt_free(&picture->language);
     for (int i = 0; i < MOST_DRAFTS; i++)
         caption_result_free(picture->drafts[i]);
+    caption_image_free(picture->own_image);
     arena_free(&picture->arena);
 }

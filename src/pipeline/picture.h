@@ -32,6 +32,7 @@ typedef struct {
 
 typedef struct {
     const caption_image *image; /* or NULL, if the caller gave a grid or only a question */
+    caption_image *own_image;   /* what `image` is, once its file has been read again */
     const caption_options *options;
     caption_error *error; /* after a failure, every later step passes over the picture */
 

@@ -1,5 +1,6 @@
 #include "pipeline/pipeline.h"
 
+#include "image/image.h"
 #include "pipeline/checks.h"
 #include "pipeline/drafts.h"
 #include "pipeline/encode.h"
@@ -26,16 +27,33 @@ static void encode_for_language_model(picture *picture) {
                                          language->context->machine.kernels, language->grid, NULL);
 }
 
+/* The photo was read at the quick model's size, which for an iPhone's means only its thumbnail. */
+static void read_larger(picture *picture) {
+    const caption_image *image = picture->image;
+    int side = picture->options->input_side;
+    if (options_need_prose(picture->options) || !image_can_grow(image, side))
+        return;
+    picture->own_image = caption_image_decode(image->file, image->file_size, side, picture->error);
+    if (picture->own_image)
+        picture->image = picture->own_image;
+}
+
+static void hand_on(caption_context *context, picture *picture) {
+    const caption_model *model = language_model_of(context->model, picture->error);
+    if (!model)
+        return;
+    picture_assign(picture, context, model);
+    if (!has_failed(picture))
+        read_larger(picture);
+}
+
 static void hand_on_or_keep(caption_context *context, picture *picture) {
     attempt *quick = &picture->quick;
     prepare_checks(context, picture);
     if (!picture->options->question)
         check_attempt(picture, quick);
-    if (!has_failed(picture) && !picture->language.context && needs_language_model(picture)) {
-        const caption_model *model = language_model_of(context->model, picture->error);
-        if (model)
-            picture_assign(picture, context, model);
-    }
+    if (!has_failed(picture) && !picture->language.context && needs_language_model(picture))
+        hand_on(context, picture);
     if (judging_gives_the_caption(picture->options))
         return;
     caption_result_free(quick->result);

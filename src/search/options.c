@@ -285,6 +285,8 @@ void caption_options_skip_match(caption_options *options, bool skips) {
 int caption_options_input_side(const caption_options *options) {
     if (options->reads)
         return 0;
+    if (options->may_hand_on && !options_need_prose(options))
+        return options->quick_side;
     return options->input_side * MAX(options->tiles, 1);
 }
 

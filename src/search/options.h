@@ -49,10 +49,12 @@ struct caption_options {
     const language *language;
     grid_shape grid;
     int input_side; /* the model's */
+    int quick_side; /* that of the quick model in "auto" */
     effort effort;
     int beam;
     int asked_beam, top;      /* as the caller set them, or 0; `beam` follows from the two */
     int min_words, max_words; /* 0 for the model's own */
+    int tiles;                /* for a language model */
     given_words given;
     bool *banned; /* [vocabulary], or NULL */
     const banned_word *banned_words;
@@ -68,7 +70,6 @@ struct caption_options {
     caption_style style;
     const char *question;
     talk talk;
-    int tiles;
     caption_text_listener *listener;
     void *listener_data;
     arena arena;

@@ -62,3 +62,15 @@ def test_a_run_goes_on_with_the_models_that_began_it(auto, tiny_smolvlm, tiny_si
     for output in ("before.json", "pair.json"):
         env = tiny_smolvlm.env | {"CAPTION_MODELS": str(Path("more").absolute())}
         assert "3 already done" in run(PROGRAM, "p", "-o", output, "--resume", env=env).stderr
+
+
+@pytest.mark.parametrize("is_piped", [False, True])
+def test_a_large_photo_is_read_for_the_quick_model_and_again_if_handed_on(auto, is_piped):
+    """A question goes straight to the language model, so its photo is read large from the start."""
+    for name, flags in (("cat.jpg", ["-m", QUICK]), ("words.png", ["--ask", "Why?"])):
+        Image.open(f"p/{name}").resize((3000, 2000)).save("large.jpg")
+        source, content = ("-", Path("large.jpg").read_bytes()) if is_piped else ("large.jpg", None)
+        auto(source, "--save-features", f"chosen/{name}", input=content)
+        auto("large.jpg", "--save-features", f"direct/{name}", *flags)
+        (chosen,), (direct,) = (Path(way, name).glob("*.npy") for way in ("chosen", "direct"))
+        assert chosen.read_bytes() == direct.read_bytes()

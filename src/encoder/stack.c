@@ -142,14 +142,20 @@ static void attend(void *job, int task, int thread) {
         attend_float(self->one_thread.kernels, &head, first, end, &self->scratches[thread]);
 }
 
+static bool may_go_on(const stack *self) {
+    return !self->spec->is_paced || pool_may_go_on(self->pool);
+}
+
 const float *stack_run(stack *self, token_embedder *embed, const void *input) {
     const stack_shape *shape = &self->spec->shape;
     self->embed = embed;
     self->input = input;
     for (self->block = 0; self->block < shape->blocks; self->block++) {
-        if (self->spec->is_paced && !pool_may_go_on(self->pool))
+        if (!may_go_on(self))
             return NULL;
         pool_run(self->pool, advance_band, self, self->bands);
+        if (!may_go_on(self))
+            return NULL;
         pool_run(self->pool, attend, self, self->head_parts * shape->heads);
     }
     pool_run(self->pool, advance_band, self, self->bands);

@@ -40,7 +40,8 @@ static const shape *spell_options(const shape *value, arena *arena) {
         return NULL;
     for (int i = 0; i < 2 * value->count; i++, text += LONGEST_OPTION) {
         const char *option = value->texts[i / 2];
-        texts[i] = memcpy(text, option + 1, strlen(option) - 2);
+        snprintf(text, LONGEST_OPTION, "%.*s", (int)strlen(option) - 2, option + 1);
+        texts[i] = text;
         if (i % 2)
             *text = (char)toupper((uint8_t)*text);
     }
@@ -121,7 +122,9 @@ static const char *as_json(const shape *value, const char *answer, arena *arena)
         return value->texts[toupper((uint8_t)*answer) == 'Y'];
     if (value->kind == SHAPE_NUMBER) {
         char *digits = arena_alloc(arena, length + 1, 1);
-        return digits ? memcpy(digits, answer, length) : NULL;
+        if (digits)
+            snprintf(digits, length + 1, "%s", answer);
+        return digits;
     }
     int found = 0;
     for (int i = 0; i < value->count; i++) {

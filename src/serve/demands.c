@@ -23,7 +23,7 @@ bool read_limits(request *request, const cJSON *object, const char *limit_name, 
     if (limit && !cJSON_IsNumber(limit) && !cJSON_IsNull(limit))
         return refuse(refusal, 400, "\"%s\" must be a number", limit_name);
     if (cJSON_GetNumberValue(limit) >= 1) /* clients send 0 or -1 for no limit */
-        request->chat.most_tokens = (int)fmin(limit->valuedouble, MOST_TOKENS_ASKED);
+        request->chat.most_tokens = (int)fmin(cJSON_GetNumberValue(limit), MOST_TOKENS_ASKED);
     return read_stops(request, json_member(object, "stop"), refusal);
 }
 

@@ -98,12 +98,14 @@ def requests():
         "properties": {"caption": {"type": "string"}, "tags": tags},
         "$defs": {"Label": label},
     }
+    tools = [{"type": "function", "function": {"name": "save", "parameters": schema}}]
     form = {"type": "json_schema", "schema": schema}
     parts = [{"text": 'JSON with "Keywords" and confidence'}, {"image_url": {"url": url}}]
     turns = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": parts}]
     for body in (
         {"model": "m", "messages": turns, "max_tokens": 9, "n": 1, "stream": True},
         {"messages": turns, "response_format": form},
+        {"messages": turns, "stop": ["."], "tools": tools, "tool_choice": "required"},
         {"input": turns, "instructions": "Look.", "text": {"format": form}},
         {"prompt": "label objects", "images": ["AAAA"], "format": "json"},
     ):

@@ -1,6 +1,8 @@
 """Who is served first. How long that takes is for `python -m tools.bench.fairness`."""
 
+import os
 import select
+import shutil
 from contextlib import ExitStack, closing
 
 import pytest
@@ -25,9 +27,14 @@ def has_news(sock, seconds=0):
     return bool(select.select([sock], [], [], seconds)[0])
 
 
+def slow_server(model, most_waiting, env):
+    env = env | {"CAPTION_KERNELS": "portable"}
+    return Server("-m", model, "-j1", "--queue", most_waiting, env=env)
+
+
 def test_a_quick_request_passes_a_full_lane_of_long_ones(tiny_smolvlm, tiny):
     with (
-        Server("-m", tiny.int8, "-j1", "--queue", 1, env=tiny_smolvlm.env) as server,
+        slow_server(tiny.int8, 1, tiny_smolvlm.env) as server,
         ExitStack() as stack,
     ):
         long = [stack.enter_context(closing(server.send("/api/generate", ENDLESS))) for _ in "abc"]
@@ -37,18 +44,17 @@ def test_a_quick_request_passes_a_full_lane_of_long_ones(tiny_smolvlm, tiny):
         assert not any(has_news(own.sock) for own in long if own.sock is not refused)
 
 
-def test_auto_changes_lanes_when_it_hands_a_picture_on(tiny_smolvlm):
-    expected = Command("auto").record("-", "--effort", "high", input=PHOTO, env=tiny_smolvlm.env)
-    assert expected["model"] == NAME
-    with Server("-m", "auto", "-j1", "--queue", 0, env=tiny_smolvlm.env) as server:
+def test_auto_changes_lanes_when_it_hands_a_picture_on(tiny_smolvlm, tiny_vit):
+    shutil.copy(tiny_vit.int8, "quick.cap")
+    auto, env = f"auto:quick+{NAME}", tiny_smolvlm.env | {"CAPTION_MODELS": os.getcwd()}
+    expected = Command(auto).record("-", "--effort", "high", input=PHOTO, env=env)
+    with Server("-m", auto, env=env) as server:
         assert server.json("/caption?effort=high", PHOTO) == expected
-        with ExitStack() as stack:
-            long = [
-                stack.enter_context(closing(server.send("/api/generate", ENDLESS))) for _ in "ab"
-            ]
-            assert select.select([own.sock for own in long], [], [], 60)[0]
-            server.json("/caption?effort=high", PHOTO, status=429)
-            assert server.json("/caption?effort=low", PHOTO)["model"] != NAME
+    with slow_server(auto, 0, env) as server, ExitStack() as stack:
+        long = [stack.enter_context(closing(server.send("/api/generate", ENDLESS))) for _ in "ab"]
+        assert select.select([own.sock for own in long], [], [], 60)[0]
+        server.json("/caption?effort=high", PHOTO, status=429)
+        assert server.json("/caption?effort=low", PHOTO)["model"] != NAME
 
 
 def test_dripping_clients_make_way_for_others(tiny):

@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { STRIP_RATIO = 3, FEWEST_SURE_BYTES = 4 };
+enum { STRIP_RATIO = 3, FEWEST_SURE_BYTES = 4, PAGE_SIDE = 1500 };
 
 /* The models see a long screenshot squashed into a square, and cannot tell what it is. */
 static bool is_strip(const caption_image *image) {
@@ -29,8 +29,12 @@ static bool is_wanted_by_language_model(const picture *picture) {
     return options->question || may_have_print(picture);
 }
 
+static bool has_small_print(const picture *picture) {
+    return is_print(kind_name(picture)) || is_strip(picture->image);
+}
+
 static void warn_of_unread_print(picture *picture, const caption_error *cause) {
-    if (!is_print(kind_name(picture)) && !is_strip(picture->image))
+    if (!has_small_print(picture))
         return;
     size_t size = sizeof cause->message + 100;
     char *warning = arena_alloc(&picture->arena, size, 1);
@@ -55,6 +59,18 @@ static void show_upright(picture *picture, int turn) {
     caption_image_free(upright);
 }
 
+/* A scan was decoded only as large as the models need, which is too small for its print. */
+static const reading *recognise_in_detail(picture *picture, const recognition *wanted,
+                                          caption_error *error) {
+    const caption_image *image = picture->image;
+    if (picture->options->reads || !has_small_print(picture) || !image_can_grow(image, PAGE_SIDE))
+        return recognise(image, wanted, &picture->arena, error);
+    caption_image *larger = caption_image_decode(image->file, image->file_size, PAGE_SIDE, error);
+    const reading *found = larger ? recognise(larger, wanted, &picture->arena, error) : NULL;
+    caption_image_free(larger);
+    return found;
+}
+
 void read_print(picture *picture) {
     const caption_options *options = picture->options;
     if (has_failed(picture) || picture->print.reading)
@@ -71,7 +87,7 @@ void read_print(picture *picture) {
                           .tries_once = !options->reads && !may_have_print(picture),
                           .pool = context->machine.pool, .cache = context->cache};
     caption_error failure = {0};
-    const reading *found = recognise(picture->image, &wanted, &picture->arena, &failure);
+    const reading *found = recognise_in_detail(picture, &wanted, &failure);
     picture->print.reading = found;
     if (found && found->public.turn && picture->language.grid)
         show_upright(picture, found->public.turn);

@@ -139,6 +139,11 @@ def test_a_title_makes_the_caption_and_its_words_point_to_their_boxes(charts, tu
         assert inside.sum() == pytest.approx(1, abs=0.02)
 
 
+def test_a_large_jpeg_is_read_at_more_than_the_models_size(charts):
+    printed(REPORT, (1600, 1200))[0].save("chart.jpg", quality=90)
+    assert charts.record("chart.jpg")["caption"] == f'A chart titled "{TITLE}".'
+
+
 def test_a_question_is_answered_from_the_print(charts):
     printed(NOTICE)[0].save("notice.png")
     question = ["notice.png", "--ask", "When?"]

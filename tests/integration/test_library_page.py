@@ -143,6 +143,9 @@ def test_searches_rank_as_the_command_does_and_show_their_maps(visit):
     heat = page.evaluate("byId('heat').toDataURL()")
     page.locator("#words button").first.click()
     assert page.evaluate("byId('heat').toDataURL()") != heat
+    page.evaluate("showQueryMap()")  # the word keeps the focus, as when a photo has just opened
+    page.locator("#words button").first.click()
+    expect(page.locator("#query-map")).to_have_attribute("aria-pressed", "false")
 
     page.click("#similar")
     expect(page.locator("#filters")).to_contain_text(first)

@@ -208,7 +208,9 @@ byId("add-tag").onsubmit = instead(() => {
 });
 byId("suggest").onclick = () => suggestCaptions().catch(report);
 byId("query-map").onclick = () => showQueryMap().catch(report);
-byId("words").addEventListener("focusin", () => byId("query-map").setAttribute("aria-pressed", false));
+for (const name of ["focusin", "click"]) {
+  byId("words").addEventListener(name, () => byId("query-map").setAttribute("aria-pressed", false));
+}
 byId("detail").addEventListener("close", closeEditor);
 for (const button of document.querySelectorAll(".undo")) button.onclick = undo;
 document.addEventListener("keydown", handleEditorKey);

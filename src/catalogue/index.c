@@ -10,34 +10,21 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define APPLICATION_ID 1667330153 /* "capi" */
-#define INDEX_VERSION 1
-#define QUOTED(number) #number
-#define AS_TEXT(number) QUOTED(number)
+enum { APPLICATION_ID = 1667330153 /* "capi" */, INDEX_VERSION = 1 };
 
 /* Vectors lie in the order of their paths, so a search reads only those of its own folders. */
-static const char SCHEMA[] = "PRAGMA application_id = " AS_TEXT(
-    APPLICATION_ID) ";"
-                    "PRAGMA user_version = " AS_TEXT(
-                        INDEX_VERSION) ";"
-                                       "CREATE TABLE model(name TEXT NOT NULL, checksum INTEGER "
-                                       "NOT NULL);"
-                                       "CREATE TABLE files(id INTEGER PRIMARY KEY AUTOINCREMENT, "
-                                       "path BLOB NOT NULL UNIQUE,"
-                                       "  stamp INTEGER, sidecars INTEGER, digest INTEGER, "
-                                       "is_video INTEGER, languages TEXT,"
-                                       "  gone INTEGER, taken INTEGER, record TEXT, own_caption "
-                                       "TEXT, own_tags TEXT,"
-                                       "  match REAL, mismatch TEXT);"
-                                       "CREATE INDEX by_digest ON files(digest);"
-                                       "CREATE INDEX by_gone ON files(gone) WHERE gone IS NOT NULL;"
-                                       "CREATE TABLE vectors(path BLOB, scene INTEGER, file "
-                                       "INTEGER, taken INTEGER, moment REAL,"
-                                       "  step REAL, bytes BLOB, PRIMARY KEY(path, scene)) WITHOUT "
-                                       "ROWID;"
-                                       "CREATE VIRTUAL TABLE words USING fts5(exact, guessed, "
-                                       "tokenize = 'porter ascii',"
-                                       "  detail = column, columnsize = 0);";
+static const char SCHEMA[] =
+    "CREATE TABLE model(name TEXT NOT NULL, checksum INTEGER NOT NULL);"
+    "CREATE TABLE files(id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB NOT NULL UNIQUE,"
+    "  stamp INTEGER, sidecars INTEGER, digest INTEGER, is_video INTEGER, languages TEXT,"
+    "  gone INTEGER, taken INTEGER, record TEXT, own_caption TEXT, own_tags TEXT,"
+    "  match REAL, mismatch TEXT);"
+    "CREATE INDEX by_digest ON files(digest);"
+    "CREATE INDEX by_gone ON files(gone) WHERE gone IS NOT NULL;"
+    "CREATE TABLE vectors(path BLOB, scene INTEGER, file INTEGER, taken INTEGER, moment REAL,"
+    "  step REAL, bytes BLOB, PRIMARY KEY(path, scene)) WITHOUT ROWID;"
+    "CREATE VIRTUAL TABLE words USING fts5(exact, guessed, tokenize = 'porter ascii',"
+    "  detail = column, columnsize = 0);";
 
 caption_status pass_on(const caption_error *failure, caption_error *error) {
     if (failure->status != CAPTION_OK && error)
@@ -162,6 +149,9 @@ static bool adopt_file(database *db, const caption_model *checker, const char *p
         return false;
     db_begin(db, is_new ? DB_WRITE : DB_READ);
     if (is_empty(db)) {
+        SCOPED char *marks = format("PRAGMA application_id = %d; PRAGMA user_version = %d",
+                                    APPLICATION_ID, INDEX_VERSION);
+        db_run_script(db, marks);
         db_run_script(db, SCHEMA);
         db_run(db, "INSERT INTO model VALUES(?, ?)",
                WITH(db_text(caption_model_name(checker)),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tools.data.corpus import Photo, Record
+from tools.data.corpus import Box, Photo, Record
 from tools.data.nouns import mentioned_labels, named_boxes
 
 
@@ -14,11 +14,20 @@ def pointing(records: Sequence[Record], photos: Sequence[Photo]) -> dict[str, fl
     for record, photo in zip(records, photos, strict=True):
         words = record["words"]
         for position, boxes in named_boxes([word["word"] for word in words], photo.boxes).items():
-            points = (words[position]["focus"], (0.5, 0.5))
-            trials.append([any(box.holds(*point) for box in boxes) for point in points])
+            trials.append((words[position]["focus"], boxes))
+    return point_shares(trials)
+
+
+def point_shares(trials: Sequence[tuple[Sequence[float], Sequence[Box]]]) -> dict[str, float]:
+    """A trial is a word's focus, and the boxes of what it names."""
     if not trials:
         return {}
-    focus, centre = np.array(trials).T
+    focus, centre = np.array(
+        [
+            [any(box.holds(*point) for box in boxes) for point in (own, (0.5, 0.5))]
+            for own, boxes in trials
+        ]
+    ).T
     return {
         "named_words": len(trials),
         "focus_in_box": focus.mean(),

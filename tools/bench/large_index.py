@@ -21,7 +21,7 @@ WORDS = """red bus night man woman dog cat street table beach standing sitting w
 
 
 def fill(index: Path, first: Path, count: int) -> None:
-    """The new files have the size and time of `first`, which is indexed, so they count as current."""
+    """The new files have the size and time of `first`, which is indexed, so none seems changed."""
     rng, info = np.random.default_rng(0), first.stat()
     with closing(sqlite3.connect(index)) as db, db:
         ((stamp, taken),) = db.execute("SELECT stamp, taken FROM files")

@@ -1,4 +1,4 @@
-"""Measures how well a search finds a photo from a person's caption, and where its heatmaps point."""
+"""Measures how well a search finds photos by their captions, and where its heatmaps point."""
 
 import argparse
 import json

@@ -1,7 +1,7 @@
-"""Times a search of a large index, which is made of sparse files and random vectors."""
+"""Times a search of a large index, which is made of linked files and random vectors."""
 
 import argparse
-import json
+import os
 import shutil
 import sqlite3
 import subprocess
@@ -14,38 +14,45 @@ import numpy as np
 
 SAMPLE = Path("samples/cat.jpg")
 FOLDER_SIZE = 1000
+BYTE_DEVIATION = 74  # of random signed bytes
 QUERY = "a red bus at night"
 # With so few words, each of the query's is in about a fifth of the captions.
 WORDS = """red bus night man woman dog cat street table beach standing sitting white black green
     snow train plate food people group water field city room kitchen tree young large""".split()
 
 
+def make_folder(first: Path, ids: range) -> list[bytes]:
+    """Links to one copy of `first`, which is indexed. They have its size and time, so none seems
+    changed."""
+    folder = first.with_name(f"trip-{ids[0]:07}")
+    folder.mkdir()
+    paths = [f"{folder}/IMG_{id:07}.jpg" for id in ids]
+    shutil.copy2(first, paths[0])
+    for path in paths[1:]:
+        os.link(paths[0], path)
+    return list(map(os.fsencode, paths))
+
+
 def fill(index: Path, first: Path, count: int) -> None:
-    """The new files have the size and time of `first`, which is indexed, so none seems changed."""
-    rng, info = np.random.default_rng(0), first.stat()
+    rng = np.random.default_rng(0)
     with closing(sqlite3.connect(index)) as db, db:
         ((stamp, taken),) = db.execute("SELECT stamp, taken FROM files")
         ((width,),) = db.execute("SELECT length(bytes) FROM vectors")
-        for id in range(2, count + 1):
-            path = first.parent / f"trip-{id // FOLDER_SIZE:04}" / f"IMG_{id:07}.jpg"
-            path.parent.mkdir(exist_ok=True)
-            with path.open("wb") as file:
-                file.truncate(info.st_size)
-            shutil.copystat(first, path)
-            words = [WORDS[own] for own in rng.integers(len(WORDS), size=7)]
-            record = json.dumps({"caption": " ".join(words), "tags": words[:4]})
-            db.execute(
+        step = 1 / (BYTE_DEVIATION * width**0.5)
+        for start in range(2, count + 1, FOLDER_SIZE):
+            ids = range(start, min(start + FOLDER_SIZE, count + 1))
+            captions = map(" ".join, rng.choice(WORDS, (len(ids), 7)).tolist())
+            vectors = map(bytes, rng.integers(256, size=(len(ids), width), dtype=np.uint8))
+            rows = list(zip(ids, make_folder(first, ids), captions, vectors, strict=True))
+            db.executemany(
                 "INSERT INTO files(id, path, stamp, sidecars, digest, is_video, taken, record)"
-                " VALUES(?, ?, ?, 0, ?, 0, ?, ?)",
-                (id, bytes(path), stamp, id, taken, record),
+                f" VALUES(?1, ?2, {stamp}, 0, ?1, 0, {taken}, json_object('caption', ?3))",
+                (row[:3] for row in rows),
             )
-            db.execute(
-                "INSERT INTO vectors VALUES(?, 0, ?, ?, -1, ?, ?)",
-                (bytes(path), id, taken, 1 / (74 * width**0.5), rng.bytes(width)),
-            )
-            db.execute(
-                "INSERT INTO words(rowid, exact, guessed) VALUES(?, ?, ?)",
-                (id, f"img {id:07}", " ".join(words)),
+            db.executemany(f"INSERT INTO vectors VALUES(?2, 0, ?1, {taken}, -1, {step}, ?4)", rows)
+            db.executemany(
+                "INSERT INTO words(rowid, exact, guessed) VALUES(?1, 'img ' || ?1, ?3)",
+                (row[:3] for row in rows),
             )
 
 

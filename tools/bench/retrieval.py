@@ -41,7 +41,8 @@ def shown(scores: Scores) -> dict[str, float]:
     return {"right_one_shown": is_shown.diagonal().mean(), "shown": np.median(is_shown.sum(1))}
 
 
-def float_scores(published: Path, photos: Sequence[Photo], queries: Sequence[str]) -> Scores:
+def float_vectors(published: Path, photos: Sequence[Photo], queries: Sequence[str]) -> list[Any]:
+    """Those of the queries, and those of the photos."""
     import PIL.Image
     import torch
     import transformers
@@ -55,11 +56,11 @@ def float_scores(published: Path, photos: Sequence[Photo], queries: Sequence[str
     resized = [PIL.Image.open(photo.path).convert("RGB").resize(size, bilinear) for photo in photos]
     pixels = torch.from_numpy(np.stack(resized)).permute(0, 3, 1, 2) / MIDDLE[0] - 1
     tokens = text_tokens(published, queries, model.config.text_config.max_position_embeddings)
-    texts, pictures = (
+    vectors = (
         normalize(torch.cat([tower(batch).pooler_output for batch in inputs.split(FLOAT_BATCH)]))
         for tower, inputs in ((model.text_model, tokens), (model.vision_model, pixels))
     )
-    return (texts @ pictures.T).double().numpy()
+    return [own.numpy() for own in vectors]
 
 
 def pointing(captioner: Captioner, photos: Sequence[Photo]) -> dict[str, float]:
@@ -98,14 +99,11 @@ def main() -> None:
         for name, queries in sets.items():
             scores = search_scores(index, photos, queries)
             report(name, recall(scores) | shown(scores))
-    captioner = Captioner(arguments.model, arguments.threads)
     if arguments.pointing:
-        report("pointing", pointing(captioner, photos))
+        report("pointing", pointing(Captioner(arguments.model, arguments.threads), photos))
     if arguments.float:
-        texts = np.array([captioner.embed_text(caption) for caption in captions])
-        pictures = np.array([captioner.embed_image(photo.path) for photo in photos])
-        report("int8 vectors alone", recall(texts @ pictures.T))
-        report("float vectors alone", recall(float_scores(arguments.float, photos, captions)))
+        texts, pictures = float_vectors(arguments.float, photos, captions)
+        report("captions, in float", recall(texts @ pictures.T))
 
 
 if __name__ == "__main__":

@@ -120,11 +120,11 @@ def vit_multiply_adds(file: ModelFile) -> int:
 
 
 @torch.no_grad()
-def convert(model: Path, photos: Sequence[Path], folder: Path) -> int:
+def convert(model: Path, photos: Sequence[Path], folder: Path, effort: str = "normal") -> int:
     """Write the peers' files, and return the encoder's multiply-adds for one photo."""
     file = ModelFile.read(model)
     header = file.header
-    settings = {"side": header["image"]["width"], "language": header["language"]}
+    settings = {"side": header["image"]["width"], "language": header["language"], "effort": effort}
     settings |= {"encoder": header["encoder"].get("kind", "cnn"), "model": str(model)}
     (folder / "settings.json").write_text(json.dumps(settings))
     if settings["encoder"] != "vit":

@@ -37,13 +37,19 @@ def main() -> None:
     with tempfile.TemporaryDirectory(dir=arguments.build) as scratch:
         photos, _ = write_photos(sources, len(sources), Path(scratch))
         with redirect_stdout(sys.stderr):
-            convert(arguments.model, photos, Path(scratch))
+            # An index does not check its captions, so the peer must not pay for that either.
+            convert(arguments.model, photos, Path(scratch), effort="low")
         ours = Ours(arguments.build, arguments.model, arguments.threads)
         rival = Rival("onnxruntime", Path(scratch), arguments.threads)
         setup = best_setup(rival, photos[: len(photos) // 6])
-        runs = {"ours": partial(build_index, ours), "rival": rival.folder_setups()[setup]}
-        measures = {name: partial(timed, partial(run, photos)) for name, run in runs.items()}
-        seconds = in_turns(measures, arguments.rounds)
+        own, theirs = partial(build_index, ours), rival.folder_setups()[setup]
+        seconds = in_turns(
+            {
+                "ours": lambda: timed(lambda: own(photos)),
+                "rival": lambda: timed(lambda: theirs(photos)),
+            },
+            arguments.rounds,
+        )
         rival.close()
     print(f"caption-find: {len(photos) / seconds['ours']:.1f} photos/s")
     print(f"ONNX Runtime ({setup}): {len(photos) / seconds['rival']:.1f} photos/s")

@@ -112,7 +112,7 @@ class VitPeer:
 
     def __init__(self, kind: str, folder: Path, threads: int, settings: dict[str, Any]) -> None:
         self.side, self.encode = settings["side"], start_vit(kind, folder, threads)
-        self.engine = Captioner(settings["model"], 1)
+        self.engine, self.effort = Captioner(settings["model"], 1), settings["effort"]
 
     def grid_of(self, tokens: NDArray[np.float32]) -> Grid:
         """As tools.networks.grids packs one, without importing PyTorch."""
@@ -126,7 +126,9 @@ class VitPeer:
         pixels = np.stack([load_pixels(path, self.side) for path in paths])
         starts = range(0, len(paths), encoder_batch)
         found = np.concatenate([self.encode(pixels[i : i + encoder_batch]) for i in starts])
-        return [self.engine.caption(self.grid_of(tokens)).text for tokens in found]
+        return [
+            self.engine.caption(self.grid_of(tokens), effort=self.effort).text for tokens in found
+        ]
 
 
 class BlipPeer:

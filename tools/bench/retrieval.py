@@ -54,7 +54,7 @@ def float_vectors(published: Path, photos: Sequence[Photo], queries: Sequence[st
     model: Any = transformers.SiglipModel.from_pretrained(published)
     size, bilinear = (model.config.vision_config.image_size,) * 2, PIL.Image.Resampling.BILINEAR
     resized = [PIL.Image.open(photo.path).convert("RGB").resize(size, bilinear) for photo in photos]
-    pixels = torch.from_numpy(np.stack(resized)).permute(0, 3, 1, 2) / MIDDLE[0] - 1
+    pixels = torch.from_numpy(np.array(resized)).permute(0, 3, 1, 2) / MIDDLE[0] - 1
     tokens = text_tokens(published, queries, model.config.text_config.max_position_embeddings)
     vectors = (
         normalize(torch.cat([tower(batch).pooler_output for batch in inputs.split(FLOAT_BATCH)]))

@@ -8,6 +8,29 @@
 /* More hyphens in a word are a loop, which the limit on words would never end. */
 enum { MOST_JOINERS = 4 };
 
+/* The last word of a token, which for a name is its noun. */
+static const char *noun_of(const language *language, int token) {
+    const char *text = language->words[token], *space = strrchr(text, ' ');
+    return space ? space + 1 : text;
+}
+
+static bool is_same_or_plural(const char *word, const char *singular) {
+    size_t length = strlen(singular);
+    return strncmp(word, singular, length) == 0 &&
+           (!word[length] || strcmp(word + length, "s") == 0 || strcmp(word + length, "es") == 0);
+}
+
+/* As in "a tree beside two trees". */
+static bool was_said(const language *language, const int *tokens, int length, int token) {
+    const char *noun = noun_of(language, token);
+    for (int i = 0; i < length; i++) {
+        const char *earlier = noun_of(language, tokens[i]);
+        if (is_same_or_plural(noun, earlier) || is_same_or_plural(earlier, noun))
+            return true;
+    }
+    return false;
+}
+
 /* A loop is a word twice running, three words again, or two words again that end on a content
  * word: "a cat and a cat". */
 static bool would_loop(const language *language, const int *tokens, int length, int token) {
@@ -16,6 +39,9 @@ static bool would_loop(const language *language, const int *tokens, int length, 
     bool pair_is_enough = !(language->traits[token] & FUNCTION_WORD);
     if (language->bans_echoes && pair_is_enough && length > 1 && tokens[length - 2] == token)
         return true; /* "a hat and hat" */
+    bool is_said_once = pair_is_enough && language->repeatable && !language->repeatable[token];
+    if (is_said_once && was_said(language, tokens, length, token))
+        return true;
     for (int i = 1; i < length; i++)
         if (tokens[i] == token && tokens[i - 1] == tokens[length - 1] &&
             (pair_is_enough || i == length - 2 || (i >= 2 && tokens[i - 2] == tokens[length - 2])))

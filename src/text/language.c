@@ -13,6 +13,18 @@ static void mark_tokens(language *language, model_reader *reader, const cJSON *s
     }
 }
 
+static const bool *read_repeatable(model_reader *reader, const cJSON *list, int size,
+                                   arena *arena) {
+    bool *repeatable = list ? arena_alloc(arena, size, sizeof *repeatable) : NULL;
+    if (!repeatable)
+        return NULL;
+    const cJSON *item;
+    cJSON_ArrayForEach(item, list) {
+        repeatable[(int)read_float(reader, item, "repeatable", 0, (float)(size - 1))] = true;
+    }
+    return repeatable;
+}
+
 static void mark_piece(language *language, int token) {
     const char *text = language->words[token];
     if (strncmp(text, "##", 2) == 0 && text[2]) {
@@ -35,6 +47,7 @@ bool language_read(language *language, model_reader *reader, const char *key, ar
         return false;
     language->words = arena_alloc(arena, size, sizeof *language->words);
     language->traits = arena_alloc(arena, size, 1);
+    language->repeatable = read_repeatable(reader, member(section, "repeatable"), size, arena);
     if (arena->failed)
         return OUT_OF_MEMORY(reader->error);
     cJSON_ArrayForEach(item, vocabulary) {

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -32,7 +33,7 @@ def test_a_breed_is_said_only_when_it_is_sure(tiny_siglip, beagle, said):
     file, nothing = ModelFile.read(tiny_siglip.model), np.zeros((len(ENTRIES), WIDTH))
     file.add_int8_layer("memory.vectors", nothing, 1, scale=np.ones(len(ENTRIES)), bias=priors)
     file.write(Path("dogs.cap"))
-    record = Command("dogs.cap").record(CAT, "--explain", "beagle", "--tags")
+    record = Command("dogs.cap").record(CAT, "--explain", "beagle", "--tags", "--min-tag", 0)
     assert ("unknown" not in record["words"][0]) == (said == "beagle")
     shares = np.exp(priors[3:]) / np.exp(priors[3:]).sum()  # the dog, its two breeds, and the rest
     tags = {tag["tag"]: tag["probability"] for tag in record["tags"]}
@@ -84,9 +85,26 @@ def test_no_word_echoes_the_one_before_last(tiny_siglip, records):
     assert not echoes(records("--min-words", 12)) & set(VOCABULARY.words)
 
 
+def test_only_repeatable_words_come_twice(tiny_siglip, records):
+    def repeats(found):
+        said = (Counter(word.removesuffix("s") for word in words_of(own)) for own in found)
+        twice = {word for own in said for word in own if own[word] > 1}
+        return (twice - FUNCTION_WORDS) & set(VOCABULARY.words)
+
+    def with_list(words):
+        file = ModelFile.read(tiny_siglip.model)
+        file.header["language"]["repeatable"] = VOCABULARY.encode(words)
+        file.write(Path("once.cap"))
+        return repeats(Command("once.cap").records("--features", ".", "--min-words", 12))
+
+    free = repeats(records("--min-words", 12))
+    assert free and not with_list([])
+    assert with_list(sorted(free)) & free
+
+
 def test_a_ban_reaches_inside_names_and_tags(records):
     def said(*flags):
-        found = records("--tags", "--min-words", 8, *flags)
+        found = records("--tags", "--min-tag", 0, "--min-words", 8, *flags)
         tags = [tag["tag"] for record in found for tag in record["tags"]]
         return {word for text in tags for word in text.split()}.union(*map(words_of, found))
 

@@ -13,7 +13,7 @@ typedef struct {
     float quick_bonus;   /* added to the quick caption's logit when drafts are compared */
     float sentence_loss; /* the most that a later sentence may take from the first one's logit */
     float unsure_word;   /* the probability below which a telling word ends its sentence */
-    /* From the logarithm of a tag's probability, its name's score and 1, to its log-odds. */
+    /* From the logarithm of a tag's probability, its name's fit and 1, to its log-odds. */
     float tag_weights[3];
     float query_gain, query_shift; /* from a logit to the log-odds that a search has found it */
     float alike;                   /* the cosine from which two pictures are */

@@ -118,7 +118,7 @@ void tags_finish(tag_list *list, const retrieval *found, const caption_options *
 /* The best of the memory's entries with this name, or -1. */
 static int entry_named(const memory_head *memory, const char *name) {
     int best = -1;
-    for (int i = 0; i < memory->spec->size; i++) {
+    for (int i = PLAIN_PHOTO + 1; i < memory->spec->size; i++) {
         const char *own = memory->spec->entries[i].singular;
         if (*own != *name || strcmp(own, name) != 0)
             continue;
@@ -138,7 +138,9 @@ static float verified(const tag *tag, const matcher *matcher) {
         return tag->probability / 2;
     const float *weights = matcher->rules->tag_weights;
     double word = log((double)MAX(tag->as_word, FAINTEST));
-    float as_word = sigmoid_of(weights[0] * word + weights[1] * memory->scores[entry] + weights[2]);
+    /* Less its prior, which is of being the subject and not of being there. */
+    float fit = memory->scores[entry] - memory->spec->vectors.layer.bias[entry];
+    float as_word = sigmoid_of(weights[0] * word + weights[1] * fit + weights[2]);
     return MAX(MIN(memory->shares[entry], 1), tag->as_word >= FAINTEST ? as_word : 0);
 }
 

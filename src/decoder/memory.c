@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { PLAIN_PHOTO = 0, COUNTABLE = 0, TAKES_AN = 1 };
+enum { COUNTABLE = 0, TAKES_AN = 1 };
 
 memory_head memory_head_new(const memory_spec *spec, const machine *machine, arena *arena) {
     const stack_shape *shape = &spec->shape;

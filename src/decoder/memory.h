@@ -6,6 +6,7 @@
 #include "encoder/grid.h"
 #include "model/layers.h"
 
+enum { PLAIN_PHOTO = 0 }; /* the first entry */
 enum { MOST_SLOTS = 16, MOST_MEMORY_TAGS = 16, MOST_NAME_WORDS = 8, LONGEST_NAME = 100 };
 
 typedef struct {

@@ -54,7 +54,7 @@ def test_an_in_box_model_doubts_a_chart_and_says_what_to_pull(shipped):
     assert [r.get("doubt") for r in shipped.records("chart.png", CAT)] == ["unfamiliar", None]
     told = shipped("chart.png", "chart.png").stderr
     assert "chart.png: the picture is unfamiliar" in told
-    assert told.count("caption --pull siglip-transformer") == 1
+    assert told.count("caption --pull siglip2-transformer") == 1
 
 
 def test_a_models_header_can_set_its_own_doubt(tiny):

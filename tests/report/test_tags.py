@@ -9,6 +9,7 @@ import pytest
 from tests.helpers import CAT, DEFAULT, ROOT, SAMPLES, Command, read_lines, run
 
 captioner = Command(DEFAULT)
+FAINT_TAGS = ("--tags", "--min-tag", 0.05)
 
 
 def texts(record):
@@ -16,7 +17,7 @@ def texts(record):
 
 
 def test_tags_are_singular_nouns_the_likeliest_first(shipped):
-    cat, coffee = shipped.records(CAT, SAMPLES / "coffee.jpg", "--tags")
+    cat, coffee = shipped.records(CAT, SAMPLES / "coffee.jpg", *FAINT_TAGS)
     assert texts(cat)[0] == "cat" and {"cup", "coffee", "coffee cup"} & set(texts(coffee)[:2])
     for record in (cat, coffee):
         shares = [tag["probability"] for tag in record["tags"]]
@@ -27,8 +28,18 @@ def test_tags_are_singular_nouns_the_likeliest_first(shipped):
     assert "tags" not in shipped.record(CAT)
 
 
+def test_only_likely_tags_are_shown_unless_others_are_asked_for():
+    def tags(*flags):
+        return captioner.record(SAMPLES / "coffee.jpg", "--tags", *flags)["tags"]
+
+    every = tags("--min-tag", 0)
+    assert tags() == [tag for tag in every if tag["probability"] >= 0.5] != every
+    assert tags("--min-tag", 0.2) == [tag for tag in every if tag["probability"] >= 0.2]
+    assert "min-tag" in captioner.refusal(CAT, "--tags", "--min-tag", 2, status=2)
+
+
 def test_two_words_that_name_one_thing_make_one_tag():
-    tags = texts(captioner.record(SAMPLES / "coffee.jpg", "--tags", "--prompt", "a coffee"))
+    tags = texts(captioner.record(SAMPLES / "coffee.jpg", *FAINT_TAGS, "--prompt", "a coffee"))
     assert "coffee cup" in tags
 
 

@@ -53,12 +53,13 @@ caption_status caption_check(caption_context *context, const caption_image *imag
     caption_error failure = {0};
     picture picture = {.image = image, .options = &defaults, .error = &failure};
     prepare_checks(context, &picture);
-    if (!has_failed(&picture) && !picture.target.matcher)
+    const matcher *matcher = picture.target.matcher;
+    if (!has_failed(&picture) && !matcher)
         error_set(&failure, CAPTION_BAD_MODEL,
                   "checking needs a text tower; run: caption --pull " CAPTION_CHECKING_MODEL);
     float logit;
-    if (!has_failed(&picture) && match_logit(&picture.target, text, &logit, &failure))
-        *verdict = verdict_on(picture.target.matcher->rules, logit);
+    if (matcher && !has_failed(&picture) && match_logit(&picture.target, text, &logit, &failure))
+        *verdict = verdict_on(matcher->rules, logit);
     picture_free(&picture);
     if (failure.status != CAPTION_OK && error)
         *error = failure;

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from caption import Captioner
 
 from tests.helpers import CAT, Command
 from tests.tiny import siglip2
@@ -88,13 +89,8 @@ def damage(model, tensor, at, target):
 def test_damage_to_the_tower_is_found_when_it_is_used(pulled, tensor):
     damage(pulled.model, tensor, 5, "bad.cap")
     assert "corrupt" in embed("bad.cap", TEXTS, status=1).stderr
-    assert np.array_equal(*(grid_of(model) for model in ("bad.cap", pulled.model)))
-
-
-def grid_of(model):
-    command = Command(model)
-    command(CAT, "--save-features", "grids", status=0)
-    return np.load("grids/cat.jpg.npy")
+    assert "corrupt" in Command("bad.cap")(CAT, status=1).stderr  # since its caption is checked
+    assert Captioner("bad.cap").encode(CAT).data == Captioner(pulled.model).encode(CAT).data
 
 
 def test_only_the_words_of_a_text_are_read(pulled):

@@ -37,7 +37,8 @@ void note_doubt(const cJSON *record, const char *path, const arguments *a, progr
         message = "the caption does not seem to match the picture";
     } else {
         progress->unfamiliar++;
-        progress->wants_better_model |= tells_on_stderr && strcmp(model, BETTER_MODEL) != 0;
+        progress->wants_better_model |=
+            tells_on_stderr && model && strcmp(model, BETTER_MODEL) != 0;
     }
     if (!tells_on_stderr)
         return;

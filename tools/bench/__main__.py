@@ -21,7 +21,7 @@ from tools.capfile.model_file import ModelFile
 from tools.capfile.smolvlm_kit import PUBLISHED
 from tools.data.corpus import read_photos
 
-CAPTIONERS = ("resnet50-lstm", "dinov2-transformer", "siglip-transformer")
+CAPTIONERS = ("resnet50-lstm", "dinov2-transformer", "siglip-transformer", "siglip2-transformer")
 LANGUAGE_FOLDER = 4  # photos
 
 

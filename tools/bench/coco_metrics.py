@@ -11,7 +11,7 @@ from pycocoevalcap.cider.cider import Cider
 from pycocoevalcap.rouge.rouge import Rouge
 from pycocoevalcap.tokenizer.ptbtokenizer import PTBTokenizer
 
-from tools.bench.grounding import invention, pointing
+from tools.bench.grounding import invention, pointing, tag_precision
 from tools.data.corpus import Photo, Record
 
 
@@ -38,6 +38,6 @@ def evaluate(records: Sequence[Record], photos: Sequence[Photo]) -> dict[str, An
         for part in np.array_split(confidences.argsort(), min(4, len(records)))
     ]
     error = each.std() / np.sqrt(len(each))
-    boxed = {**pointing(records, photos), **invention(records, photos)}
+    boxed = pointing(records, photos) | invention(records, photos) | tag_precision(records, photos)
     doubted = np.mean(["doubt" in record for record in records])
     return {**scores, "CIDEr_error": error, **boxed, "doubted": doubted, "quartiles": quartiles}

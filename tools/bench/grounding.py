@@ -1,6 +1,7 @@
 """Checks captions against photos' boxes: where words point, and what they invent."""
 
 from collections.abc import Sequence
+from statistics import fmean
 
 import numpy as np
 
@@ -46,3 +47,14 @@ def invention(records: Sequence[Record], photos: Sequence[Photo]) -> dict[str, f
             mentions = (mentioned_labels(words, at, labels) for at in range(len(words)))
             invents.append(any(named and not named & present for named in mentions))
     return {"names_absent_object": float(np.mean(invents))} if invents else {}
+
+
+def tag_precision(records: Sequence[Record], photos: Sequence[Photo]) -> dict[str, float]:
+    """Among tags that name a labelled thing, how many have a box in their photo."""
+    labels, has_box = {box.label for photo in photos for box in photo.boxes}, []
+    for record, photo in zip(records, photos, strict=True):
+        present = {box.label for box in photo.boxes}
+        for words in (tag["tag"].split() for tag in record.get("tags", []) if present):
+            if named := mentioned_labels(words, len(words) - 1, labels):
+                has_box.append(bool(named & present))
+    return {"judged_tags": len(has_box), "tags_with_box": fmean(has_box)} if has_box else {}

@@ -8,6 +8,7 @@ from statistics import fmean
 from tools.bench.engine import run_engine
 from tools.data.corpus import Record, json_records
 
+EVERY_TAG = ("--tags", "--min-tag", "0")
 KIND_WORDS = {
     "screenshot": "screenshot,screen,webpage,web page,website,window,menu,dialog,interface,app",
     "chart": "chart,graph,plot,histogram",
@@ -49,7 +50,7 @@ def run_list(program: Path, source: Path, flags: Sequence[str]) -> list[tuple[Re
     """Each line of the list, with its picture's record."""
     lines = list(json_records(source))
     paths = [source.parent / line["file_name"] for line in lines]
-    return list(zip(lines, run_engine(program, paths, ["--tags", *flags]), strict=True))
+    return list(zip(lines, run_engine(program, paths, [*EVERY_TAG, *flags]), strict=True))
 
 
 def naming_scores(things: Sequence[tuple[Record, Record]]) -> dict[str, float]:

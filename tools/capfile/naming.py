@@ -12,7 +12,7 @@ from tools.data.vocabulary import Vocabulary
 from tools.networks.copy_decoder import NAME_TOKENS, POOLED_GAIN, CopyDecoder
 from tools.networks.memory import SHARPNESS, SLOTS, Memory
 
-LENGTH_POWER = 1.0  # chosen on coco-val
+LENGTH_POWER = 0.3  # a higher one pads captions with inventions
 # People's captions guess at origin, faith and health. This model does not.
 GUESSES = frozenset(
     """african african-american american arab arabic asian asians caucasian chinese eastern ethnic

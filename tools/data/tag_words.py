@@ -27,8 +27,9 @@ NOT_TAGS = set(
 ARTICLES = set("a an the some two three his her their of with".split())
 LEAST_NOUN_SHARE = 0.05
 # All that is below these meanings would alarm or wound if it were said of a photo by mistake.
-SENSITIVE = """weapon, weaponry, ammunition, explosive device, knife, drug of abuse, syringe, holster,
-    bulletproof vest, handcuff, coffin, corpse, blood, primate.2, swine, undergarment, negligee"""
+SENSITIVE = """weapon, weaponry, ammunition, explosive device, knife, drug of abuse, syringe,
+    holster, bulletproof vest, handcuff, coffin, corpse, blood, primate.2, swine, undergarment,
+    negligee"""
 HARMLESS = "person, hominid, alcohol"
 USUALLY_OTHERWISE = {"drawers", "hardware", "mortar", "pants", "shell", "slug"}
 

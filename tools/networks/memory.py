@@ -11,7 +11,7 @@ from tools.data.entries import KINDS, Entry
 
 PLAIN_PHOTO = 0  # the first entry
 SLOTS = 7  # the kind of picture, and then things
-SHARPNESS = 117.33  # SigLIP's own scale from a cosine to a logit
+SHARPNESS = 117.33  # from a cosine to a logit; about what both SigLIPs learnt
 
 
 @dataclass

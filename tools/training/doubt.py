@@ -62,10 +62,11 @@ def fit_probes(model: Path, photos: list[Photo], further: Path, work: Path) -> l
     chooser = random.Random(0)
     said = " ".join(" ".join(split_words(text)) for photo in photos for text in photo.captions)
     pictures = sample_pictures(further)
-    rare = {own for own in {p.label for p in pictures} if said.count(f" {own}") < RAREST_FAMILIAR}
+    classes = {picture.names for picture in pictures if picture.names}
+    rare = {names for names in classes if said.count(f" {names[0]}") < RAREST_FAMILIAR}
     groups = {
         "not-photos": [Photo(p.path, ()) for p in pictures if not p.is_photo],
-        "rare-things": [Photo(p.path, ()) for p in pictures if p.is_photo and p.label in rare],
+        "rare-things": [Photo(p.path, ()) for p in pictures if p.is_photo and p.names in rare],
     }
 
     def sampled(name: str, own: list[Photo], count: int) -> Tensor:

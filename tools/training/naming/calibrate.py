@@ -7,8 +7,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from tools.data.corpus import Photo
+from tools.data.further import Picture
 from tools.data.vocabulary import split_words
 from tools.networks.memory import SHARPNESS, Memory
+from tools.training.naming.embed import with_rule_penalties
 from tools.training.naming.mentions import LONGEST_PHRASE, phrases_of
 
 CANDIDATES = 64
@@ -119,3 +122,27 @@ def with_plain_photo(memory: Memory, pictures: Tensor, is_photo: Tensor) -> Memo
     vectors[0] += 10 * change.detach()[:-1] / SHARPNESS
     priors[0] += change.detach()[-1]
     return replace(memory, vectors=vectors, priors=priors)
+
+
+def fitted(
+    memory: Memory,
+    photos: Sequence[tuple[Photo, Tensor]],
+    further: Sequence[tuple[Picture, Tensor]],
+) -> Memory:
+    """Each comes with its vector."""
+    subjects = [(own.names, vector) for own, vector in further if own.names and own.is_photo]
+    texts, vectors = zip(*subjects, strict=True)
+    memory = with_subject_prior(memory, torch.stack(vectors), texts)
+
+    # Only several captions say enough to show that a name is wrong.
+    rich = [
+        ((*photo.captions, *(box.label for box in photo.boxes)), vector)
+        for photo, vector in photos
+        if len(photo.captions) > 1
+    ]
+    texts, vectors = zip(*subjects, *rich, strict=True)
+    memory = with_penalties(memory, torch.stack(vectors), texts)
+
+    is_photo = torch.tensor([True] * len(rich) + [own.is_photo for own, _ in further])
+    seen = torch.stack([vector for _, vector in [*rich, *further]])
+    return with_plain_photo(with_rule_penalties(memory), seen, is_photo)

@@ -98,7 +98,7 @@ def first_memory(models: Pretrained) -> Memory:
         first = wordnet.senses().get(entry.name, [None])[0]
         is_ambiguous = uses[entry.name] > 1 or (first is not None and first.offset != entry.meaning)
         prompts.append(prompt_of(entry, entries, is_ambiguous))
-    vectors = models.vectors(prompts)
+    vectors = models.vectors([f"this is {text}." for text in prompts])
     vectors = SOFTENING * (vectors - vectors.mean(0))
     priors = USUALNESS_WEIGHT * (usual[kept].clamp_max(USUAL) - USUAL)
     priors[[index for index, entry in enumerate(entries) if not entry.meaning]] = 0

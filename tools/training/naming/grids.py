@@ -1,6 +1,8 @@
-"""SigLIP's grids at a byte a value, so that a whole corpus stays in memory."""
+"""Encodes pictures with the engine, at a byte a value so that every grid stays in memory."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,9 +13,9 @@ from torch.nn import functional
 
 from tools.capfile.layers import read_tensor
 from tools.capfile.model_file import ModelFile
-from tools.data.corpus import Photo
 from tools.data.grid_cache import cache_grids
 from tools.data.views import View
+from tools.training.trainer import digest
 from tools.training.workspace import Workspace
 
 BATCH = 128
@@ -60,19 +62,20 @@ class Pool:
 
 @dataclass
 class Encoded:
-    """A list's photos, with their grids and vectors."""
-
-    photos: list[Photo]
-    records: NDArray[Any]
-    vectors: Tensor
-    readable: list[int]
+    view: View
+    record: NDArray[Any]  # as `as_bytes` gives it
+    vector: Tensor
 
 
-def encode_list(work: Workspace, name: str, photos: list[Photo], threads: int) -> Encoded:
-    views = [View(photo) for photo in photos]
-    records, readable = cache_grids(views, work.encoder_file, work.folder / name, threads, as_bytes)
+def encode_list(
+    work: Workspace, model: Path, name: str, views: Sequence[View], threads: int
+) -> list[Encoded]:
+    """Those of the views that can be read."""
+    name = f"{name}-{digest([view.photo.path.name for view in views])[:8]}"
+    records, readable = cache_grids(views, model, work.folder / name, threads, as_bytes)
     if not work.has(f"{name}-vectors"):
-        pool, starts = Pool(ModelFile.read(work.encoder_file)), range(0, len(photos), BATCH)
+        pool, starts = Pool(ModelFile.read(model)), range(0, len(views), BATCH)
         vectors = [pool(cells_of(records[start : start + BATCH])) for start in starts]
         work.save(f"{name}-vectors", torch.cat(vectors))
-    return Encoded(photos, records, work.load(f"{name}-vectors"), readable)
+    pooled = work.load(f"{name}-vectors")
+    return [Encoded(views[at], records[at], pooled[at]) for at in readable]

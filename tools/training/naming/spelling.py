@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from tools.data.entries import Entry
 from tools.data.vocabulary import Vocabulary
+from tools.networks.memory import Memory, Retrieval
 from tools.training.naming.mentions import mentions_of
 
-# A name takes the place of a broader word only from this share on, or it is as likely wrong.
-LEAST_SHARE = {"animal": 0.15, "plant": 0.15}
-LEAST_SHARE_OF_OTHERS = 0.35
+# Writers seldom know a species, so from this share on one takes the place of their broader word.
+SPECIES, LEAST_SHARE = ("animal", "plant"), 0.4
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,14 @@ class Spelling:
     places: list[int]  # for each word, the position of its token
 
 
+def slots_of(memory: Memory, found: Retrieval) -> list[list[Slot]]:
+    """Of each photo."""
+    rows = zip(found.entries.tolist(), found.shares.tolist(), strict=True)
+    return [
+        [Slot(memory.entries[at], share) for at, share in zip(*row, strict=True)] for row in rows
+    ]
+
+
 def name_tokens(vocabulary: Vocabulary, slots: Sequence[Slot]) -> dict[str, int]:
     """As in the engine, the first token of each spelling stands for all."""
     texts = [text for slot in slots for text in (slot.entry.name, slot.entry.plural)]
@@ -31,16 +39,12 @@ def name_tokens(vocabulary: Vocabulary, slots: Sequence[Slot]) -> dict[str, int]
     return {text: first + texts.index(text) for text in texts}
 
 
-def spell(
-    vocabulary: Vocabulary, words: Sequence[str], slots: Sequence[Slot], narrowing: bool
-) -> Spelling:
-    """With `narrowing`, "a dog" becomes "a beagle" where that was retrieved."""
+def spell(vocabulary: Vocabulary, words: Sequence[str], slots: Sequence[Slot]) -> Spelling:
+    """Where a beagle was retrieved, "a dog" becomes "a beagle"."""
     tokens, choices = name_tokens(vocabulary, slots), []
     for rank, slot in enumerate(slots):
         entry = slot.entry
-        may_narrow = narrowing and slot.share >= LEAST_SHARE.get(
-            entry.category, LEAST_SHARE_OF_OTHERS
-        )
+        may_narrow = entry.category in SPECIES and slot.share >= LEAST_SHARE
         for found in mentions_of(entry, words):
             is_counted = found.is_plural or bool({"a", "an"} & set(words[: found.start][-2:]))
             if found.is_exact or (may_narrow and (entry.number == "count" or not is_counted)):

@@ -1,32 +1,23 @@
 """The real siglip-transformer, on pictures that it never saw. Each floor is a little under what
 it scores on these same pictures, where int8 gives the same result on every CPU."""
 
-import os
-import subprocess
-from pathlib import Path
-
 import pytest
 
 from tests.helpers import CAT, PROGRAM, SAMPLES, Command, needs_shared, run
 from tests.quality import everyday_scores, open_world
-from tools.bench.open_world import kind_scores, naming_scores
+from tools.bench.open_world import EVERY_TAG, kind_scores, naming_scores
 
 pytestmark = pytest.mark.plain_build
 NAME = "siglip-transformer"
 
 
 @pytest.fixture(scope="module")
-def model(users_cache):
-    pull = subprocess.run([PROGRAM, "-q", "--pull", NAME], env=users_cache, capture_output=True)
-    if pull.returncode != 0 and not os.environ.get("CI"):
-        pytest.skip(f"{NAME} cannot be pulled: {pull.stderr.decode()}")
-    assert pull.returncode == 0, pull.stderr
-    cache = users_cache.get("XDG_CACHE_HOME") or Path(users_cache["HOME"], ".cache")
-    return Path(cache, f"caption/models/{NAME}.cap")
+def model(pulled):
+    return pulled(NAME)
 
 
 def test_it_names_what_coco_lacks_in_under_200_megabytes(model):
-    rocket, cat = Command(model).records(SAMPLES / "rocket.jpg", CAT, "--tags")
+    rocket, cat = Command(model).records(SAMPLES / "rocket.jpg", CAT, *EVERY_TAG)
     assert "cat" in cat["caption"] and cat["tags"][0]["tag"] == "cat"
     assert any(tag["tag"].startswith(("rocket", "launch")) for tag in rocket["tags"])
     done = run("/usr/bin/time", "-f", "%M", PROGRAM, "-m", model, CAT, "-j2")

@@ -1,18 +1,17 @@
 """The real smolvlm-256m, pulled into a cache of its own so that no user's default changes."""
 
 import json
-import os
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
 from huggingface_hub import hf_hub_download
 
-from tests.helpers import BUILD, CAT, PROGRAM, ROOT, SAMPLES, Command, run
+from tests.helpers import BUILD, CAT, PROGRAM, ROOT, SAMPLES, Command, needs_shared, run
 from tests.printing import NOTICE, printed
+from tests.quality import open_world, wikipedia_cider
 from tests.serve.serving import Server, encoded, forcing, message, said
-from tools.bench.open_world import has_bad_habit
+from tools.bench.open_world import has_bad_habit, naming_scores, reads
 from tools.bench.tokenizer_parity import differing_texts, random_texts
 from tools.capfile.smolvlm_kit import PUBLISHED
 
@@ -21,12 +20,9 @@ NAME, SIGN, CHART = "smolvlm-256m", ROOT / "docs/images/sign.png", ROOT / "docs/
 
 
 @pytest.fixture(scope="module")
-def env(users_cache, tmp_path_factory):
+def env(users_cache, pulled, tmp_path_factory):
     env = users_cache | {"XDG_CACHE_HOME": str(tmp_path_factory.mktemp("own"))}
-    pull = subprocess.run([PROGRAM, "-q", "--pull", NAME], env=env, capture_output=True)
-    if pull.returncode != 0 and not os.environ.get("CI"):
-        pytest.skip(f"{NAME} cannot be pulled: {pull.stderr.decode()}")
-    assert pull.returncode == 0, pull.stderr
+    pulled(NAME, env)
     return env
 
 
@@ -53,6 +49,19 @@ def test_a_paragraph_takes_under_450_megabytes(model):
 def test_auto_hands_on_only_what_needs_it(env):
     records = Command("auto").records(CAT, SIGN, env=env)
     assert [record["model"] for record in records] == ["dinov2-transformer", NAME]
+
+
+@needs_shared
+def test_auto_describes_sharp_pictures_and_reads_their_text(pulled, model, monkeypatch):
+    """Each floor is a little under what it scores on these same pictures."""
+    for path in (pulled("siglip2-transformer"), model):
+        Path(path.name).symlink_to(path)
+    monkeypatch.setenv("CAPTION_MODELS", str(Path.cwd()))
+    auto = f"auto:siglip2-transformer+{NAME}"
+    assert wikipedia_cider(auto, 8) >= 0.33
+    assert naming_scores(open_world(auto, "things", 12))["naming"] >= 0.71
+    lettered = open_world(auto, "text", 3)
+    assert sum(reads(line, record["caption"]) for line, record in lettered) >= 10
 
 
 def test_the_tokenizer_is_the_published_one(model):

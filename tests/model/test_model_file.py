@@ -125,6 +125,7 @@ def test_the_list_shows_what_each_name_leads_to(tiny):
         ("en-de", "translator", False),
         ("mine", "captioner", False),
         ("siglip-transformer", "pullable", False),
+        ("siglip2-transformer", "pullable", False),
         ("smolvlm-256m", "pullable", False),
         ("smolvlm-500m", "pullable", False),
     ]

@@ -99,7 +99,7 @@ static bool prepare(generation *self) {
     const llama_spec *llama = self->chat->llama;
     self->draft = draft_new(self->chat, options, encode_given(self), self->arena);
     self->may_quote = is_free_description(options) && self->draft.style == STYLE_SHORT &&
-                      !self->chat->plain_tokens;
+                      !self->chat->plain_tokens && !self->task->shows_no_text;
     if (!chat_prompt_new(&self->prompt, self->chat, self->machine, &self->task->message,
                          self->draft.lead, self->arena, error))
         return false;

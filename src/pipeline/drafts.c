@@ -113,6 +113,7 @@ static generation_task ask_about(picture *picture, const char *hint, const char 
         request->options.listener = NULL;
     generation_task task = {
         .options = &request->options, .opening = opening, .error = picture->error};
+    task.shows_no_text = shows_no_text(picture);
     compose_message(picture, hint, &task.message);
     return task;
 }

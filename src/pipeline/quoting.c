@@ -6,6 +6,14 @@ static headline headline_of(const picture *picture) {
     return picture->print.reading ? find_headline(picture->print.reading) : (headline){0};
 }
 
+static bool seems_lettered(const picture *picture) {
+    return is_lettered(kind_name(picture)) || picture->quick.kind.has_text;
+}
+
+bool shows_no_text(const picture *picture) {
+    return picture->quick.is_checked && !seems_lettered(picture);
+}
+
 bool is_told_by_title(const picture *picture) {
     const caption_options *options = picture->options;
     return is_print(kind_name(picture)) && is_free_description(options) && !options->min_words &&
@@ -18,7 +26,7 @@ void drop_invented_quotations(picture *picture, caption_result *draft, quoted_wo
     evidence evidence = {
         .print = picture->print.reading,
         .is_print = is_print(kind_name(picture)),
-        .is_lettered = is_lettered(kind_name(picture)) || picture->quick.kind.has_text,
+        .is_lettered = seems_lettered(picture),
         .told = options->talk.context,
         .fixed_words = options_fixed_words(options),
         .may_add_words = is_free_description(options),
@@ -34,7 +42,7 @@ bool quote_picture(picture *picture, caption_result *draft, quoted_words first) 
     headline headline = headline_of(picture);
     bool wants_other =
         first.count == 0 || (is_print(kind_name(picture)) && !holds_most_of(draft, first));
-    if (wants_other && headline.count > 0)
+    if (wants_other && headline.count > 0 && !shows_no_text(picture))
         has_room = quote_headline(draft, picture->print.reading, headline, &first);
     bool is_missing = has_room && first.count > 0 && !holds_most_of(draft, first);
     if (is_missing && !is_free_description(picture->options))

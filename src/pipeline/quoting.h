@@ -5,6 +5,9 @@
 #include "check/quotes.h"
 #include "pipeline/picture.h"
 
+/* Whether a quick model that checks captions saw no text. A quotation that is then added is of a
+ * watermark or a bib, or invented. */
+bool shows_no_text(const picture *picture);
 /* Whether the picture's kind and title make the whole caption, as in `A chart titled "Sales".` */
 bool is_told_by_title(const picture *picture);
 /* Leaves the draft only those quotations that have evidence, and the first of them in `first`. */

@@ -6,6 +6,7 @@ from statistics import median
 import pytest
 
 from tests.helpers import BUILD, Command, run
+from tests.printing import printed
 from tests.tiny.siglip import WIDTH
 from tests.tiny.siglip2 import MATCH
 from tests.tiny.smolvlm import NAME
@@ -44,6 +45,15 @@ def test_print_is_handed_on_however_well_the_caption_matches(install):
     install(language_model=True, kind="chart", poor=0, quick_bonus=ALWAYS)
     handed_on = [record["caption"] for record in AUTO.records("p") if record["model"] == NAME]
     assert handed_on and all("chart" in caption for caption in handed_on)
+
+
+def test_no_quotation_is_added_where_the_quick_model_sees_no_text(install):
+    printed(["BRIDGE CLOSED"], height=70)[0].save("sign.png")
+    for sees_text in (True, False):
+        writing = [0] * WIDTH + [1 if sees_text else -1]
+        install(language_model=True, header={"writing": writing}, quick_bonus=ALWAYS, mismatch=0)
+        caption = AUTO.record("sign.png", "--effort", "high")["caption"]
+        assert ("BRIDGE CLOSED" in caption) == sees_text, caption
 
 
 def test_the_quick_caption_stands_unless_a_draft_is_better(install):

@@ -14,6 +14,8 @@ EMBED(sensitive_tags, "check/sensitive_tags.txt");
 
 static const float FAINTEST = 0.01f;
 static const float LEAST_SENSITIVE = 0.8f;
+/* Beside a memory, words that nothing verifies tell mostly of the setting, and count for less. */
+static const float WORDS_BESIDE_MEMORY = 0.5f;
 
 /* The tag's entry, which takes the place of the faintest if the list is full. */
 static tag *entry_for(tag_list *list, const char *text) {
@@ -99,10 +101,13 @@ static void rank(tag_list *list) {
         list->count--;
 }
 
-void tags_finish(tag_list *list, const retrieval *found, const caption_options *options) {
+void tags_finish(tag_list *list, const retrieval *found, bool has_text_tower,
+                 const caption_options *options) {
     for (tag *tag = list->tags; tag < list->tags + list->count; tag++) {
         tag->probability -= tag->in_compounds;
         tag->as_word = tag->probability;
+        if (found && !has_text_tower)
+            tag->probability *= WORDS_BESIDE_MEMORY;
     }
     for (int i = 0; found && i < found->tag_count; i++) {
         const memory_name *name = &found->tags[i];

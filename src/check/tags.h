@@ -21,7 +21,8 @@ typedef struct {
 
 void tags_add_words(tag_list *list, const language *language, const word_prediction *prediction);
 /* Adds the memory's names, unless `found` is NULL, and leaves the best MOST_TAGS, in order. */
-void tags_finish(tag_list *list, const retrieval *found, const caption_options *options);
+void tags_finish(tag_list *list, const retrieval *found, bool has_text_tower,
+                 const caption_options *options);
 /* Weighs finished tags again by the picture that the matcher has just been shown. */
 void tags_verify(tag_list *list, const matcher *matcher);
 

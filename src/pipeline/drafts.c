@@ -40,7 +40,8 @@ static void take_search(picture *picture, const beam_task *task) {
             1; /* unlikely words that the caller gave say nothing of the picture */
     if (task->found.slot_count > 0)
         evidence.found = &task->found;
-    tags_finish(&picture->tags, evidence.found, task->options);
+    bool has_text_tower = quick->context->model->text_tower != NULL;
+    tags_finish(&picture->tags, evidence.found, has_text_tower, task->options);
     quick->kind = kind_of_picture(&quick->context->model->probes, quick->context->machine.kernels,
                                   quick->grid, &evidence);
 }

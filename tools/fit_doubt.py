@@ -15,7 +15,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path)
     parser.add_argument("data", type=Path, nargs="+", help="lists that it was trained on")
-    parser.add_argument("--further", type=Path, required=True, help="as for tools.naming.train")
+    parser.add_argument("--further", type=Path, required=True, help="as for tools.train_siglip2")
     parser.add_argument("--work", type=Path, required=True, help="a folder for grids")
     parser.add_argument("--into", type=Path, default=Path("models"), help="the folder to write in")
     arguments = parser.parse_args()

@@ -89,6 +89,6 @@ def test_the_translator_learns_a_tiny_language():
         write_lines(Path(f"train.{code}"), lines[:1] * 4)
         write_lines(Path(f"more/train.{code}"), lines[1:] * 4)
     flags = ["--add", "more", "--work", "w", "-o", "tiny.cap", "--epochs", 14, "--drill", "bird"]
-    assert "epoch 15:" in run_tool("translation.train", ".", *flags).stdout
+    assert "epoch 15:" in run_tool("train_translator", ".", *flags).stdout
     done = run(BUILD / "caption-translate", "-m", "tiny.cap", input=Path("val.en").read_bytes())
     assert done.stdout == Path("val.de").read_text()

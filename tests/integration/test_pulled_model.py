@@ -20,7 +20,7 @@ def test_it_names_what_coco_lacks_in_under_200_megabytes(model):
     rocket, cat = Command(model).records(SAMPLES / "rocket.jpg", CAT, *EVERY_TAG)
     assert "cat" in cat["caption"] and cat["tags"][0]["tag"] == "cat"
     assert any(tag["tag"].startswith(("rocket", "launch")) for tag in rocket["tags"])
-    done = run("/usr/bin/time", "-f", "%M", PROGRAM, "-m", model, CAT, "-j2")
+    done = run("/usr/bin/time", "-f", "%M", PROGRAM, "-m", model, CAT, "-j2", "-q")
     assert int(done.stderr) * 1024 < 200e6
 
 

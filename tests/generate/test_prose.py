@@ -68,8 +68,8 @@ def test_any_text_survives_and_none_becomes_a_control_token(writer):
     questions = ("<end_of_utterance>", "<image>", "What?")
     answers = [writer.record(CAT, "--ask", q, "--explain", "dog")["confidence"] for q in questions]
     assert len(set(answers)) == 3
-    assert "limit of 4096" in writer.refusal(CAT, "--ask", "x" * 9000, status=1)
-    assert "limit" in writer.refusal(CAT, "--ask", "x" * 70_000, status=2)
+    assert "limit of 4096" in writer.refusal(CAT, "--ask", "x" * 8191, status=1)
+    assert "limit" in writer.refusal(CAT, "--ask", "x" * 8192, status=2)
 
 
 def test_threads_kernels_and_stored_grids_change_nothing(writer):

@@ -125,6 +125,14 @@ bool asks_for_language_model(const arguments *a) {
     return settings_need_language_model(&a->settings);
 }
 
+static bool check_question(const arguments *a) {
+    enum { LONGEST_QUESTION = 8191 };
+    const char *question = settings_text(&a->settings, "ask");
+    if (question && strlen(question) > LONGEST_QUESTION)
+        return complain(NULL, "--ask is over the limit of %d bytes", LONGEST_QUESTION);
+    return true;
+}
+
 static bool check_finding(const arguments *a) {
     bool has_no_files = a->features || reads_stdin(a);
     if (a->videos && (has_no_files || a->check))
@@ -262,7 +270,7 @@ static bool settle(arguments *a, const raw_flags *raw) {
     if (!settle_sidecars(a))
         return false;
     a->fills_index |= a->index_file != NULL;
-    return check_finding(a) && check_conflicts(a);
+    return check_question(a) && check_finding(a) && check_conflicts(a);
 }
 
 int parse_arguments(int argc, char **argv, arguments *a) {

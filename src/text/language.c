@@ -4,25 +4,12 @@
 
 #include <string.h>
 
-static void mark_tokens(language *language, model_reader *reader, const cJSON *section,
-                        const char *key, uint8_t trait) {
+static void mark_tokens(uint8_t *marks, int size, model_reader *reader, const cJSON *section,
+                        const char *key, uint8_t mark) {
     const cJSON *item;
     cJSON_ArrayForEach(item, member(section, key)) {
-        language->traits[(int)read_float(reader, item, key, 0, (float)(language->size - 1))] |=
-            trait;
+        marks[(int)read_float(reader, item, key, 0, (float)(size - 1))] |= mark;
     }
-}
-
-static const bool *read_repeatable(model_reader *reader, const cJSON *list, int size,
-                                   arena *arena) {
-    bool *repeatable = list ? arena_alloc(arena, size, sizeof *repeatable) : NULL;
-    if (!repeatable)
-        return NULL;
-    const cJSON *item;
-    cJSON_ArrayForEach(item, list) {
-        repeatable[(int)read_float(reader, item, "repeatable", 0, (float)(size - 1))] = true;
-    }
-    return repeatable;
 }
 
 static void mark_piece(language *language, int token) {
@@ -47,7 +34,7 @@ bool language_read(language *language, model_reader *reader, const char *key, ar
         return false;
     language->words = arena_alloc(arena, size, sizeof *language->words);
     language->traits = arena_alloc(arena, size, 1);
-    language->repeatable = read_repeatable(reader, member(section, "repeatable"), size, arena);
+    language->repeatable = member(section, "repeatable") ? arena_alloc(arena, size, 1) : NULL;
     if (arena->failed)
         return OUT_OF_MEMORY(reader->error);
     cJSON_ArrayForEach(item, vocabulary) {
@@ -69,9 +56,10 @@ bool language_read(language *language, model_reader *reader, const char *key, ar
         read_int(reader, section, "max_words", language->min_words, CAPTION_MAX_WORDS);
     language->length_power =
         read_float(reader, member(section, "length_power"), "length_power", 0, 4);
-    mark_tokens(language, reader, section, "not_words", NOT_A_WORD);
-    mark_tokens(language, reader, section, "function_words", FUNCTION_WORD);
-    mark_tokens(language, reader, section, "dangling", DANGLING);
+    mark_tokens(language->traits, size, reader, section, "not_words", NOT_A_WORD);
+    mark_tokens(language->traits, size, reader, section, "function_words", FUNCTION_WORD);
+    mark_tokens(language->traits, size, reader, section, "dangling", DANGLING);
+    mark_tokens(language->repeatable, size, reader, section, "repeatable", 1);
     language->traits[language->start] |= NOT_A_WORD;
     language->traits[language->end] |= NOT_A_WORD;
     language->traits[language->unknown] |= NOT_A_WORD;

@@ -22,7 +22,7 @@ typedef struct {
     const char **words;
     uint8_t *traits;
     bool has_pieces, allows_loops, bans_echoes;
-    const bool *repeatable; /* if there is such a list, other content words are said once */
+    uint8_t *repeatable; /* if there is such a list, other content words are said once */
     int start, end, unknown;
     int first_name; /* with a memory, the first of the tokens that stand for its slots */
     const struct retrieval *names; /* what they stand for, in one photo's copy of the language */

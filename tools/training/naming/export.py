@@ -12,7 +12,8 @@ from tools.networks.copy_decoder import CopyDecoder
 from tools.networks.memory import SLOTS, Memory
 from tools.networks.vit import StackShape
 
-# docs/checking.md explains each. Those that matching.py does not fit were chosen by grading.
+# docs/model-format.md explains each. matching.py fits the gain, the shift and those for tags.
+# `poor` and `quick_bonus` were chosen on 48 held-out pictures; the two for pruning are untuned.
 MATCH = {
     "gain": 1,
     "shift": 0,
@@ -33,7 +34,7 @@ def finished_kit(
     towers: ModelFile, memory: Memory, decoder: CopyDecoder, vocabulary: Vocabulary
 ) -> ModelFile:
     kit = add_memory(copy.deepcopy(towers), memory)
-    kit.header |= {"match": MATCH, "query": QUERY}
+    kit.header |= {"match": dict(MATCH), "query": QUERY}
     add_copy_decoder(kit, decoder, vocabulary)
     repeatable = [word for word in REPEATABLE if word in vocabulary.tokens]
     kit.header["language"]["repeatable"] = vocabulary.encode(repeatable)

@@ -67,6 +67,10 @@ class Encoded:
     vector: Tensor
 
 
+def vectors_of(encoded: Sequence[Encoded]) -> Tensor:
+    return torch.stack([own.vector for own in encoded])
+
+
 def encode_list(
     work: Workspace, model: Path, name: str, views: Sequence[View], threads: int
 ) -> list[Encoded]:

@@ -16,7 +16,7 @@ from tools.data.nouns import mentioned_labels
 from tools.networks.memory import Memory
 from tools.training.naming.calibrate import minimise
 from tools.training.naming.export import MATCH
-from tools.training.naming.grids import Encoded
+from tools.training.naming.grids import Encoded, vectors_of
 from tools.training.naming.pretrained import Pretrained
 
 FALSE_ALARMS = 0.035  # of people's captions, which get a match below one half
@@ -40,7 +40,7 @@ def tag_trials(model: Path, memory: Memory, photos: Sequence[Encoded]) -> Tensor
     entries: dict[str, list[int]] = {}
     for at, name in enumerate(own.name for own in memory.entries):
         entries.setdefault(name, []).append(at)
-    scores = memory.scores(torch.stack([own.vector for own in photos]))
+    scores = memory.scores(vectors_of(photos))
     captions = Captioner(model).caption_many(own.view.photo.path for own in photos)
     rows = []
     for own, caption, score, share in zip(
@@ -80,7 +80,7 @@ def fitted_rules(
     """`model` has the unfitted rules, and was not trained on the photos."""
     pairs = [(text, own) for own in photos for text in own.view.photo.captions[:CAPTIONS_A_PHOTO]]
     texts = models.vectors([text for text, _ in pairs])
-    cosines = (texts * torch.stack([own.vector for _, own in pairs])).sum(1)
+    cosines = (texts * vectors_of([own for _, own in pairs])).sum(1)
     file = ModelFile.read(model)
     scale, bias = (read_tensor(file, f"text.logit.{name}") for name in ("scale", "bias"))
     rules = caption_rule(scale * cosines + bias) | tag_rule(tag_trials(model, memory, photos))

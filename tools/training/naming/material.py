@@ -22,7 +22,7 @@ from tools.networks.memory import Memory
 from tools.training.naming.calibrate import fitted
 from tools.training.naming.embed import first_memory
 from tools.training.naming.export import encoding_kit
-from tools.training.naming.grids import Encoded, encode_list
+from tools.training.naming.grids import Encoded, encode_list, vectors_of
 from tools.training.naming.pictures import Pictures
 from tools.training.naming.pretrained import Pretrained
 from tools.training.naming.views import SiglipView
@@ -33,10 +33,6 @@ CALIBRATION_PICTURES, CALIBRATION_SENTENCES = 32, 96
 WORN_SHARE = 0.5
 PART = 1000  # pictures to a file of grids, so that further labels need only further files
 DUPLICATE = 0.95  # the cosine from which two pictures are taken for the same
-
-
-def vectors_of(encoded: Sequence[Encoded]) -> Tensor:
-    return torch.stack([own.vector for own in encoded])
 
 
 class Material:
@@ -74,11 +70,14 @@ class Material:
         encode = partial(encode_list, self.work, self.work.encoder_file, name, threads=self.threads)
         return [own for part in parts for own in encode(part)]
 
+    @cached_property
+    def unseen_vectors(self) -> Tensor:
+        return vectors_of(self.encode("unseen", self.pictures.unseen, 0))
+
     def usable(self, name: str, photos: Sequence[Photo]) -> list[Encoded]:
         """Those that are not among the pictures kept for measuring."""
         encoded = self.encode(name, photos, WORN_SHARE)
-        unseen = vectors_of(self.encode("unseen", self.pictures.unseen, 0))
-        is_new = (vectors_of(encoded) @ unseen.T).amax(1) < DUPLICATE
+        is_new = (vectors_of(encoded) @ self.unseen_vectors.T).amax(1) < DUPLICATE
         return [own for own, new in zip(encoded, is_new, strict=True) if new]
 
     @cached_property

@@ -1,6 +1,7 @@
 """Trains siglip2-transformer's decoder, and finishes its kit."""
 
 import argparse
+import copy
 from collections.abc import Sequence
 from dataclasses import astuple
 from functools import cached_property
@@ -17,10 +18,10 @@ from tools.data.vocabulary import END, FIRST_START, Vocabulary
 from tools.networks.copy_decoder import CopyDecoder
 from tools.training.naming.examples import Example, Speller, Style
 from tools.training.naming.export import finished_kit
-from tools.training.naming.grids import Encoded, cells_of, encode_list
+from tools.training.naming.grids import Encoded, cells_of, encode_list, vectors_of
 from tools.training.naming.inherit import inherited
 from tools.training.naming.matching import fitted_rules
-from tools.training.naming.material import Material, vectors_of
+from tools.training.naming.material import Material
 from tools.training.naming.objective import NamingObjective
 from tools.training.naming.spelling import slots_of
 from tools.training.text_detector import fit_text_detector
@@ -76,7 +77,8 @@ class Run(Material):
         return inherited(file, self.vocabulary, self.memory, (new_cells, old_cells), vectors)
 
     def decoder(self, epochs: int, recipe: Recipe = RECIPE) -> CopyDecoder:
-        network, held_out = self.first_decoder(), self.examples(self.labelled[:HELD_OUT], False)
+        first = self.first_decoder()
+        network, held_out = copy.deepcopy(first), self.examples(self.labelled[:HELD_OUT], False)
         held_paths = {own.encoded.view.photo.path for own in held_out}
         captioned = [own for own in self.captioned if own.view.photo.path not in held_paths]
         examples = self.examples(self.labelled[HELD_OUT:], False) + self.examples(captioned, True)
@@ -88,7 +90,7 @@ class Run(Material):
         report(0)
         name = "decoder-" + "-".join(map(str, (len(examples), epochs, *astuple(recipe))))
         run_stage(network, Stage(name, recipe, objective, epochs, report), self.work, self.threads)
-        settle(network, self.first_decoder())
+        settle(network, first)
         return network
 
     def kit(self, decoder: CopyDecoder) -> ModelFile:

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs whichever Debian packages of the named groups are missing, and says so first.
+# Installs whichever Debian or Homebrew packages of the named groups are missing, and says so first.
 set -eu
 
 wanted=""
@@ -18,9 +18,28 @@ for group in "$@"; do
     bench) wanted="$wanted time default-jre-headless" ;;
     lint) wanted="$wanted clang-format clang-tidy" ;;
     fuzz) wanted="$wanted clang libclang-rt-dev" ;;
-    *) echo "usage: $0 build|python|test|test-all|managers|bench|lint|fuzz..." >&2; exit 2 ;;
+    release) wanted="$wanted gcc libc6-dev binutils dpkg-dev nasm debian-archive-keyring" ;;
+    aarch64) wanted="$wanted gcc-aarch64-linux-gnu" ;;
+    windows) wanted="$wanted gcc-mingw-w64-x86-64-posix" ;;
+    test-release) wanted="$wanted debootstrap qemu-user" ;;
+    *) echo "$0: there is no group called $group" >&2; exit 2 ;;
     esac
 done
+
+# The system has curl, SQLite and libxml2, and the Makefile fetches stb.
+if [ "$(uname)" = Darwin ]; then
+    formulae=""
+    for group in "$@"; do
+        case $group in
+        build) formulae="$formulae pkgconf cjson jpeg-turbo webp utf8proc isa-l xxhash libmicrohttpd
+            openssl@3 libtiff little-cms2 libheif libraw openblas vips tesseract" ;;
+        python) formulae="$formulae python" ;;
+        test) formulae="$formulae exiftool exiv2 jpeg-xl libavif ffmpeg tesseract-lang" ;;
+        esac
+    done
+    [ -z "$formulae" ] || brew list $formulae >/dev/null 2>&1 || brew install $formulae
+    exit
+fi
 
 if ! command -v dpkg-query >/dev/null; then
     echo "This is not Debian, so check that you have the equivalents of:" $wanted

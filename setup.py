@@ -1,15 +1,18 @@
-"""Builds the binding's wheel, with libcaption, the programs and the models inside it."""
+"""For `pip install .`: compiles against this system's libraries. `make wheel` bundles them."""
 
 import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 from setuptools import Distribution, setup
 from setuptools.command.bdist_wheel import bdist_wheel
 from setuptools.command.build_py import build_py
+
+SHARED = "libcaption.dylib" if sys.platform == "darwin" else "libcaption.so"
 
 
 class BuildWithEngine(build_py):
@@ -20,7 +23,7 @@ class BuildWithEngine(build_py):
             flags = f"CFLAGS=-O3 {os.environ.get('CFLAGS', '')}"
             make = ["make", f"-j{os.cpu_count()}", f"BUILD={build}", flags, "all"]
             subprocess.run(make, check=True)
-            shutil.copy(Path(build, "libcaption.so"), package)
+            shutil.copy(Path(build, SHARED), package)
             (package / "bin").mkdir(exist_ok=True)
             for program in Path(build).glob("caption*"):
                 shutil.copy(program, package / "bin")

@@ -1,0 +1,1 @@
+"""Builds the downloads and the wheels. release.mk runs these commands; see docs/installing.md."""

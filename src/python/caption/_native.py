@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import sys
 from ctypes import POINTER, c_bool, c_char, c_char_p, c_float, c_int, c_size_t, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any
@@ -209,7 +210,9 @@ SIGNATURES: dict[str, list[Any]] = {  # the result, then the arguments
     },
 }
 
-library = ctypes.CDLL(str(Path(__file__).with_name("libcaption.so")))
+# On Windows it lies with the programs and the libraries that it needs.
+LIBRARY_FILES = {"win32": "bin/libcaption.dll", "darwin": "libcaption.dylib"}
+library = ctypes.CDLL(str(Path(__file__).parent / LIBRARY_FILES.get(sys.platform, "libcaption.so")))
 for name, (result, *arguments) in SIGNATURES.items():
     function = getattr(library, f"caption_{name}")
     function.restype, function.argtypes = result, arguments

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,7 +45,10 @@ def pull(
     # On another thread, because Ctrl-C would be lost if it struck as the listener was entered.
     with ThreadPoolExecutor(1) as thread:
         try:
-            thread.submit(call, "pull", *arguments, subject=name).result()
+            pulling = thread.submit(call, "pull", *arguments, subject=name)
+            while not pulling.done():
+                wait([pulling], 0.1)  # on Windows, Ctrl-C cannot break into a wait
+            pulling.result()
         finally:
             stopped.set()
             if raised:

@@ -8,9 +8,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from tests.systems import EXE, environment, skip_without
+
 ROOT = Path(__file__).parent.parent
 BUILD = ROOT / os.environ.get("CAPTION_BUILD", "build")
-PROGRAM = BUILD / "caption"
+PROGRAM = BUILD / f"caption{EXE}"
 FIND = BUILD / "caption-find"
 TRANSLATE = BUILD / "caption-translate"
 SAMPLES = ROOT / "samples"
@@ -22,10 +24,13 @@ SHARED = ROOT.parent / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.exists(), reason="reads ../shared, which is absent")
 
 
-def run(*command, status=0, **options):
+def run(*command, status=0, env=None, **options):
     """Run a program and check its exit status. Text that is not UTF-8 survives as surrogates."""
-    done = subprocess.run(list(map(str, command)), capture_output=True, **options)
-    done.stdout, done.stderr = os.fsdecode(done.stdout), os.fsdecode(done.stderr)
+    words = list(map(str, command))
+    skip_without(words[0])
+    done = subprocess.run(words, capture_output=True, env=environment(env), **options)
+    done.stdout = done.stdout.decode(errors="surrogateescape")
+    done.stderr = done.stderr.decode(errors="surrogateescape")
     assert "Sanitizer" not in done.stderr and "runtime error" not in done.stderr, done.stderr
     assert done.returncode == status, done.stderr
     return done
@@ -56,7 +61,7 @@ class Command:
 
 
 def run_tool(module, *arguments, env=(), **options):
-    env = {**os.environ, "PYTHONPATH": f"{ROOT}:{ROOT}/src/python", **dict(env)}
+    env = {**os.environ, "PYTHONPATH": f"{ROOT}{os.pathsep}{ROOT}/src/python", **dict(env)}
     return run(sys.executable, "-m", f"tools.{module}", *arguments, env=env, **options)
 
 

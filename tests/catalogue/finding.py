@@ -50,7 +50,7 @@ def sql(statement, *values, path=None):
 def ids():
     """Of the files that are there, by their paths from this folder."""
     rows = sql("SELECT path, id FROM files WHERE gone IS NULL")
-    return {str(Path(path.decode()).relative_to(Path.cwd())): id for path, id in rows}
+    return {Path(path.decode()).relative_to(Path.cwd()).as_posix(): id for path, id in rows}
 
 
 def mark_captions():

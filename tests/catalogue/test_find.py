@@ -22,6 +22,7 @@ from tests.catalogue.finding import (
     install_strict_model,
 )
 from tests.helpers import Command, add_photos, picture, run
+from tests.systems import LINUX, nameable, needs_byte_arguments, needs_links
 from tests.tiny.siglip2 import MATCH
 
 
@@ -82,16 +83,25 @@ def test_only_the_named_folders_are_searched(find):
     assert set(find.all("p/in")) == {"p/in/a.png"}
     assert len(find.all("p/")) == len(find.all("p", "p/in", "p")) == 8
     assert set(find.all("p0", "p/1.png")) == {"p0/b.png", "p/1.png"}
+
+
+@needs_links
+def test_a_link_to_an_indexed_folder_needs_no_scan(find):
+    add_photos(".", "p0/b.png")
+    find.all(".")
     Path("link").symlink_to("p0")
     assert set(find.all("link", "--no-rescan")) == {"link/b.png"}
 
 
 def test_any_name_comes_out_as_it_is(find):
-    names = ["q/a\nb.png", "q/back\\slash.png", os.fsdecode(b"q/\xff.png"), "q/\"'%*.png"]
+    names = nameable("q/a\nb.png", "q/back\\slash.png", "q/\udcff.png", "q/\"'%*.png", "q/'%猫.png")
     add_photos(".", *names)
     assert sorted(find(WORDLESS, "q", *EVERYTHING, "-0").stdout.split("\0")[:-1]) == sorted(names)
-    assert set(find.paths(WORDLESS, "q", *EVERYTHING)) == {"q/a\\nb.png", *names[1:]}
-    assert find.all("q")["q/\ufffd.png"]["file_hex"] == b"q/\xff.png".hex()
+    assert set(find.paths(WORDLESS, "q", *EVERYTHING)) == {
+        own.replace("\n", "\\n") for own in names
+    }
+    if LINUX:
+        assert find.all("q")["q/\ufffd.png"]["file_hex"] == b"q/\xff.png".hex()
 
 
 def test_like_ranks_a_copy_first_and_leaves_out_the_example(find, published):
@@ -176,7 +186,7 @@ def test_heatmaps_show_each_result_and_are_not_indexed(find):
     [
         (["p"], "a query and a folder"),
         ([" ", "p"], "empty"),
-        ([os.fsdecode(b"caf\xe9"), "p"], "not UTF-8"),
+        pytest.param(["caf\udce9", "p"], "not UTF-8", marks=needs_byte_arguments),
         (["a" * 20000, "p"], "at most"),
         (["a", "missing"], "missing: No such file"),
         (["a", "p", "--after", "last year"], "needs a date"),

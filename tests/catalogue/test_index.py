@@ -25,6 +25,7 @@ from tests.catalogue.finding import (
     sql,
 )
 from tests.helpers import FIND, ROOT, Command, add_photos, picture
+from tests.systems import WINDOWS, needs_tesseract
 
 PATHS = {f"p/{name}" for name in NAMES}
 CAPTION = Command(MODEL)
@@ -37,7 +38,8 @@ def listing(folder):
 def test_it_lies_in_the_cache_and_can_be_deleted(find):
     before = listing("p")
     found = find.all()
-    assert listing("p") == before and index_file().parent.stat().st_mode & 0o77 == 0
+    assert listing("p") == before
+    assert WINDOWS or index_file().parent.stat().st_mode & 0o77 == 0
     shutil.rmtree("cache")
     assert find.all("p", "--index-file", "mine.db") == found and not Path("cache").exists()
     assert find.all() == found
@@ -83,6 +85,7 @@ def test_photos_that_are_away_for_a_while_are_remembered_for_30_days(find):
         assert "no photos" in find.refusal("a", "p", status=1)
         sql("UPDATE files SET gone = gone - ?", days * 86400)
         find("a", "p", status=1)
+        os.rmdir("p")
         os.rename("unplugged", "p")
         assert marked(find.all()) == remembered
     assert sql("SELECT count(*) FROM vectors") == [(len(NAMES),)]
@@ -97,7 +100,7 @@ def test_any_history_gives_what_a_fresh_index_does(find):
             new.parent.mkdir(exist_ok=True)
             action = rng.randrange(5)
             if action == 0:
-                old.rename(new)
+                old.replace(new)
             elif action == 1 and old != new:
                 shutil.copy(old, new)
             elif action == 2:
@@ -209,6 +212,7 @@ def test_a_resumed_run_does_what_the_index_lacks(find):
     assert "whole photo" in CAPTION.refusal("p", "--index", "--region", "0,0,1,0.5", status=2)
 
 
+@needs_tesseract
 def test_print_that_was_read_is_found(find, published):
     install_strict_model(published)
     page = Image.new("RGB", (600, 120), "white")

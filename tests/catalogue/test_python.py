@@ -16,12 +16,12 @@ def test_it_finds_what_the_command_does(find):
     Path("p/2.txt").write_text("Zoë")
     index = Index("p")
     found = index.find(WORDLESS, min_score=0)
-    assert [(str(own.file), round(own.score, 4), own.caption) for own in found] == [
+    assert [(own.file.as_posix(), round(own.score, 4), own.caption) for own in found] == [
         (own["file"], own["score"], own["caption"]) for own in find.all().values()
     ]
-    assert {str(own.file): own.id for own in found} == ids()
+    assert {own.file.as_posix(): own.id for own in found} == ids()
     assert [own.file.name for own in index.find()] == NAMES
-    like = [str(own.file) for own in index.find(like="p/0.png", limit=2, min_score=0)]
+    like = [own.file.as_posix() for own in index.find(like="p/0.png", limit=2, min_score=0)]
     assert like == find.paths("--like", "p/0.png", "p", "--limit", 2, "--min-score", 0)
     assert index.find(before=datetime.date(2000, 1, 1)) == []
     with pytest.raises(CaptionError, match="needs a date"):

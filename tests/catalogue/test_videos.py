@@ -9,6 +9,7 @@ from PIL import Image
 
 from tests.catalogue.finding import EVERYTHING, MODEL, WORDLESS, ids, mark_captions, marked
 from tests.helpers import Command, picture, run
+from tests.systems import nameable
 
 CAPTION = Command(MODEL)
 SIZE = (512, 384)  # that frames are read at, so they stay exactly as they are
@@ -100,9 +101,10 @@ def test_a_long_video_with_many_cuts_has_a_few_scenes(find):
 
 
 def test_a_video_may_be_one_black_frame_under_any_name(find):
-    make_video("-i pipe:1 $(a).mov", [(None, 1)], rate=1)
-    record = CAPTION.record("./-i pipe:1 $(a).mov", "--videos")
-    assert spans(record) == [(0, 1)] and record["doubt"] == "blank"
+    for name in nameable("-i pipe:1 $(a).mov", "-i %PATH% & ^猫.mov"):
+        make_video(name, [(None, 1)], rate=1)
+        record = CAPTION.record(f"./{name}", "--videos")
+        assert spans(record) == [(0, 1)] and record["doubt"] == "blank"
 
 
 def test_what_is_no_video_fails_alone(find, video):

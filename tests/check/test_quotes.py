@@ -10,8 +10,10 @@ import pytest
 
 from tests.helpers import BUILD, Command, run
 from tests.printing import NOTICE, printed
+from tests.systems import needs_loader, needs_tesseract
 from tests.tiny.siglip import WIDTH
 
+pytestmark = needs_tesseract
 CHART, POSTER, PHOTO = "A chart", "A poster", ""
 TITLE = "Rainfall by season"
 REPORT = [(TITLE, 48), *((line, 22) for line in NOTICE)]
@@ -152,6 +154,7 @@ def test_a_question_is_answered_from_the_print(charts):
     assert "text" not in told and "warning" not in told
 
 
+@needs_loader
 def test_without_tesseract_print_is_not_quoted_and_the_record_says_why(charts):
     printed(REPORT)[0].save("chart.png")
     Path("libtesseract.so.5").touch()

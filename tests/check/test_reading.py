@@ -14,7 +14,9 @@ from PIL import Image
 from tests.helpers import BUILD, CAT, DEFAULT, Command, picture, run
 from tests.printing import NOTICE, printed
 from tests.serve.serving import Server
+from tests.systems import needs_loader, needs_tesseract
 
+pytestmark = needs_tesseract
 TEXT = "\n".join(NOTICE)
 
 
@@ -98,6 +100,7 @@ def test_languages_are_a_flag_and_a_missing_one_is_named(cli, notice):
     assert "tesseract-ocr-eng" in cli.refusal(CAT, "--read", status=2, env=bare)
 
 
+@needs_loader
 def test_a_missing_tesseract_is_named(cli):
     Path("libtesseract.so.5").touch()
     env = os.environ | {"LD_LIBRARY_PATH": str(Path.cwd())}

@@ -1,22 +1,24 @@
 """A program keeps `caption --files-from -` running, and waits for each answer."""
 
 import json
-import signal
 import subprocess
+import threading
 
 import pytest
 
 from tests.helpers import add_photos
+from tests.systems import interrupt, start_interruptible
 
 
 @pytest.fixture
 def fed(cli):
     add_photos(".", "a.jpg", "b.jpg", "p/c.jpg", "p/d.jpg")
     command, pipe = [*cli.start, "-q", "--files-from", "-", "--format", "jsonl"], subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe) as process:
-        signal.alarm(120)  # in place of a hang
+    with start_interruptible(command, stdin=pipe, stdout=pipe, stderr=pipe) as process:
+        watchdog = threading.Timer(120, process.kill)  # in place of a hang
+        watchdog.start()
         yield process
-        signal.alarm(0)
+        watchdog.cancel()
 
 
 def ask(process, text, answers=1):
@@ -37,8 +39,7 @@ def test_each_line_is_answered_as_it_comes(cli, fed):
 
 def test_a_signal_ends_the_wait(fed):
     ask(fed, b"a.jpg\n")
-    fed.terminate()
-    assert fed.wait() == -signal.SIGTERM
+    assert interrupt(fed) == fed.wait()
 
 
 def test_a_list_that_comes_at_once_still_has_no_repeats(cli):

@@ -5,15 +5,17 @@ from pathlib import Path
 import pytest
 
 from tests.helpers import add_photos, picture, read_lines, run
+from tests.systems import WINDOWS, linux_only, nameable, needs_links
 
-ODD_NAMES = [
+ODD_NAMES = nameable(
     "new\nline.jpg",
     "tab\t.jpg",
     'qu"ote\\.jpg',
     "日本.jpg",
     "bad\udcff.jpg",
     "bad\udcfe.jpg",
-]
+    "%s; it's & ^$.jpg",
+)
 
 
 def files_of(records):
@@ -27,11 +29,12 @@ def test_the_walk_is_ordered_and_skips_what_is_not_a_photo(cli):
     Path("photos/clip.mov").write_bytes(b"\0\0\0\x14ftypqt  \0\0\0\0qt  ")
     Path("photos/all.zip").write_bytes(b"PK\3\4")
     Path("photos/z.txt").write_text("BMW parked by the side of a road")
-    os.mkfifo("photos/pipe")
+    Path("photos/pipe").touch() if WINDOWS else os.mkfifo("photos/pipe")
     assert files_of(cli.records("photos/")) == [f"photos/{name}" for name in wanted]
     assert "5 skipped as not photos" in cli("photos").stderr
 
 
+@needs_links
 def test_links_are_followed_once_and_loops_end(cli):
     add_photos(".", "photos/real/a.jpg", "elsewhere/b.jpg", "beside.jpg")
     links = {"alias": "real", "real/loop": "..", "up": "..", "far": "../elsewhere", "self": "self"}
@@ -73,7 +76,7 @@ def test_an_empty_or_mistyped_folder_says_so_and_costs_nothing(cli):
 def test_two_inputs_never_share_an_output(cli):
     add_photos(".", "one/x.jpg", "one/x.png", "two/x.jpg")
     cli("one/x.jpg", "one/../one/x.png", Path("two").absolute(), "--save-features", "out")
-    written = sorted(str(path) for path in Path("out").rglob("*.npy"))
+    written = sorted(path.as_posix() for path in Path("out").rglob("*.npy"))
     assert written == ["out/one/x.jpg.npy", "out/one/x.png.npy", "out/two/x.jpg.npy"]
 
 
@@ -93,6 +96,7 @@ def test_shards_concatenate_to_one_run(cli, shards):
     assert b"".join(parts) == Path("all.jsonl").read_bytes() and len(parts) == shards
 
 
+@linux_only("GNU time measures the memory")
 @pytest.mark.plain_build
 def test_ten_thousand_mixed_files_in_flat_memory(cli):
     kinds = ["jpg", "png", "webp", "gif", "bmp", "tiff"]

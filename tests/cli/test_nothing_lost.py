@@ -3,9 +3,7 @@
 import json
 import os
 import random
-import resource
 import shutil
-import signal
 import subprocess
 import time
 from pathlib import Path
@@ -13,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.helpers import PROGRAM, add_photos, picture, run
+from tests.systems import WINDOWS, file_size_limit, needs_fifo, needs_sh
 
 
 @pytest.fixture(autouse=True)
@@ -26,7 +25,7 @@ def stop_early(output):
     """A run's writes fail as soon as the journal has grown a little."""
     journal = output.with_name(f".{output.name}.resume")
     size = (journal.stat().st_size if journal.exists() else 0) + 900
-    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+    return file_size_limit(size)
 
 
 def captioned(output, start="."):
@@ -37,6 +36,7 @@ def captioned(output, start="."):
 @pytest.mark.parametrize("seed", range(6))
 def test_random_runs_stops_edits_moves_and_changes_of_folder(cli, seed):
     chooser, root = random.Random(seed), Path.cwd()
+    os.chdir("..")  # Windows cannot rename a folder that a process is in
     finished, edits = set(), []  # photos, relative to the library
     for step in range(20):
         output, action = (
@@ -51,6 +51,8 @@ def test_random_runs_stops_edits_moves_and_changes_of_folder(cli, seed):
             output.write_text(output.read_text() + edits[-1])
         elif action == "move":
             root = root.rename(root.with_name(f"library-{step}"))
+        elif action == "stop" and WINDOWS:
+            continue  # it has no limit on the size of files
         elif action == "stop":
             flags = chooser.choice([[], ["--beam", 2]]) if output.exists() else []
             cli(*command, *flags, cwd=start, status=1, preexec_fn=stop_early(output))
@@ -81,15 +83,16 @@ def test_the_viewer_keeps_its_thumbnails_from_another_folder(cli):
 
 
 def test_two_runs_cannot_write_one_viewer(cli):
-    os.mkfifo("pipe")  # opening it as the output stalls the first run
-    with subprocess.Popen([*cli.start, "p", "--html", "page", "-o", "pipe"]) as first:
+    add_photos("p", *(f"more{index}.jpg" for index in range(60)))
+    command = [*cli.start, "p", "--html", "page", "--json", "--attention"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as first:  # it stalls on a full pipe
         try:
             while not list(Path().glob("page/.caption-*")):
                 assert first.poll() is None
                 time.sleep(0.01)
             assert "another run" in cli.refusal("q", "--html", "page", "-o", "b.json", status=1)
         finally:
-            first.send_signal(signal.SIGKILL)
+            first.kill()
 
 
 @pytest.mark.parametrize("name", ["index.html", "viewer.js"])
@@ -104,6 +107,7 @@ def test_the_list_of_files_is_not_replaced(cli):
     assert "replace the list" in cli.refusal("--files-from", "l.txt", "-o", "./l.txt", status=2)
 
 
+@needs_sh
 def test_messages_do_not_land_in_files_when_streams_are_closed(tiny):
     Path("p/broken.jpg").touch()
     run("sh", "-c", '"$0" -m "$1" p -o c.json <&- >&- 2>&-', PROGRAM, tiny.int8, status=1)
@@ -111,7 +115,7 @@ def test_messages_do_not_land_in_files_when_streams_are_closed(tiny):
     run("sh", "-c", '"$0" -m "$1" p/p0.jpg >&-', PROGRAM, tiny.int8, status=1)
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+@pytest.mark.skipif(WINDOWS or os.geteuid() != 0, reason="only Unix's root can give a file away")
 def test_a_sidecar_keeps_its_owner(cli):
     sidecar = Path("p/p0.txt")
     sidecar.write_text("mine")
@@ -121,6 +125,7 @@ def test_a_sidecar_keeps_its_owner(cli):
     assert (sidecar.stat().st_uid, sidecar.stat().st_gid) == (1234, 5678)
 
 
+@needs_fifo
 def test_a_pipe_at_the_journals_name_is_refused():
     os.mkfifo(".c.json.resume")
     done = run(PROGRAM, "p", "-o", "c.json", "--resume", status=1, timeout=60)

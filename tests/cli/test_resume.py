@@ -1,5 +1,4 @@
 import os
-import resource
 import shutil
 import signal
 import subprocess
@@ -10,14 +9,26 @@ from pathlib import Path
 import pytest
 
 from tests.helpers import add_photos, picture, read_lines
+from tests.systems import (
+    INTERRUPTIONS,
+    KILLED,
+    LINUX,
+    NOT_UTF8,
+    file_size_limit,
+    freeze,
+    interrupt,
+    needs_limits,
+    start_interruptible,
+)
 
+ODD = f"odd{NOT_UTF8}.jpg"
 OUTPUTS = ["out.json", "out.jsonl", "out.csv", "metadata.jsonl"]
 
 
 @pytest.fixture(autouse=True)
 def photos(in_empty_folder):
-    add_photos("p", *(f"{index:02}.jpg" for index in range(12)), "odd\udcff.jpg")
-    os.rename("p/odd\udcff.jpg", "odd\udcff.jpg")
+    add_photos("p", *(f"{index:02}.jpg" for index in range(12)), ODD)
+    os.rename(f"p/{ODD}", ODD)
 
 
 def journal_lines(output):
@@ -30,7 +41,7 @@ def running(cli, output, *flags):
     """A slow run that has finished a few more photos."""
     goal = journal_lines(output) + 4
     command = [*cli.start, "p", "-o", output, "-j1", "--heatmaps", "maps", "--heatmap-size", "64"]
-    with subprocess.Popen([*command, *flags], stderr=subprocess.PIPE, text=True) as process:
+    with start_interruptible([*command, *flags], stderr=subprocess.PIPE, text=True) as process:
         while journal_lines(output) < goal:
             assert process.poll() is None
             time.sleep(0.002)
@@ -44,7 +55,7 @@ def test_a_run_killed_three_times_equals_an_unbroken_one(cli):
     for _ in range(3):
         with running(cli, "out.json", "--resume", "--max-words", "3") as process:
             process.kill()
-        assert process.returncode == -signal.SIGKILL and Path("out.json").read_text() == ""
+        assert process.returncode == KILLED and Path("out.json").read_text() == ""
         with Path(".out.json.resume").open("a") as journal:
             journal.write('{"file":"p/11.jpg","capt')
     assert (
@@ -55,37 +66,36 @@ def test_a_run_killed_three_times_equals_an_unbroken_one(cli):
     assert not list(Path().glob(".caption-*"))
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", INTERRUPTIONS)
 def test_an_interrupt_leaves_the_earlier_output(cli, number):
     Path("out.json").write_text("earlier")
     # A test runner that was started in the background ignores SIGINT, and so would its children.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     with running(cli, "out.json", "--max-words", "3") as process:
-        process.send_signal(number)
+        status = interrupt(process, number)
         assert "--resume continues" in process.stderr.read()
-    assert process.returncode == -number and Path("out.json").read_text() == "earlier"
+    assert process.returncode == status and Path("out.json").read_text() == "earlier"
 
 
 def test_two_runs_cannot_write_one_output(cli):
     with running(cli, "out.json", "--max-words", "3") as process:
-        process.send_signal(signal.SIGSTOP)
+        freeze(process)
         try:
             assert "another run" in cli.refusal("p", "-o", "out.json", status=1)
         finally:
             process.kill()
 
 
+@needs_limits
 def test_a_write_that_fails_leaves_the_earlier_output(cli):
     Path("out.json").write_text("earlier")
-
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))
-
+    limit = file_size_limit(4000)
     assert "cannot be written" in cli("p", "-o", "out.json", status=1, preexec_fn=limit).stderr
     assert Path("out.json").read_text() == "earlier"
     assert "already done" in cli("p", "-o", "out.json", "--resume").stderr
     assert Path("out.json").read_text() == cli("p", "--json").stdout
-    assert "No space left" in cli("p", "-o", "/dev/full", status=1).stderr
+    if LINUX:
+        assert "No space left" in cli("p", "-o", "/dev/full", status=1).stderr
     assert (
         "cannot be written" in cli("p/00.jpg", "--heatmaps", "m", status=1, preexec_fn=limit).stderr
     )
@@ -107,11 +117,9 @@ def test_resume_does_only_what_is_missing_failed_or_changed(cli, output):
 
 
 def test_resuming_with_other_inputs_keeps_the_earlier_ones(cli):
-    cli("p", "odd\udcff.jpg", "-o", "out.jsonl")
+    cli("p", ODD, "-o", "out.jsonl")
     add_photos("next-month", "a.jpg")
-    assert (
-        "1 captioned" in cli("next-month", "./odd\udcff.jpg", "-o", "out.jsonl", "--resume").stderr
-    )
+    assert "1 captioned" in cli("next-month", f"./{ODD}", "-o", "out.jsonl", "--resume").stderr
     assert len(read_lines("out.jsonl")) == 14
 
 

@@ -1,5 +1,4 @@
 import os
-import pty
 import re
 import subprocess
 from pathlib import Path
@@ -7,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.helpers import CAT, PROGRAM, ROOT, SAMPLES, add_photos, run
+from tests.systems import WINDOWS, needs_byte_arguments, needs_pty
 
 
 def test_one_photo_gives_its_caption_and_nothing_else(cli):
@@ -35,7 +35,6 @@ def test_a_bad_photo_gets_one_line(cli):
     Path("empty.jpg").touch()
     Path("text.jpg").write_text("hello")
     Path("cut.jpg").write_bytes(CAT.read_bytes()[:9000])
-    os.mkfifo("pipe.jpg")
     with Path("vast.jpg").open("wb") as file:
         file.write(CAT.read_bytes())
         file.truncate(2 << 30)
@@ -45,7 +44,10 @@ def test_a_bad_photo_gets_one_line(cli):
         "text": "not an image",
         "cut": "ends early",
     }
-    for name, cause in {**causes, "pipe": "not a regular file", "vast": "limit of 1 GiB"}.items():
+    if not WINDOWS:
+        os.mkfifo("pipe.jpg")
+        causes["pipe"] = "not a regular file"
+    for name, cause in {**causes, "vast": "limit of 1 GiB"}.items():
         assert re.match(f"caption: {name}.jpg: .*{cause}", cli.refusal(f"{name}.jpg", status=1))
 
 
@@ -64,7 +66,7 @@ def test_a_bad_photo_gets_one_line(cli):
         ("--min-words 9 --max-words 3", "above the longest"),
         ("--prompt a,red,bus --max-words 2", "exceed the limit"),
         ("--explain ...", "no words"),
-        ("--explain \udcff", "not UTF-8"),
+        pytest.param("--explain \udcff", "not UTF-8", marks=needs_byte_arguments),
         ("--top 5 -b 2", "more than --beam"),
         ("--sidecar-ext JPG", "cannot be"),
         ("--min-confidence 50", "from 0 to 1"),
@@ -97,9 +99,10 @@ def test_every_flag_is_in_the_help_and_the_manual(name, source, count):
     assert re.fullmatch(rf"{name} \d+\.\d+\.\d+\n", run(program, "--version").stdout)
 
 
+@needs_pty
 def test_a_terminal_shows_progress(cli):
     add_photos("photos", "a.jpg", "b.jpg", "c.jpg")
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     subprocess.run([*cli.start, "photos", "-o", "out.json"], stderr=theirs, check=True)
     os.close(theirs)
     shown = os.read(ours, 9999).decode()

@@ -1,7 +1,6 @@
 """What a language model's text obeys, whatever its weights."""
 
 import os
-import pty
 import re
 import subprocess
 from pathlib import Path
@@ -11,6 +10,7 @@ import pytest
 from PIL import Image
 
 from tests.helpers import CAT, PROGRAM, Command, add_photos, picture, run, words_of
+from tests.systems import needs_pty
 from tests.tiny.smolvlm import VOCABULARY, publish, published_tensors
 from tools.capfile.smolvlm_kit import CHAT, DANGLING
 
@@ -113,8 +113,9 @@ def test_a_long_sheet_shows_only_telling_words_and_resuming_knows_the_question(w
     assert "--ask was" in writer.refusal("p", "-o", "o.json", "--resume", status=2)
 
 
+@needs_pty
 def test_a_terminal_gets_the_same_text_once(writer):
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     subprocess.run([*writer.start, CAT, "--style", "long"], stdout=theirs, check=True)
     os.close(theirs)
     shown = os.read(ours, 99999).decode()

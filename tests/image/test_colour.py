@@ -9,6 +9,7 @@ from PIL import Image, ImageCms, PngImagePlugin
 
 from tests.helpers import run
 from tests.image.pictures import photo, resized, saved
+from tests.systems import needs_whole_vips
 
 # Linear RGB to XYZ under D50, as ICC profiles hold them.
 SRGB = [[0.43607, 0.38515, 0.14307], [0.22249, 0.71687, 0.06061], [0.01392, 0.09708, 0.7141]]
@@ -117,6 +118,7 @@ def test_hdr_is_shown_with_paper_as_white(seen, code, curve):
     assert error(seen(saved(stored, "PNG", pnginfo=chunks))) < 1
 
 
+@needs_whole_vips
 def test_a_jpeg_xl_in_pq(seen):
     as_image(pq(203 * linear(photo()) @ np.transpose(TO_BT2020))).save("hdr.ppm")
     run("cjxl", "-d", 0, "-e", 1, "-x", "color_space=RGB_D65_202_Rel_PeQ", "hdr.ppm", "hdr.jxl")

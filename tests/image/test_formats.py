@@ -7,6 +7,7 @@ from PIL import Image
 
 from tests.helpers import BUILD, CAT, SHARED, needs_shared, picture, run
 from tests.image.pictures import SIDE, as_heic, by_pillow, photo, raw_png, resized, saved
+from tests.systems import needs_heif, needs_loader
 
 ORIENTATION = 0x0112
 T = Image.Transpose
@@ -159,6 +160,7 @@ def test_a_big_photo_is_reduced_with_little_change(seen):
         assert 0 < np.abs(seen(content) - by_pillow(content)).mean() < 1
 
 
+@needs_heif
 def test_a_heic_thumbnail_is_used_only_when_big_enough(seen):
     whole, small, enough = (
         seen(as_heic(Image.open(CAT), *t)) for t in ([], ["-t", 64], ["-t", 192])
@@ -167,6 +169,7 @@ def test_a_heic_thumbnail_is_used_only_when_big_enough(seen):
     assert 0 < np.abs(enough - whole).mean() < 5
 
 
+@needs_heif
 @needs_shared
 def test_a_tiled_heic_is_the_same_on_any_number_of_threads(cli):
     for threads in (1, 3):
@@ -175,6 +178,7 @@ def test_a_tiled_heic_is_the_same_on_any_number_of_threads(cli):
     assert one.read_bytes() == three.read_bytes()
 
 
+@needs_loader
 @pytest.mark.parametrize(("kind", "library"), [("AVIF", "libheif.so.1"), ("TIFF", "libtiff.so.6")])
 def test_a_missing_decoder_is_named(cli, kind, library):
     Path("photo").write_bytes(saved(photo(), kind))
@@ -182,6 +186,7 @@ def test_a_missing_decoder_is_named(cli, kind, library):
     assert f"needs {library}" in cli.refusal("photo", status=1, env={"LD_LIBRARY_PATH": "."})
 
 
+@needs_loader
 @pytest.mark.plain_build
 def test_a_missing_hevc_plugin_is_named(cli):
     """The stand-in fails as libheif 1.23 does, and leaves all else to a renamed copy of ours."""

@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import shutil
 import signal
 import struct
@@ -16,6 +15,7 @@ import pytest
 from tests.helpers import BUILD, PROGRAM, add_photos, read_lines, run
 from tests.image.pictures import as_heic, photo, saved
 from tests.serve.serving import Server
+from tests.systems import memory_limit, needs_limits, needs_proc, needs_sh, needs_vips
 
 DECODER = BUILD / "caption-decode"
 BLUR = '<filter id="f" filterUnits="userSpaceOnUse"><feGaussianBlur stdDeviation="8"/></filter>'
@@ -36,7 +36,8 @@ def flat_psd(width, height):
 def scratch(monkeypatch, tmp_path_factory):
     """The temporary folder, which every test must leave empty and without a process."""
     folder = tmp_path_factory.mktemp("scratch")
-    monkeypatch.setenv("TMPDIR", str(folder))
+    for name in ("TMPDIR", "TMP"):
+        monkeypatch.setenv(name, str(folder))
     yield folder
     assert decoders() == [] and list(folder.iterdir()) == []
 
@@ -68,6 +69,7 @@ def busy_decoder():
     ]
 
 
+@needs_vips
 def test_a_slow_file_fails_alone(cli, monkeypatch):
     monkeypatch.setenv("CAPTION_DECODE_SECONDS", "0.5")
     add_photos("p", "a.jpg", "c.jpg")
@@ -77,6 +79,7 @@ def test_a_slow_file_fails_alone(cli, monkeypatch):
     assert ["caption" in record for record in read_lines("out.jsonl")] == [True, False, True]
 
 
+@needs_proc
 def test_waiting_for_a_busy_machine_is_not_counted(cli, monkeypatch):
     monkeypatch.setenv("CAPTION_DECODE_SECONDS", "2")
     Path("a.svg").write_text(ENDLESS)
@@ -100,35 +103,35 @@ def test_a_corrupt_header_earns_no_memory_but_a_large_picture_does(cli, monkeypa
     assert "caption" in cli.record("large.tif")
 
 
+@needs_limits
 @pytest.mark.plain_build
 def test_the_systems_limit_on_memory_costs_one_file(cli):
-    def limit():
-        resource.setrlimit(resource.RLIMIT_DATA, (150_000_000, 150_000_000))
-
     add_photos(".", "a.jpg")
     Path("b.svg").write_text(ENDLESS)
-    done = cli("b.svg", "a.jpg", "-j1", status=1, preexec_fn=limit)
+    done = cli("b.svg", "a.jpg", "-j1", status=1, preexec_fn=memory_limit(150_000_000))
     assert "b.svg: the SVG decoder crashed, probably at the system's limit of 150 MB" in done.stderr
     assert "a.jpg" in done.stdout and "allocation" not in done.stderr
 
 
+@needs_proc
 @pytest.mark.parametrize(
-    ("victim", "number"),
+    ("victim", "name"),
     [
-        ("group", signal.SIGINT),
-        ("command", signal.SIGTERM),
-        ("command", signal.SIGKILL),
-        ("group", signal.SIGKILL),
-        ("decoder", signal.SIGKILL),
+        ("group", "SIGINT"),
+        ("command", "SIGTERM"),
+        ("command", "SIGKILL"),
+        ("group", "SIGKILL"),
+        ("decoder", "SIGKILL"),
     ],
 )
-def test_no_way_of_ending_leaves_a_file_or_a_process(cli, scratch, monkeypatch, victim, number):
+def test_no_way_of_ending_leaves_a_file_or_a_process(cli, scratch, monkeypatch, victim, name):
+    number = signal.Signals[name]
     monkeypatch.setenv("MAGICK_MEMORY_LIMIT", "1MB")  # so that it works in a file
     monkeypatch.setenv("CAPTION_DECODE_SECONDS", "600")
     Path("a.psd").write_bytes(flat_psd(10240, 10000))
     options = {"stderr": subprocess.PIPE, "start_new_session": True}
     with subprocess.Popen([*cli.start, "a.psd"], **options) as command:
-        until(lambda: [name for _, _, names in os.walk(scratch) for name in names])
+        until(lambda: any(names for _, _, names in os.walk(scratch)))
         targets = {"group": -command.pid, "command": command.pid, "decoder": decoders()[0]}
         os.kill(targets[victim], number)
         shown = command.stderr.read()
@@ -140,6 +143,7 @@ def test_no_way_of_ending_leaves_a_file_or_a_process(cli, scratch, monkeypatch, 
     until(lambda: not decoders())
 
 
+@needs_proc
 def test_the_server_reads_one_drawing_while_another_stalls(tiny, monkeypatch):
     monkeypatch.setenv("CAPTION_DECODE_SECONDS", "600")
     with Server("-m", tiny.int8, "-j", 2) as server:
@@ -151,13 +155,15 @@ def test_the_server_reads_one_drawing_while_another_stalls(tiny, monkeypatch):
         assert answer.status == 400 and b"SVG decoder crashed" in answer.read()
 
 
+@needs_vips
 @pytest.mark.plain_build
 def test_the_library_has_the_limits_in_a_program_that_ignores_its_children(tiny, monkeypatch):
     monkeypatch.setenv("CAPTION_DECODE_SECONDS", "0.5")
     Path("a.svg").write_text(ENDLESS)
     photo().save("b.bmp")
     script = f"""import caption, signal
-signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+if hasattr(signal, "SIGCHLD"):
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
 captioner = caption.Captioner({str(tiny.int8)!r})
 print(captioner.caption("b.bmp").text)
 captioner.caption("a.svg")"""
@@ -165,6 +171,7 @@ captioner.caption("a.svg")"""
     assert done.stdout != "" and "over the limit of 0.5" in done.stderr
 
 
+@needs_sh
 @pytest.mark.parametrize(
     "stand_in", [None, "exit 1", "printf %64s caption-decode-99 >&0; exec cat"]
 )
@@ -181,6 +188,7 @@ def test_without_a_fitting_decoder_every_format_is_read_alike(cli, tiny, stand_i
     assert alone == cli.records(*names, "a.heic") and "profile" in alone[3]["warning"]
 
 
+@needs_sh
 def test_jpeg_and_png_start_no_process_and_nor_does_a_limit_of_zero(tiny):
     shutil.copy(PROGRAM, "caption")
     Path("caption-decode").write_text(f"#!/bin/sh\necho >> started\nexec '{DECODER}'\n")

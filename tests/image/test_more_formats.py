@@ -3,6 +3,8 @@
 import io
 import os
 import struct
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,7 @@ from PIL import Image, PngImagePlugin
 
 from tests.helpers import SAMPLES, SHARED, add_photos, needs_shared, read_lines, run
 from tests.image.pictures import by_pillow, photo, resized, saved
+from tests.systems import needs_fifo, needs_raw, needs_vips, needs_whole_vips
 
 SVG = """<?xml version="1.0"?><!-- a <licence> {padding} -->
 <svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink"
@@ -64,6 +67,7 @@ def likeness(one, other):
     return np.corrcoef(one.ravel(), other.ravel())[0, 1]
 
 
+@needs_whole_vips
 def test_lossless_files_of_the_long_tail_give_the_same_pixels(seen):
     gray = photo().convert("L")
     codestream = saved(photo(), "JPEG2000", no_jp2=True)
@@ -72,6 +76,7 @@ def test_lossless_files_of_the_long_tail_give_the_same_pixels(seen):
     assert np.array_equal(seen(as_rle_bmp(gray)), resized(gray.convert("RGB")))
 
 
+@needs_whole_vips
 def test_a_jpeg_xl_is_turned_once(seen):
     exif = Image.Exif()
     exif[0x0112] = 6
@@ -80,6 +85,7 @@ def test_a_jpeg_xl_is_turned_once(seen):
     assert np.abs(seen("turned.jxl") - resized(photo())).mean() < 2
 
 
+@needs_whole_vips
 def test_cut_files_of_the_long_tail_are_refused(cli):
     gray = photo().convert("L")
     wholes = [as_jxl(photo()), saved(photo(), "JPEG2000"), as_psd(photo()), as_rle_bmp(gray)]
@@ -88,12 +94,14 @@ def test_cut_files_of_the_long_tail_are_refused(cli):
         assert " data " in cli.refusal("cut", status=1)
 
 
+@needs_vips
 @pytest.mark.parametrize("side", [2, 16, 20000])
 def test_a_drawing_of_any_size_is_sharp(seen, side):
     pixels = seen(svg(side))
     assert (pixels[:, :26] == (255, 0, 0)).all() and (pixels[:, 30:] == 255).all()
 
 
+@needs_vips
 def test_a_drawing_opens_nothing_that_it_links_to(seen):
     Image.new("RGB", (4, 4), "blue").save("blue.png")
     for link in ("blue.png", Path("blue.png").absolute(), Path("blue.png").absolute().as_uri()):
@@ -101,6 +109,7 @@ def test_a_drawing_opens_nothing_that_it_links_to(seen):
         assert np.array_equal(seen("a.svg"), seen(svg()))
 
 
+@needs_raw
 def test_a_raw_file_shows_its_preview_upright_or_else_is_developed(seen):
     other = Image.open(SAMPLES / "coffee.jpg").resize((150, 100))
     turned = photo().transpose(Image.Transpose.ROTATE_90)
@@ -235,6 +244,7 @@ def test_a_folder_with_nothing_readable_costs_no_earlier_output(cli):
     assert len(read_lines("out.jsonl")) == 1
 
 
+@needs_raw
 def test_a_raw_file_beside_its_jpeg_costs_neither_its_sidecar(cli):
     add_photos("p", "12.jpg")
     Path("p/12.dng").write_bytes(as_dng(photo(), photo()))
@@ -247,6 +257,7 @@ def test_a_raw_file_beside_its_jpeg_costs_neither_its_sidecar(cli):
     assert [row["file_name"] for row in read_lines("p/metadata.jsonl")] == ["12.jpg"]
 
 
+@needs_fifo
 def test_a_photo_may_come_through_a_named_pipe(cli):
     photo().save("a.jpg")
     done = run("bash", "-c", '"$@" <(cat a.jpg)', "bash", *cli.start)
@@ -264,8 +275,9 @@ def test_what_is_too_large_or_no_photo_is_refused_unread(cli):
         with open("huge", "rb") as file:
             assert "over the limit" in cli.refusal(*arguments, stdin=file, status=status)
             assert os.lseek(file.fileno(), 0, os.SEEK_CUR) == 0
-    with open("/dev/zero", "rb") as endless:
-        assert "not an image" in cli.refusal("-", stdin=endless, status=1)
+    zeros = [sys.executable, "-c", "import os\nwhile True: os.write(1, bytes(1 << 16))"]
+    with subprocess.Popen(zeros, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as endless:
+        assert "not an image" in cli.refusal("-", stdin=endless.stdout, status=1)
 
 
 @needs_shared

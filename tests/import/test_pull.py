@@ -3,7 +3,6 @@
 import hashlib
 import json
 import re
-import resource
 import shutil
 import socket
 import subprocess
@@ -17,6 +16,7 @@ from pathlib import Path
 import pytest
 
 from tests.helpers import CAT, PROGRAM, run
+from tests.systems import environment, file_size_limit, needs_limits
 from tests.tiny.siglip import REPOSITORY, REVISION, WEIGHTS
 
 MODEL, PART = Path("caption/models/tiny.cap"), Path("caption/pulling/tiny.download")
@@ -74,7 +74,7 @@ def hub(tiny_siglip):
 @pytest.fixture
 def env(hub, tiny_siglip, tmp_path):
     places = {"CAPTION_MODELS": str(tiny_siglip.kits), "XDG_CACHE_HOME": str(tmp_path)}
-    return {**places, "HF_ENDPOINT": f"{hub.url}/"}
+    return environment({**places, "HF_ENDPOINT": f"{hub.url}/"})
 
 
 @pytest.fixture
@@ -271,11 +271,10 @@ def test_other_bytes_than_the_pinned_ones_are_refused(hub, pull):
     assert "more than" in pull(status=1) and not MODEL.exists()
 
 
+@needs_limits
 @pytest.mark.parametrize("from_folder", [False, True])
 def test_a_full_disk_leaves_nothing(tiny_siglip, pull, from_folder):
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
-
+    limit = file_size_limit(50_000)
     flags = ("--from", tiny_siglip.published) if from_folder else ()
     assert "too large" in pull(*flags, status=1, preexec_fn=limit) and stored() == []
     pull(*flags)

@@ -4,6 +4,7 @@ import pytest
 
 from tests.helpers import BUILD, CAT, SAMPLES
 from tests.kernels.checker import CHECK, hashes
+from tests.systems import LIBRARY
 
 EMULATED = {"emulated-avx512vnni", "emulated-amx"}
 
@@ -27,7 +28,7 @@ def test_captions_are_the_same_with_each_kernel_set(cli, native):
 
 @pytest.mark.plain_build
 def test_the_switch_chooses_the_set_that_it_names(tiny, native, monkeypatch):
-    library, pointer = ctypes.CDLL(BUILD / "libcaption.so"), ctypes.c_void_p
+    library, pointer = ctypes.CDLL(str(BUILD / LIBRARY)), ctypes.c_void_p
     library.caption_model_open.restype = library.caption_context_new.restype = pointer
     library.caption_context_kernels.restype = ctypes.c_char_p
     model = pointer(library.caption_model_open(bytes(tiny.int8), None))

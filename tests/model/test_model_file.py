@@ -1,6 +1,7 @@
 import json
 import random
 import struct
+import subprocess
 import sys
 from pathlib import Path
 
@@ -81,8 +82,9 @@ def test_garbage_weights_never_crash(tiny, seed):
         "<2f", float("nan"), float("inf")
     )
     file.write(Path("garbage.cap"))
-    done = run("sh", "-c", '"$@"; echo $? >&2', "-", PROGRAM, "-m", "garbage.cap", CAT, "--json")
-    assert done.stderr.splitlines()[-1] in ("0", "1") and done.stdout.endswith("]\n")
+    done = subprocess.run([PROGRAM, "-m", "garbage.cap", CAT, "--json"], capture_output=True)
+    assert done.returncode in (0, 1) and done.stdout.endswith(b"]\n")
+    assert b"Sanitizer" not in done.stderr and b"runtime error" not in done.stderr
 
 
 @pytest.mark.parametrize(("layer", "places"), [("lstm", [0, 1]), ("block.narrow", [0, 64])])
@@ -108,6 +110,7 @@ def test_models_are_found_by_name_from_any_folder(tiny):
 
 def test_the_list_shows_what_each_name_leads_to(tiny):
     env = {"CAPTION_MODELS": str(Path("own").absolute()), "HOME": str(Path.cwd())}
+    env["LOCALAPPDATA"] = str(Path(".cache").absolute())
     files = {
         "own/resnet50-lstm.cap": tiny.int8.read_bytes(),
         "own/broken.cap": b"text",

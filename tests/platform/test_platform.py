@@ -4,8 +4,10 @@ from pathlib import Path
 import pytest
 
 from tests.helpers import BUILD, CAT, run
+from tests.systems import linux_only, needs_loader
 
 
+@linux_only("only Linux has cgroups")
 @pytest.mark.parametrize(
     ("membership", "files", "limit"),
     [
@@ -28,6 +30,7 @@ def test_cores_follow_the_cgroup_quota_and_the_affinity_mask(membership, files, 
     assert done.stdout == f"{limit} 1\n"
 
 
+@needs_loader
 def test_optional_libraries_load_only_when_needed(cli, tiny):
     def loaded(*arguments):
         return cli(*arguments, env={"LD_DEBUG": "files"}).stderr

@@ -13,7 +13,7 @@ import pytest
 from caption import Captioner, CaptionError, Image, pull
 from PIL import Image as Pillow
 
-from tests.helpers import CAT, DEFAULT, PROGRAM, ROOT, SAMPLES, picture, run
+from tests.helpers import CAT, DEFAULT, PROGRAM, SAMPLES, picture, run
 from tests.tiny.smolvlm import NAME
 
 pytestmark = pytest.mark.plain_build
@@ -106,5 +106,6 @@ def test_pull_installs_a_model(tiny_smolvlm, monkeypatch, tmp_path):
 
 
 def test_the_module_runs_the_command():
-    module = run(sys.executable, "-m", "caption", CAT, env={"PYTHONPATH": f"{ROOT}/src/python"})
+    home = Path(sys.modules["caption"].__file__).parent.parent
+    module = run(sys.executable, "-m", "caption", CAT, env={"PYTHONPATH": str(home)})
     assert module.stdout == run(PROGRAM, CAT).stdout

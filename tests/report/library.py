@@ -11,6 +11,7 @@ from pathlib import Path
 from PIL import Image
 
 from tests.helpers import CAT
+from tests.systems import for_tools, skip_without
 
 RELEASED = Path(__file__).parent / "released"
 FACE = (
@@ -54,7 +55,17 @@ PHOTOS = [name for name in FILES if not name.endswith(".xmp")]
 @cache
 def exiftool_process():
     """Starting it takes far longer than an edit."""
-    command = ["exiftool", "-stay_open", "True", "-@", "-"]
+    command = [
+        "exiftool",
+        "-stay_open",
+        "True",
+        "-@",
+        "-",
+        "-common_args",
+        "-charset",
+        "filename=utf8",
+    ]
+    skip_without("exiftool")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     process = subprocess.Popen(command, encoding="utf-8", errors="replace", **pipes)
     atexit.register(process.communicate, "-stay_open\nFalse\n")
@@ -63,7 +74,7 @@ def exiftool_process():
 
 def exiftool(flags, paths):
     process = exiftool_process()
-    lines = [*flags, *map(os.path.abspath, paths), "-execute"]
+    lines = [*flags, *map(for_tools, paths), "-execute"]
     print(*lines, sep="\n", file=process.stdin, flush=True)
     output = ""
     for line in process.stdout:
@@ -106,7 +117,7 @@ def fields_of(path, *only):
 
 def contents(folder="."):
     files = (path for path in Path(folder).rglob("*") if path.is_file())
-    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
 DATES = """SubSecDateTimeOriginal SubSecCreateDate DateTimeOriginal CreationDate CreateDate

@@ -11,6 +11,7 @@ import pytest
 from tests.helpers import add_photos, read_lines
 from tests.image.pictures import photo
 from tests.report.library import RELEASED, contents, edit, fields_of
+from tests.systems import linux_only
 
 SAY, SAID = ("--explain", "a dog on the grass"), "A dog on the grass."
 COMPOSED, DECOMPOSED = (unicodedata.normalize(form, "café") for form in ("NFC", "NFD"))
@@ -48,6 +49,7 @@ def test_a_sidecar_in_capitals_is_kept_up_copied_from_and_undone(cli):
     assert sidecars() == ["A.XMP"] and "Description" not in fields_of("A.XMP")
 
 
+@linux_only("elsewhere one folder cannot hold both names")
 def test_photos_whose_names_differ_only_in_case_keep_their_own(cli):
     add_photos(".", "a.jpg", "A.jpg")
     add_xmp("A.xmp", "-Description=Mine")
@@ -150,6 +152,7 @@ def test_a_read_only_sidecar_is_left_alone(cli):
     assert contents() == before
 
 
+@linux_only("Python reaches extended attributes only on Linux")
 def test_a_sidecar_keeps_its_extended_attributes(cli):
     add_photos(".", "a.jpg")
     cli(".", "--xmp")

@@ -56,7 +56,7 @@ def test_a_clash_fails_only_that_pair_and_a_bad_photo_gets_nothing(cli):
     add_photos("p", "a.png")
     Path("p/broken.jpg").touch()
     assert cli("p", "--sidecars", "--xmp", status=1).stderr.count("gets no sidecar") == 2
-    assert [str(path) for path in Path("p").rglob("*.txt")] == ["p/sub/b.c.txt"]
+    assert [path.as_posix() for path in Path("p").rglob("*.txt")] == ["p/sub/b.c.txt"]
     assert len(list(Path("p").rglob("*.xmp"))) == 3
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from pycocotools.coco import COCO
 
 from tests.helpers import CAT, add_photos, read_lines
+from tests.systems import WINDOWS, needs_links
 
 
 def test_json_and_json_lines_hold_the_same_records(cli):
@@ -18,7 +19,7 @@ def test_json_and_json_lines_hold_the_same_records(cli):
 
 
 def test_csv_keeps_names_as_text(cli):
-    names = ['a,"b"\nc.jpg', "=1+1.jpg", "broken.jpg"]
+    names = ["a,b.jpg" if WINDOWS else 'a,"b"\nc.jpg', "=1+1.jpg", "broken.jpg"]
     add_photos(".", *names[:2])
     cli(*names, "-o", "out.csv", status=1)
     with open("out.csv", newline="") as file:
@@ -47,9 +48,11 @@ def test_coco_ids_fall_back_to_paths(cli):
     assert [row["image_id"] for row in rows] == ["a/1.jpg", "b/01.jpg", "dog.jpg"]
 
 
+@needs_links
 def test_an_output_is_written_through_a_link_and_keeps_its_mode(cli):
     Path("real.json").touch(0o600)
     Path("link.json").symlink_to("real.json")
     cli(CAT, "-o", "link.json")
-    assert Path("link.json").is_symlink() and Path("real.json").stat().st_mode & 0o777 == 0o600
+    assert Path("link.json").is_symlink()
+    assert WINDOWS or Path("real.json").stat().st_mode & 0o777 == 0o600
     assert json.loads(Path("real.json").read_text()) == cli.records(CAT)

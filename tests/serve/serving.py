@@ -4,20 +4,20 @@ import base64
 import http.client
 import json
 import re
-import signal
 import socket
 import subprocess
 from pathlib import Path
 
 from tests.helpers import BUILD
+from tests.systems import interrupt, start_interruptible
 
 SERVE = BUILD / "caption-serve"
 
 
 class Server:
     def __init__(self, *flags, env=None, program=SERVE):
-        command = list(map(str, [program, "--port", 0, *flags]))
-        self.process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=env)
+        command = [program, "--port", 0, *flags]
+        self.process = start_interruptible(command, stderr=subprocess.PIPE, text=True, env=env)
         line = self.process.stderr.readline()
         found = re.search(r"serving .* at http://[\d.]+:(\d+)/", line)
         assert found, line
@@ -28,7 +28,7 @@ class Server:
 
     def __exit__(self, *_):
         if self.process.poll() is None:
-            self.process.send_signal(signal.SIGTERM)
+            interrupt(self.process)
         self.ended_cleanly()
 
     def ended_cleanly(self):

@@ -11,6 +11,7 @@ from PIL import Image
 from tests.helpers import add_photos, run
 from tests.serve.libraries import LibraryServer, library_model, published  # noqa: F401
 from tests.serve.serving import SERVE, Server
+from tests.systems import needs_links
 
 pytestmark = pytest.mark.usefixtures("library_model")
 CALLS = dict.fromkeys(("status", "photos", "search?q=a", "picture?id=1", "map?id=1&q=a"))
@@ -43,6 +44,7 @@ def test_a_picture_is_an_upright_jpeg_that_other_sites_cannot_embed():
             assert response.headers["Cross-Origin-Resource-Policy"] == "same-origin"
 
 
+@needs_links
 def test_nothing_outside_the_folder_is_served_or_written():
     add_photos("p", "a.png", "b.png", "c.png", "swapped.png")
     add_photos("p2", "x.png", "deep/y.png")
@@ -76,6 +78,7 @@ def test_nothing_outside_the_folder_is_served_or_written():
     assert files("p2") == before | {Path("p2/c.txt"): b"secret\n"}
 
 
+@needs_links
 @pytest.mark.parametrize("link", ["a(1).txt", "a(1).XMP", "a(1).png.xmp", "a.png(1).json"])
 def test_a_linked_sidecar_is_shown_only_if_it_stays_in_the_folder(link):
     add_photos("p", "a(1).png")

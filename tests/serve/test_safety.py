@@ -1,5 +1,4 @@
 import shutil
-import signal
 import socket
 import subprocess
 import sys
@@ -9,6 +8,7 @@ import pytest
 
 from tests.helpers import CAT, DEFAULT, ROOT, run
 from tests.serve.serving import SERVE, Server, chat
+from tests.systems import interrupt
 
 PHOTO = CAT.read_bytes()
 # Work that outlasts, many times over, the few requests that a test sends meanwhile.
@@ -93,7 +93,7 @@ def test_a_key_guards_all_but_health_and_the_page(tiny):
 
 def require_namespace():
     if not shutil.which("unshare") or subprocess.run(["unshare", "-rn", "true"]).returncode:
-        pytest.skip("needs a network namespace, in which no other machine can be reached")
+        pytest.skip("needs Linux's network namespaces, in which no other machine can be reached")
 
 
 def test_beyond_loopback_a_containers_name_is_admitted(tiny):
@@ -169,7 +169,7 @@ def test_leaving_frees_a_place_in_a_full_queue():
 def test_sigterm_finishes_what_is_running_and_turns_away_what_waits():
     with slow_server("--queue", 1) as server:
         connections = occupy(server)
-        server.process.send_signal(signal.SIGTERM)
+        interrupt(server.process)
         assert sorted(map(status_of, connections)) == [200, 503]
         server.ended_cleanly()
 

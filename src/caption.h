@@ -136,7 +136,7 @@ caption_status caption_pull(const char *name, const char *folder, caption_pull_l
 caption_image *caption_image_open(const char *path, int min_side, caption_error *error);
 caption_image *caption_image_decode(const void *bytes, size_t size, int min_side,
                                     caption_error *error);
-/* Lets those two, when this thread calls them, decode a HEIC's tiles on so many; at first 1. */
+/* Lets those two, when this thread calls them, use so many for a HEIC or large JPEG; at first 1. */
 void caption_image_set_threads(int threads);
 caption_image *caption_image_from_rgb(const uint8_t *pixels, int width, int height,
                                       caption_error *error);

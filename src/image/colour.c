@@ -4,7 +4,9 @@
 
 #include <lcms2.h>
 #include <math.h>
+#include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 // clang-format off
 #define FUNCTIONS(F)                                                                               \
@@ -17,6 +19,7 @@ static struct { FUNCTIONS(OPTIONAL_POINTER) } lcms;
 
 enum { BT709 = 1, BT2020 = 9, DCI_P3 = 11, DISPLAY_P3 = 12 };
 enum { UNSPECIFIED = 2, GAMMA_28 = 5, LINEAR = 8, PQ = 16, HLG = 18 };
+enum { MOST_KEPT = 4, LARGEST_KEPT_PROFILE = 4096 };
 enum { CURVE_POINTS = 4081, CICP_TAG = 0x63696370 };
 /* What a gray of 128 becomes: under PQ read as if 10,000 nits were white, and in linear light. */
 enum { PQ_GRAY_AT_MOST = 40, LINEAR_GRAY_AT_LEAST = 170, UNSEEN_LEVELS = 2 };
@@ -164,7 +167,7 @@ bool colour_is_stated(const colour_space *space) {
            space->chromaticities[1] > 0;
 }
 
-colour_transform colour_transform_new(decoding *job, int colours, bool has_16_bits) {
+static colour_transform make_transform(decoding *job, int colours, bool has_16_bits) {
     static const char *const names[] = {FUNCTIONS(OPTIONAL_NAME) NULL};
     static optional_library library = {
         LIBRARY_FILE("lcms2", "2"), "colour", "liblcms2-2", names, &lcms, NULL, false};
@@ -192,12 +195,61 @@ colour_transform colour_transform_new(decoding *job, int colours, bool has_16_bi
     return transform;
 }
 
+/* A phone gives every photo the same profile, and making its transform takes milliseconds. So
+ * those of the first few profiles are kept, and threads share them. */
+static struct {
+    pthread_mutex_t lock;
+    int count;
+    struct {
+        uint8_t icc[LARGEST_KEPT_PROFILE];
+        size_t size;
+        colour_transform transform;
+    } entries[MOST_KEPT];
+} kept = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static bool find_kept(byte_span icc, colour_transform *transform) {
+    for (int i = 0; i < kept.count; i++)
+        if (kept.entries[i].size == icc.size && !memcmp(kept.entries[i].icc, icc.bytes, icc.size)) {
+            *transform = kept.entries[i].transform;
+            return true;
+        }
+    return false;
+}
+
+static colour_transform make_and_keep(decoding *job) {
+    decoding trial = {.colour = job->colour};
+    colour_transform transform = make_transform(&trial, RGB, false);
+    if (trial.note) {
+        job->note = trial.note;
+        return transform;
+    }
+    transform.is_kept = true;
+    memcpy(kept.entries[kept.count].icc, job->colour.icc.bytes, job->colour.icc.size);
+    kept.entries[kept.count].size = job->colour.icc.size;
+    kept.entries[kept.count++].transform = transform;
+    return transform;
+}
+
+colour_transform colour_transform_new(decoding *job, int colours, bool has_16_bits) {
+    byte_span icc = job->colour.icc;
+    if (colours != RGB || has_16_bits || has_code_points(&job->colour) || icc.size == 0 ||
+        icc.size > LARGEST_KEPT_PROFILE)
+        return make_transform(job, colours, has_16_bits);
+    colour_transform transform;
+    pthread_mutex_lock(&kept.lock);
+    bool is_found = find_kept(icc, &transform), has_room = kept.count < MOST_KEPT;
+    if (!is_found && has_room)
+        transform = make_and_keep(job);
+    pthread_mutex_unlock(&kept.lock);
+    return is_found || has_room ? transform : make_transform(job, RGB, false);
+}
+
 void colour_transform_apply(colour_transform transform, const void *pixels, size_t count,
                             uint8_t *rgb) {
     lcms.cmsDoTransform(transform.handle, pixels, rgb, (uint32_t)count);
 }
 
 void colour_transform_free(colour_transform transform) {
-    if (transform.handle)
+    if (transform.handle && !transform.is_kept)
         lcms.cmsDeleteTransform(transform.handle);
 }

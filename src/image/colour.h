@@ -9,6 +9,7 @@ enum { RGB = 3, CMYK = 4 };
 typedef struct {
     void *handle;       /* NULL if there is nothing to convert, or nothing to convert by */
     bool takes_16_bits; /* linear light has too few dark tones in 8 */
+    bool is_kept;       /* for later pictures, so that freeing leaves it alone */
 } colour_transform;
 
 bool colour_is_stated(const colour_space *space);

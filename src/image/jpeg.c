@@ -1,6 +1,7 @@
 /* JPEG through libjpeg-turbo. Devices break the format in many small ways, so a file is judged by
  * one thing: whether all of its image data arrived. */
 #include "image/exif.h"
+#include "image/jpeg_eighth.h"
 #include "image/raster.h"
 
 #include <setjmp.h>
@@ -122,7 +123,8 @@ static bool read_rgb(decoding *job, j_decompress_ptr codec) {
     if (!decoding_start(job, (int)codec->output_width, (int)codec->output_height))
         return false;
     uint8_t *pixels = job->image->pixels;
-    read_rows(codec, pixels);
+    if (!jpeg_read_eighth(codec, job->threads, pixels))
+        read_rows(codec, pixels);
     colour_transform transform = colour_transform_new(job, RGB, false);
     if (transform.handle)
         colour_transform_apply(transform, pixels,
@@ -183,8 +185,9 @@ static bool read_guarded(jpeg_reader *reader) {
     double coefficient_bytes = codec->buffered_image ? 2 * codec->num_components : 0;
     double output_bytes =
         (codec->num_components == CMYK ? 10.0 : 6.0) / codec->scale_denom / codec->scale_denom;
+    double copy_bytes = (double)job->size / codec->image_width / codec->image_height;
     if (!decoding_admit(job, codec->image_width, codec->image_height,
-                        coefficient_bytes + output_bytes))
+                        coefficient_bytes + output_bytes + copy_bytes))
         return false;
     jpeg_start_decompress(codec);
     if (codec->buffered_image) {

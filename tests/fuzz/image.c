@@ -1,4 +1,4 @@
-/* Our own part in reading a photo: its chunks, TIFF's samples, colour and metadata. */
+/* Our own part in reading a photo: its chunks, JPEG's scan, TIFF's samples, colour and metadata. */
 #include "fuzz.h"
 #include "image/metadata.h"
 
@@ -21,6 +21,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     CHECK(again != NULL);
     xmp_close(again);
     photo_metadata_free(&photo);
+    caption_image_set_threads(1 + (int)(size % 3));
     if (format && !strstr("PSD,BMP", format))
         caption_image_free(caption_image_decode(bytes, size, 16, NULL));
     return 0;

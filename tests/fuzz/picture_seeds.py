@@ -40,6 +40,8 @@ def pictures():
     yield saved(Image.new("RGB", image.size), "GIF", save_all=True, append_images=[image])
     jpeg = saved(image.convert("CMYK"), "JPEG", exif=exif).replace(b"Adobe", b"Other")
     yield jpeg[:2] + b"\xff\xed\0" + bytes([16 + len(IPTC)]) + b"Photoshop 3.0\0" + IPTC + jpeg[2:]
+    for options in ({"optimize": True}, {"restart_marker_blocks": 5, "subsampling": 1}):
+        yield saved(image.resize((200, 193)), "JPEG", **options)  # which is read at an eighth
     yield b"8BPS\0\1" + bytes(24) + len(IPTC).to_bytes(4, "big") + IPTC
     for kind, options in (
         (np.float32, {"photometric": "rgb", "extrasamples": [2], "tile": (16, 16)}),

@@ -59,6 +59,18 @@ def test_a_wide_profile_is_applied(seen, kind):
     assert error(seen(saved(stored, kind, **options))) > 10
 
 
+def test_each_photo_of_a_folder_gets_its_own_profile(mirror):
+    gammas = [1, 1.4, 1, 1.8, 2.6, 3, 1.4, 1.2, 3]  # more than are kept, and some twice
+    Path("photos").mkdir()
+    for index, gamma in enumerate(gammas):
+        stored = as_image(linear(photo()) ** (1 / gamma))
+        stored.save(f"photos/{index}.png", icc_profile=profile(gamma, SRGB))
+    mirror("photos", "--save-features", "seen", "--max-words", 1, "-j", 2)
+    errors = [error(np.load(path)) for path in Path("seen").rglob("*.npy")]
+    assert len(errors) == len(gammas)
+    assert max(errors) < 1.5
+
+
 @pytest.mark.parametrize("kind", ["JPEG", "PNG"])
 def test_a_gray_profile_is_applied(seen, kind):
     gray = photo().convert("L")

@@ -67,7 +67,7 @@ bool match_target_init(match_target *target, matcher *matcher, const float *grid
 }
 
 bool match_logit(const match_target *target, const char *text, float *logit, caption_error *error) {
-    const float *vector = text_embed(target->matcher->embedder, text, error);
+    const float *vector = text_embed_quickly(target->matcher->embedder, text, error);
     if (!vector)
         return false;
     *logit = text_match_logit(target->matcher->embedder, target->vector, vector);

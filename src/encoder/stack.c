@@ -25,11 +25,12 @@ struct stack {
     scratch *scratches;
     token_embedder *embed;
     const void *input;
+    token_groups groups;
     int bands, band_step;
     int block;       /* whose attention comes next */
     int head_parts;  /* a head's queries are shared among this many tasks */
-    float *residual; /* [tokens][width] */
-    float *qkv;      /* [tokens][query | key | value]; attention's output replaces the query */
+    float *residual; /* [groups][width] */
+    float *qkv;      /* [groups][query | key | value]; attention's output replaces the query */
 };
 
 typedef struct {
@@ -40,14 +41,14 @@ typedef struct {
 } band;
 
 static int band_start(const stack *self, int index) {
-    int tokens = self->spec->tokens, steps = tokens / self->band_step;
+    int tokens = self->groups.count, steps = tokens / self->band_step;
     return index < self->bands ? index * steps / self->bands * self->band_step : tokens;
 }
 
 /* Returns the rows of the largest. */
 static int plan_bands(stack *self) {
     const blocking *sizes = &self->one_thread.kernels->blocking;
-    int tokens = self->spec->tokens, threads = pool_size(self->pool), most = 0;
+    int tokens = self->groups.count, threads = pool_size(self->pool), most = 0;
     self->bands = tokens / FLOAT_BAND_ROWS;
     self->band_step = FLOAT_BAND_STEP;
     const layer *sample = &self->spec->blocks[0].qkv.layer;
@@ -98,21 +99,31 @@ static void finish_block(band band, const stack_block *block) {
     kernels->add(band.residual, scratch->hidden, band.rows * shape->width);
 }
 
-static void advance_band(void *job, int index, int thread) {
+static void leave_block(void *job, int index, int thread) {
     const stack *self = job;
-    const stack_spec *spec = self->spec;
     band band = band_at(self, index, thread);
     if (self->block == 0)
         self->embed(self->input,
                     (token_band){band.first, band.rows, band.residual, band.scratch->intermediate,
                                  &band.scratch->workspace});
     else
-        finish_block(band, &spec->blocks[self->block - 1]);
+        finish_block(band, &self->spec->blocks[self->block - 1]);
+}
+
+static void enter_block(void *job, int index, int thread) {
+    const stack *self = job;
+    const stack_spec *spec = self->spec;
+    band band = band_at(self, index, thread);
     if (self->block < spec->shape.blocks)
         start_block(band, &spec->blocks[self->block]);
     else
         self->one_thread.kernels->normalise(&spec->last_norm, band.residual, band.rows,
                                             band.residual);
+}
+
+static void advance_band(void *job, int index, int thread) {
+    leave_block(job, index, thread);
+    enter_block(job, index, thread);
 }
 
 static void attend_float(const kernels *kernels, const head_rows *rows, int first, int end,
@@ -121,8 +132,8 @@ static void attend_float(const kernels *kernels, const head_rows *rows, int firs
     head_store(head, 0, rows->count, rows->keys, rows->values, rows->stride);
     for (; first < end; first += FLOAT_QUERIES) {
         matrix own = {rows->queries + first * rows->stride, rows->stride};
-        head_attend(kernels, head, own, MIN(FLOAT_QUERIES, end - first), NULL, scratch->weights,
-                    own);
+        head_attend(kernels, head, own, MIN(FLOAT_QUERIES, end - first), rows->bias,
+                    scratch->weights, own);
     }
 }
 
@@ -132,10 +143,12 @@ static void attend(void *job, int task, int thread) {
     size_t width = spec->shape.width;
     int head_width = spec->shape.width / spec->shape.heads, part = task % self->head_parts;
     float *queries = self->qkv + (size_t)(task / self->head_parts) * head_width;
-    head_rows head = {spec->tokens, head_width,      3 * width,
-                      queries,      queries + width, queries + 2 * width};
-    int first = part * spec->tokens / self->head_parts;
-    int end = (part + 1) * spec->tokens / self->head_parts;
+    int count = self->groups.count;
+    const float *bias = count < spec->tokens ? self->groups.log_sizes : NULL;
+    head_rows head = {count,           head_width,          3 * width, queries,
+                      queries + width, queries + 2 * width, bias};
+    int first = part * count / self->head_parts;
+    int end = (part + 1) * count / self->head_parts;
     if (spec->blocks[self->block].qkv.layer.packed)
         self->one_thread.kernels->attend_int16(&head, first, end, self->scratches[thread].head);
     else
@@ -146,19 +159,36 @@ static bool may_go_on(const stack *self) {
     return !self->spec->is_paced || pool_may_go_on(self->pool);
 }
 
-const float *stack_run(stack *self, token_embedder *embed, const void *input) {
+/* Takes every token from one attention to the next. */
+static void advance(stack *self, const merge_plan *plan) {
+    int kept = plan ? plan->kept[self->block] : 0;
+    if (kept == 0 || kept >= self->groups.count) {
+        pool_run(self->pool, advance_band, self, self->bands);
+        return;
+    }
+    pool_run(self->pool, leave_block, self, self->bands);
+    groups_merge(&self->groups, self->residual, plan, self->block);
+    plan_bands(self);
+    pool_run(self->pool, enter_block, self, self->bands);
+}
+
+const float *stack_run(stack *self, token_embedder *embed, const void *input,
+                       const merge_plan *plan) {
     const stack_shape *shape = &self->spec->shape;
     self->embed = embed;
     self->input = input;
+    groups_reset(&self->groups);
+    plan_bands(self);
     for (self->block = 0; self->block < shape->blocks; self->block++) {
         if (!may_go_on(self))
             return NULL;
-        pool_run(self->pool, advance_band, self, self->bands);
+        advance(self, plan);
         if (!may_go_on(self))
             return NULL;
         pool_run(self->pool, attend, self, self->head_parts * shape->heads);
     }
-    pool_run(self->pool, advance_band, self, self->bands);
+    advance(self, NULL);
+    groups_spread(&self->groups, self->residual);
     return self->residual;
 }
 
@@ -173,6 +203,7 @@ stack *stack_new(const stack_spec *spec, const machine *machine, arena *arena) {
         .one_thread = {machine->kernels, NULL},
         .scratches = arena_alloc(arena, pool_size(machine->pool), sizeof(scratch)),
         .head_parts = divide_up(3 * pool_size(machine->pool), shape->heads),
+        .groups = token_groups_new(machine->kernels, spec->tokens, shape->width, arena),
         .residual = new_rows(arena, spec->tokens, shape->width),
         .qkv = new_rows(arena, spec->tokens, 3 * (size_t)shape->width),
     };
@@ -181,7 +212,9 @@ stack *stack_new(const stack_spec *spec, const machine *machine, arena *arena) {
         extent.depth = MAX(extent.depth, spec->blocks[i].extent.depth);
         extent.outputs = MAX(extent.outputs, spec->blocks[i].extent.outputs);
     }
-    int band_rows = plan_bands(self), head_width = shape->width / shape->heads;
+    int band_rows = 0, head_width = shape->width / shape->heads;
+    for (self->groups.count = 1; self->groups.count <= spec->tokens; self->groups.count++)
+        band_rows = MAX(band_rows, plan_bands(self));
     size_t head_bytes = MAX(head_size(spec->tokens, head_width) * sizeof(float),
                             int16_attention_size(spec->tokens, head_width));
     for (int i = 0; self->scratches && i < pool_size(machine->pool); i++)

@@ -2,7 +2,7 @@
 #ifndef STACK_H
 #define STACK_H
 
-#include "model/layers.h"
+#include "encoder/merging.h"
 
 typedef struct {
     layer_norm attention_norm, mlp_norm;
@@ -36,7 +36,9 @@ typedef struct stack stack;
 
 /* Usable unless the arena has failed. */
 stack *stack_new(const stack_spec *spec, const machine *machine, arena *arena);
-/* Gives [tokens][width], which is valid until the next run. Threads call `embed` at once. */
-const float *stack_run(stack *stack, token_embedder *embed, const void *input);
+/* Gives [tokens][width], which is valid until the next run. Threads call `embed` at once. `plan`
+ * may be NULL. */
+const float *stack_run(stack *stack, token_embedder *embed, const void *input,
+                       const merge_plan *plan);
 
 #endif

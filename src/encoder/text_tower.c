@@ -25,6 +25,7 @@ struct text_tower {
     const float *word_scales; /* [words] */
     const float *positions;   /* [positions][width] */
     stack_spec stack;
+    merge_plan merging; /* keeps this many more tokens than the text has */
     linear head;
     const float *logit_scale, *logit_bias;
     tower_part parts[1 + MAX_BLOCKS]; /* all but the blocks, and then each of those */
@@ -102,9 +103,10 @@ static void read_part(void *job, int index, int thread) {
 static bool read_tower(text_tower *self, pool *pool, caption_error *error) {
     model_reader reader = {self->file, error, false};
     self->sizes = read_text_tower_sizes(&reader);
+    stack_shape shape = self->sizes.shape;
+    self->merging = read_merge_plan(&reader, "text", shape.blocks);
     if (reader.failed)
         return false;
-    stack_shape shape = self->sizes.shape;
     self->stack = (stack_spec){shape, self->sizes.positions, .has_tanh_gelu = true};
     pool_run(pool, read_part, self, 1 + shape.blocks);
     for (int i = 0; i < 1 + shape.blocks; i++) {
@@ -175,14 +177,30 @@ static void embed_words(const void *input, token_band band) {
     }
 }
 
-const float *text_embed(text_embedder *self, const char *text, caption_error *error) {
+/* The padding cannot be dropped, because the first block copies the words' meanings into it. Many
+ * tokens are then left long and alike in all but length, so it is directions that are compared. */
+static merge_plan plan_for_text(const text_embedder *self) {
+    const text_tower *tower = self->tower;
+    int length = tower->sizes.positions;
+    while (length > 0 && self->tokens[length - 1] == tower->tokenizer.pad)
+        length--;
+    merge_plan plan = {.spared = tower->sizes.positions - 1, .by_direction = true};
+    for (int block = 0; block < tower->sizes.shape.blocks; block++)
+        if (tower->merging.kept[block])
+            plan.kept[block] = length + tower->merging.kept[block];
+    return plan;
+}
+
+static const float *embed(text_embedder *self, const char *text, bool merges,
+                          caption_error *error) {
     const text_tower *tower = self->tower;
     int width = text_vector_width(self), positions = tower->sizes.positions;
     if (!gemma_encode(&tower->tokenizer, text, self->tokens, positions, error))
         return NULL;
     if (!check_words(self, error))
         return NULL;
-    const float *states = stack_run(self->stack, embed_words, self);
+    merge_plan plan = plan_for_text(self);
+    const float *states = stack_run(self->stack, embed_words, self, merges ? &plan : NULL);
     const float *last = states + (size_t)(positions - 1) * width;
     linear_apply(&tower->head, &self->workspace, last, width, 1, self->vector);
     float squares = self->workspace.machine->kernels->dot(self->vector, self->vector, width);
@@ -190,6 +208,14 @@ const float *text_embed(text_embedder *self, const char *text, caption_error *er
     for (int i = 0; i < width; i++)
         self->vector[i] /= length;
     return self->vector;
+}
+
+const float *text_embed(text_embedder *self, const char *text, caption_error *error) {
+    return embed(self, text, false, error);
+}
+
+const float *text_embed_quickly(text_embedder *self, const char *text, caption_error *error) {
+    return embed(self, text, true, error);
 }
 
 float text_match_logit(const text_embedder *self, const float *picture, const float *text) {

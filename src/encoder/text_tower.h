@@ -31,6 +31,8 @@ int text_vector_width(const text_embedder *embedder);
 /* The text's unit vector, which is valid until the next call. Only the first 63 tokens count. NULL
  * if the text is not UTF-8 (CAPTION_BAD_INPUT), or one of its words is damaged in the file. */
 const float *text_embed(text_embedder *embedder, const char *text, caption_error *error);
+/* Nearly the same vector, from merged tokens if the model allows that. */
+const float *text_embed_quickly(text_embedder *embedder, const char *text, caption_error *error);
 /* The model's own log-odds that a picture and a text belong together, from their unit vectors. */
 float text_match_logit(const text_embedder *embedder, const float *picture, const float *text);
 /* The same, from those vectors' cosine. */

@@ -1,6 +1,4 @@
-/* A Vision Transformer (Dosovitskiy et al. 2021). Merging similar cells (Bolya et al. 2023) would
- * save a quarter of the work, but a decoder that was trained on all the cells then loses 0.05 of
- * CIDEr. */
+/* A Vision Transformer (Dosovitskiy et al. 2021). */
 #include "encoder/encoder.h"
 #include "encoder/stack.h"
 
@@ -13,6 +11,7 @@ typedef struct {
     linear embed;
     const float *positions; /* [tokens][width]; any class token is added in */
     stack_spec stack;
+    merge_plan merging;
 } vit_spec;
 
 typedef struct {
@@ -50,7 +49,7 @@ static const float *run(encoder *base, const uint8_t *pixels) {
     vit_encoder *self = (vit_encoder *)base;
     const vit_spec *spec = self->spec;
     self->pixels = pixels;
-    const float *tokens = stack_run(self->stack, embed_patches, self);
+    const float *tokens = stack_run(self->stack, embed_patches, self, &spec->merging);
     if (!tokens || !spec->class_tokens)
         return tokens;
     grid_pack(spec->base.grid, tokens, tokens + spec->stack.shape.width, self->grid);
@@ -90,6 +89,9 @@ const encoder_spec *vit_read(model_reader *reader, photo_format photo, arena *ar
     spec->stack.shape = shape;
     spec->stack.is_paced = true;
     spec->stack.tokens = spec->class_tokens + rows * columns;
+    spec->merging = read_merge_plan(reader, "cells", shape.blocks);
+    if (spec->class_tokens)
+        spec->merging.spared = 0;
     spec->positions = read_float_table(reader, "vit.positions", spec->stack.tokens, shape.width);
 
     layer_reader layers = {reader, arena, .prefix = "vit."};

@@ -137,6 +137,11 @@ static void attend_int16(const head_rows *head, int first, int end, void *worksp
                                 at.queries + r * at.width / 2, 1);
         }
         multiply_pairs(scoring);
+        for (size_t r = 0; head->bias && r < rows; r++) {
+            float *scores = products.values + r * products.stride, gain = 1 / steps[r];
+            for (int i = 0; i < count; i++)
+                scores[i] += head->bias[i] * gain;
+        }
         for (size_t r = 0; r < rows; r++)
             sums[r] = weigh_scores(products.values + r * products.stride, count, steps[r],
                                    at.weights + r * at.weight_stride);

@@ -100,6 +100,7 @@ typedef struct {
     size_t stride;
     float *queries; /* each is replaced by its output */
     const float *keys, *values;
+    const float *bias; /* NULL, or [count] to add to every query's scores */
 } head_rows;
 
 /* Each of `to` pixels mixes `taps` of the `from`, starting at its `first`. */

@@ -71,7 +71,7 @@ static void code_values(const head_rows *head, const int16_layout *at) {
 
 /* 32760 * 2^x for x <= 0, as whole numbers. The cubic is within one part in 9,000. */
 INLINE ints power_of_two(floats x) {
-    x = smaller(larger(x, splat(-17)), splat(0));
+    x = larger(x, splat(-17));
     floats whole = x + ROUNDER, r = x - (whole - ROUNDER);
     floats series = ((r * 1802.093f + 7934.829f) * r + 22711.95f) * r + 32760;
     floats power = (floats)((unsigned_ints)series + ((unsigned_ints)whole << 23));

@@ -6,6 +6,7 @@
 
 /* AVX-512 has twice the registers. */
 enum { MIX_ROWS = 6, MIX_VECTORS = LANES == 16 ? 4 : 2, MOST_SUMS = MIX_ROWS * MIX_VECTORS };
+enum { NORMALISED_ROWS = 4 };
 
 static void add(float *values, const float *others, int count) {
     for (int i = 0; i < count; i++)
@@ -19,24 +20,41 @@ static float dot(const float *a, const float *b, int count) {
     return total(sum);
 }
 
-static void normalise(const layer_norm *norm, const float *input, int rows, float *output) {
-    const int width = norm->width;
-    for (int row = 0; row < rows; row++, input += width, output += width) {
-        sum_parts sum = {0}, squares = {0};
-        for (int i = 0; i < width; i += LANES)
-            sum = accumulate(sum, load(input + i, LANES, 0));
-        float mean = total(sum) / (float)width;
-        for (int i = 0; i < width; i += LANES) {
-            floats centred = load(input + i, LANES, 0) - mean;
-            squares = accumulate(squares, centred * centred);
+/* Each sum waits for its last term, so several rows are summed side by side. */
+INLINE void normalise_rows(const layer_norm *norm, const float *input, size_t rows, float *output) {
+    const size_t width = norm->width;
+    sum_parts sums[NORMALISED_ROWS] = {0}, squares[NORMALISED_ROWS] = {0};
+    float means[NORMALISED_ROWS], gains[NORMALISED_ROWS];
+    for (size_t i = 0; i < width; i += LANES)
+        UNROLLED for (size_t r = 0; r < rows; r++) {
+            sums[r] = accumulate(sums[r], load(input + r * width + i, LANES, 0));
         }
-        float gain = 1 / sqrtf(total(squares) / (float)width + norm->epsilon);
-        for (int i = 0; i < width; i += LANES) {
-            floats unit = (load(input + i, LANES, 0) - mean) * gain;
-            store(output + i, LANES,
-                  unit * load(norm->gain + i, LANES, 0) + load(norm->bias + i, LANES, 0));
+    UNROLLED for (size_t r = 0; r < rows; r++) {
+        means[r] = total(sums[r]) / (float)width;
+    }
+    for (size_t i = 0; i < width; i += LANES)
+        UNROLLED for (size_t r = 0; r < rows; r++) {
+            floats centred = load(input + r * width + i, LANES, 0) - means[r];
+            squares[r] = accumulate(squares[r], centred * centred);
+        }
+    UNROLLED for (size_t r = 0; r < rows; r++) {
+        gains[r] = 1 / sqrtf(total(squares[r]) / (float)width + norm->epsilon);
+    }
+    for (size_t i = 0; i < width; i += LANES) {
+        floats gain = load(norm->gain + i, LANES, 0), bias = load(norm->bias + i, LANES, 0);
+        UNROLLED for (size_t r = 0; r < rows; r++) {
+            floats unit = (load(input + r * width + i, LANES, 0) - means[r]) * gains[r];
+            store(output + r * width + i, LANES, unit * gain + bias);
         }
     }
+}
+
+static void normalise(const layer_norm *norm, const float *input, int rows, float *output) {
+    size_t at = 0, width = norm->width;
+    for (; rows >= NORMALISED_ROWS; rows -= NORMALISED_ROWS, at += NORMALISED_ROWS * width)
+        normalise_rows(norm, input + at, NORMALISED_ROWS, output + at);
+    for (; rows > 0; rows--, at += width)
+        normalise_rows(norm, input + at, 1, output + at);
 }
 
 static void rms_normalise(const layer_norm *norm, const float *input, int rows, float *output) {

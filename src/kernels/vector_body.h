@@ -121,6 +121,26 @@ INLINE floats clamp(floats x, float low, float high) {
     return smaller(larger(x, splat(low)), splat(high));
 }
 
+/* Four vectors as bytes, rounded and clamped. x86 packs within each 16 bytes, so a permutation
+ * restores the order. */
+INLINE void store_four_as_bytes(uint8_t *bytes, const floats four[4]) {
+#if VECTOR_LANES == 16 && defined(__AVX512BW__)
+    __m512i low = _mm512_packs_epi32(_mm512_cvtps_epi32(four[0]), _mm512_cvtps_epi32(four[1]));
+    __m512i high = _mm512_packs_epi32(_mm512_cvtps_epi32(four[2]), _mm512_cvtps_epi32(four[3]));
+    __m512i order = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
+    _mm512_storeu_si512(bytes, _mm512_permutexvar_epi32(order, _mm512_packus_epi16(low, high)));
+#elif VECTOR_LANES == 8 && defined(__AVX2__)
+    __m256i low = _mm256_packs_epi32(_mm256_cvtps_epi32(four[0]), _mm256_cvtps_epi32(four[1]));
+    __m256i high = _mm256_packs_epi32(_mm256_cvtps_epi32(four[2]), _mm256_cvtps_epi32(four[3]));
+    __m256i order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
+    __m256i packed = _mm256_permutevar8x32_epi32(_mm256_packus_epi16(low, high), order);
+    memcpy(bytes, &packed, sizeof packed);
+#else
+    for (size_t v = 0; v < 4; v++)
+        store_low_bytes(bytes + v * LANES, LANES, (ints)(clamp(four[v], 0, 255) + ROUNDER));
+#endif
+}
+
 typedef union {
     floats whole;
     sum_parts eights[LANES / SUM_PARTS];
@@ -270,7 +290,14 @@ static byte_coding quantise(const float *values, int count, float least_step, ui
     coding.step = MAX(coding.step, least_step);
     coding.zero = (below / coding.step + ROUNDER) - ROUNDER;
     float gain = 1 / coding.step;
-    for (i = 0; i < count; i += LANES) {
+    for (i = 0; i + 4 * LANES <= count; i += 4 * LANES) {
+        floats levels[4];
+        UNROLLED for (size_t v = 0; v < 4; v++) {
+            levels[v] = load(values + i + v * LANES, LANES, 0) * gain + coding.zero;
+        }
+        store_four_as_bytes(bytes + i, levels);
+    }
+    for (; i < count; i += LANES) {
         floats levels = load(values + i, count - i, 0) * gain + coding.zero;
         store_low_bytes(bytes + i, count - i, (ints)(clamp(levels, 0, 255) + ROUNDER));
     }

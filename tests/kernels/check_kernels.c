@@ -344,7 +344,7 @@ static void check_mixing(const kernels *set, arena *arena) {
 static void expect_attended(const head_rows *head, const float *query, const float *output) {
     double shares[1100], total = 0, peak = -INFINITY;
     for (int token = 0; token < head->count; token++) {
-        shares[token] = 0;
+        shares[token] = head->bias ? head->bias[token] : 0;
         for (int i = 0; i < head->width; i++)
             shares[token] += (double)query[i] * head->keys[token * head->stride + i];
         peak = fmax(peak, shares[token]);
@@ -367,7 +367,9 @@ static void check_int16_attention(const kernels *set, arena *arena) {
     for (int i = 0, is_flat = below(4) == 0; is_flat && i < count * stride; i++)
         rows[i] = -1;
     const float *before = copy_of(arena, rows, count * stride);
-    head_rows head = {count, width, stride, rows, rows + width, rows + width + width};
+    head_rows head = {count, width, stride, rows, rows + width, rows + width + width, NULL};
+    if (below(2))
+        head.bias = random_floats(arena, count, 2);
     int first = below(count), end = first + 1 + below(below(4) ? 8 : 40);
     end = MIN(end, count);
     set->attend_int16(&head, first, end, arena_alloc(arena, int16_attention_size(count, width), 1));
@@ -407,6 +409,19 @@ static void check_block_parts(const kernels *set, arena *arena) {
     }
 }
 
+static void check_rows_normalised_together(const kernels *set, arena *arena) {
+    size_t width = (size_t)PANEL * (1 + below(5));
+    int rows = 1 + below(10), count = rows * (int)width;
+    layer_norm norm = {(int)width, 0.5f, random_floats(arena, (int)width, 2),
+                       random_floats(arena, (int)width, 1)};
+    float *together = random_floats(arena, count, 3), *alone = copy_of(arena, together, count);
+    set->normalise(&norm, together, rows, together);
+    for (int row = 0; row < rows; row++)
+        set->normalise(&norm, alone + row * width, 1, alone + row * width);
+    for (int i = 0; i < count; i++)
+        CHECK(together[i] == alone[i]);
+}
+
 static void check_set(const kernels *set, pool *pool) {
     seed = 1;
     hash = 0;
@@ -420,6 +435,7 @@ static void check_set(const kernels *set, pool *pool) {
         check_mixing(set, &arena);
         check_int16_attention(set, &arena);
         check_block_parts(set, &arena);
+        check_rows_normalised_together(set, &arena);
         arena_free(&arena);
     }
     printf("%s %016llx\n", set->name, (unsigned long long)hash);

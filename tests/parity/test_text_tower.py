@@ -1,19 +1,23 @@
 """SigLIP 2's text tower and tokenizer, against `transformers` and `tokenizers`."""
 
 import json
+from functools import partial
 
 import pytest
 import torch
+from numpy.linalg import norm
 from safetensors.torch import save_file
 from torch.nn import functional
 from transformers import SiglipConfig, SiglipModel
 
 from tests.helpers import PROGRAM
 from tests.parity.exported import pixels
+from tests.parity.merged import run_merging
 from tests.tiny.siglip import SIDE, WIDTH
 from tests.tiny.siglip2 import EMBED, TOKENIZER, VOCABULARY, WORDS, embed, rows_of
 from tools.bench.tokenizer_parity import differing_gemma_texts, random_texts
 from tools.capfile import kit
+from tools.capfile.model_file import ModelFile
 
 TEXTS = ["A dog runs.", "the  Cat", "\u72ac", "", "a table " * 50]
 
@@ -49,6 +53,25 @@ def test_vectors_and_logits_match_transformers(exported):
     assert (found[:, 1:] - wanted).norm(dim=1).max() < 0.04 < torch.pdist(wanted).min()
     logits = wanted @ wanted[0] * model.logit_scale.exp() + model.logit_bias
     assert (found[:, 0] - logits).abs().max() < 0.1
+
+
+def test_merged_tokens_match_transformers(exported):
+    model, folder = exported
+    file, tower = ModelFile.read(folder / "tiny.cap"), model.text_model
+    file.header["merging"] = {"text": [2, 64]}
+    file.write(folder / "merging.cap")
+    blocks = [partial(layer, attention_mask=None) for layer in tower.encoder.layers]
+    exact = rows_of(embed(folder / "merging.cap", TEXTS))[:, 1:]
+    quick = rows_of(embed(folder / "merging.cap", TEXTS, "quickly"))[:, 1:]
+    assert (exact == rows_of(embed(folder / "tiny.cap", TEXTS))[:, 1:]).all()
+    assert (quick[-1] == exact[-1]).all(), "the text fills every position"
+    for tokens, found, whole in zip(
+        kit.text_tokens(folder, TEXTS[:3], 64), quick, exact, strict=False
+    ):
+        kept = [int((tokens != VOCABULARY["<pad>"]).sum()) + 2, 64]
+        states = run_merging(blocks, tower.embeddings(tokens[None])[0], kept, 63, True)
+        wanted = functional.normalize(tower.head(tower.final_layer_norm(states[-1])), dim=0).numpy()
+        assert norm(found - wanted) < 0.04 < norm(whole - wanted)
 
 
 def test_tokens_match_tokenizers(exported):

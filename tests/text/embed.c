@@ -1,6 +1,7 @@
 /* Prints a line for each text on stdin, where a NUL ends each:
  *     embed MODEL tokens
- *     embed MODEL THREADS      the logit with the first text's vector, and then its own vector */
+ *     embed MODEL THREADS      the logit with the first text's vector, and then its own vector
+ *     embed MODEL quickly      the same, from merged tokens */
 #include "../check.h"
 #include "encoder/text_tower.h"
 #include "text/gemma.h"
@@ -23,12 +24,12 @@ static bool print_tokens(const model_file *file, caption_error *error) {
     return true;
 }
 
-static bool print_each(text_embedder *embedder, caption_error *error) {
+static bool print_each(text_embedder *embedder, bool is_quick, caption_error *error) {
     static float first[MAX_WIDTH];
     int width = text_vector_width(embedder);
     char *text = NULL;
     for (size_t room = 0, line = 0; getdelim(&text, &room, '\0', stdin) > 0; line++) {
-        const float *vector = text_embed(embedder, text, error);
+        const float *vector = (is_quick ? text_embed_quickly : text_embed)(embedder, text, error);
         if (!vector)
             break;
         if (line == 0)
@@ -42,13 +43,15 @@ static bool print_each(text_embedder *embedder, caption_error *error) {
     return error->status == CAPTION_OK;
 }
 
-static bool print_vectors(const model_file *file, int threads, caption_error *error) {
+static bool print_vectors(const model_file *file, const char *mode, caption_error *error) {
+    bool is_quick = strcmp(mode, "quickly") == 0;
+    int threads = is_quick ? 1 : (int)strtol(mode, NULL, 10);
     machine machine = {kernels_choose(NULL), pool_new(threads)};
     text_tower *tower = text_tower_new(file);
     CHECK(machine.kernels && machine.pool && tower && has_text_tower(file));
     arena arena = {0};
     text_embedder *embedder = text_embedder_new(tower, &machine, &arena, error);
-    bool printed = embedder && print_each(embedder, error);
+    bool printed = embedder && print_each(embedder, is_quick, error);
     arena_free(&arena);
     text_tower_free(tower);
     pool_free(machine.pool);
@@ -63,7 +66,7 @@ int main(int argc, char **argv) {
     if (printed && strcmp(argv[2], "tokens") == 0)
         printed = print_tokens(&file, &error);
     else if (printed)
-        printed = print_vectors(&file, (int)strtol(argv[2], NULL, 10), &error);
+        printed = print_vectors(&file, argv[2], &error);
     fputs(error.message, stderr);
     model_file_close(&file);
     return !printed;

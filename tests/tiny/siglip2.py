@@ -102,7 +102,7 @@ def kit_for(folder):
 
 
 def embed(model, texts, mode=1, **options):
-    """Runs tests/text/embed.c. `mode` is the number of threads, or "tokens"."""
+    """Runs tests/text/embed.c. `mode` is the number of threads, "tokens" or "quickly"."""
     listing = "".join(f"{text}\0" for text in texts).encode(errors="surrogateescape")
     return run(EMBED, model, mode, input=listing, **options)
 

@@ -18,9 +18,13 @@ PLATFORM = windows
 EXE = .exe
 SHARED = libcaption.dll
 SHARED_FLAGS = -shared -Wl,--export-all-symbols,--version-script=src/api/exports.map,--out-implib=$@.a
-SYSTEM_FLAGS = -DCJSON_HIDE_SYMBOLS -DUTF8PROC_STATIC
+# GCC cannot align Windows' stack for the AVX registers that it spills there.
+SYSTEM_FLAGS = -DCJSON_HIDE_SYMBOLS -DUTF8PROC_STATIC -D_FILE_OFFSET_BITS=64 -D_POSIX_C_SOURCE=200809L \
+               -DWIN32_LEAN_AND_MEAN -DNOGDI -Wa,-muse-unaligned-vector-move
 SYSTEM_LINK_FLAGS = -static -Wl,--stack,8388608
 SYSTEM_LIBS = -lws2_32
+# ld looks for NAME.lib, and these import libraries are called libNAME.lib.
+LIB = lib
 else ifeq ($(SYSTEM),macos)
 PLATFORM = posix macos
 SHARED = libcaption.dylib
@@ -45,9 +49,9 @@ OWN_FLAGS = -std=c11 -D_GNU_SOURCE -Isrc -Wall -Wextra -Wno-psabi -ffp-contract=
             -fvisibility=hidden -pthread $(SYSTEM_FLAGS) $(XML_FLAGS)
 COMPILE = $(CC) $(OWN_FLAGS) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) $(SYSTEM_LINK_FLAGS) $(LDFLAGS)
-LIBS = -lcjson -ljpeg -lwebpdemux -lwebp -lutf8proc -lm $(SYSTEM_LIBS) -pthread
+LIBS = -lcjson -ljpeg -l$(LIB)webpdemux -l$(LIB)webp -lutf8proc -lm $(SYSTEM_LIBS) -pthread
 PROGRAM_LIBS = -lisal $(LIBS)
-SERVER_LIBS = -lmicrohttpd -lcrypto
+SERVER_LIBS = -lmicrohttpd -l$(LIB)crypto
 
 # Only these files may use more than the base instruction set; dispatch.c picks one at run time.
 KERNELS_x86_64 = $(wildcard src/kernels/x86_*.c)

@@ -1,5 +1,6 @@
 /* The one table of options. The command's flags, the server's query parameters, Python's keywords
  * and the settings in a resume journal all come from it. */
+#include "base/strings.h"
 #include "check/tesseract.h"
 #include "generate/talk.h"
 
@@ -119,7 +120,7 @@ static caption_status set_read_languages(caption_options *options, const option_
         (void)OUT_OF_MEMORY(error);
         return CAPTION_NO_MEMORY;
     }
-    char *end = stpcpy(joined, earlier);
+    char *end = put_text(joined, earlier);
     bool starts_name = true;
     for (const char *at = value->text; *at; at++) {
         if (strchr(",+ ", *at)) {

@@ -3,11 +3,13 @@
 #define BASE_H
 
 #include "caption.h"
+#include "platform/system.h"
 
-#include <sys/param.h>
+#include <limits.h>
 
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
-#define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
 
 PRINTF_LIKE(3) void error_set(caption_error *error, caption_status status, const char *format, ...);
 

@@ -4,26 +4,25 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static bool measure(FILE *file, size_t *size, caption_status status, caption_error *error) {
-    struct stat info;
-    if (fstat(fileno(file), &info) != 0)
-        return FAIL(error, status, "%s", strerror(errno));
-    if (S_ISDIR(info.st_mode))
+    file_info info;
+    if (!inspect_stream(file, &info))
+        return FAIL(error, status, "%s", failure_text(errno));
+    if (info.is_folder)
         return FAIL(error, status, "is a folder");
-    if (!S_ISREG(info.st_mode))
+    if (!info.is_regular)
         return FAIL(error, status, "is not a regular file");
-    if (info.st_size == 0)
+    if (info.size == 0)
         return FAIL(error, status, "the file is empty");
-    *size = (size_t)info.st_size;
+    *size = (size_t)info.size;
     return true;
 }
 
 FILE *input_open(const char *path, size_t *size, caption_status status, caption_error *error) {
     FILE *file = open_without_hanging(path, 0);
     if (!file) {
-        error_set(error, status, "%s", strerror(errno));
+        error_set(error, status, "%s", errno == EISDIR ? "is a folder" : failure_text(errno));
         return NULL;
     }
     if (!measure(file, size, status, error)) {
@@ -37,5 +36,5 @@ bool input_read(FILE *file, void *bytes, size_t size, caption_error *error) {
     if (fread(bytes, 1, size, file) == size)
         return true;
     return BAD_INPUT(error, "%s",
-                     ferror(file) ? strerror(errno) : "the file shrank as it was read");
+                     ferror(file) ? failure_text(errno) : "the file shrank as it was read");
 }

@@ -1,18 +1,24 @@
 #include "base/optional.h"
 
+#include "platform/advice.h"
+#include "platform/dynamic.h"
+
 #include <pthread.h>
 #include <string.h>
 
 static bool bind_functions(optional_library *library, caption_error *error) {
-    void *handle = dynamic_open(library->file);
+    const char *name = library->name, *version = library->version;
+    void *handle = dynamic_open(name, version);
     if (!handle)
-        return FAIL(error, CAPTION_MISSING_LIBRARY, "%s needs %s (Debian package %s): %s",
-                    library->purpose, library->file, library->debian_package, dynamic_error());
+        return FAIL(error, CAPTION_MISSING_LIBRARY,
+                    "%s needs " LIBRARY_FILE("%s", "%s") " (%s): %s", library->purpose, name,
+                    version, install_advice(name, version).text, dynamic_error());
     for (size_t i = 0; library->names[i]; i++) {
         void *function = dynamic_symbol(handle, library->names[i]);
         if (!function)
-            return FAIL(error, CAPTION_MISSING_LIBRARY, "%s needs a newer %s, with %s",
-                        library->purpose, library->file, library->names[i]);
+            return FAIL(error, CAPTION_MISSING_LIBRARY,
+                        "%s needs a newer " LIBRARY_FILE("%s", "%s") ", with %s", library->purpose,
+                        name, version, library->names[i]);
         memcpy((char *)library->pointers + i * sizeof function, &function, sizeof function);
     }
     if (library->set_up)

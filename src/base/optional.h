@@ -3,16 +3,14 @@
 #define OPTIONAL_H
 
 #include "base/base.h"
-#include "platform/dynamic.h"
 
 /* A library's functions are listed once, in a macro that is given each of these two in turn. */
 #define OPTIONAL_POINTER(name) __typeof__(name) *(name);
 #define OPTIONAL_NAME(name) #name,
 
 typedef struct {
-    const char *file;
+    const char *name, *version; /* as in libNAME.so.VERSION */
     const char *purpose;
-    const char *debian_package;
     const char *const *names; /* ends with NULL */
     void *pointers;           /* a structure with a function pointer for each name */
     void (*set_up)(void);     /* runs once after loading; may be NULL */

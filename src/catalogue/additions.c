@@ -1,8 +1,9 @@
 #include "catalogue/additions.h"
 
 #include "catalogue/store.h"
+#include "platform/files.h"
 
-bool index_knows(caption_index *index, const char *path, const struct stat *info) {
+bool index_knows(caption_index *index, const char *path, const file_info *info) {
     SCOPED char *key = key_of(path);
     db_begin(index->db, DB_READ);
     int64_t id =
@@ -14,17 +15,17 @@ bool index_knows(caption_index *index, const char *path, const struct stat *info
 }
 
 /* The run writes its sidecars later, so a person's words are left for the next refresh. */
-bool index_add(caption_index *index, const char *path, const struct stat *info, const cJSON *record,
+bool index_add(caption_index *index, const char *path, const file_info *info, const cJSON *record,
                const caption_result *result, const described_video *video, caption_error *error) {
     if (!caption_result_vector(result))
         return FAIL(error, CAPTION_BAD_OPTION, "this model makes no vector at low effort");
     SCOPED char *key = key_of(path);
-    file_state file = {key, stamp_of(info), SIDECARS_UNKNOWN, .modified = info->st_mtime,
+    file_state file = {key, stamp_of(info), SIDECARS_UNKNOWN, .modified = info->modified,
                        .is_video = video != NULL};
     if (!digest_of(path, &file.digest, error))
         return false;
-    struct stat now;
-    if (stat(path, &now) != 0 || stamp_of(&now) != file.stamp)
+    file_info now;
+    if (!inspect_file(path, &now) || stamp_of(&now) != file.stamp)
         return BAD_INPUT(error, "it changed while it was being captioned");
     sighting seen = sighting_new(path, record, result, video, index->width);
     db_begin(index->db, DB_WRITE);

@@ -21,8 +21,7 @@ enum { PATIENCE_MILLISECONDS = 120000, RETRY_MILLISECONDS = 20 };
 
 static struct { SQLITE_FUNCTIONS(OPTIONAL_POINTER) } lib;
 static const char *const NAMES[] = {SQLITE_FUNCTIONS(OPTIONAL_NAME) NULL};
-static optional_library library = {LIBRARY_FILE("sqlite3", "0"), "An index", "libsqlite3-0", NAMES,
-                                   .pointers = &lib};
+static optional_library library = {"sqlite3", "0", "An index", NAMES, .pointers = &lib};
 
 typedef struct compiled {
     const char *sql;

@@ -1,6 +1,7 @@
 #include "catalogue/facts.h"
 
 #include "base/input.h"
+#include "platform/files.h"
 
 #include <string.h>
 #define XXH_INLINE_ALL
@@ -8,8 +9,8 @@
 
 enum { BLOCK_BYTES = 1 << 18 };
 
-int64_t stamp_of(const struct stat *info) {
-    const int64_t parts[] = {info->st_size, info->st_mtim.tv_sec, info->st_mtim.tv_nsec};
+int64_t stamp_of(const file_info *info) {
+    const int64_t parts[] = {info->size, info->modified, info->modified_nanoseconds};
     return (int64_t)XXH3_64bits(parts, sizeof parts);
 }
 

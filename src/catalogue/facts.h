@@ -2,12 +2,11 @@
 #ifndef FACTS_H
 #define FACTS_H
 
+#include "platform/files.h"
 #include "report/photo_words.h"
 
-#include <sys/stat.h>
-
 /* Changes with a file's size or its time of modification. */
-int64_t stamp_of(const struct stat *info);
+int64_t stamp_of(const file_info *info);
 /* Of all its bytes, which is how a moved file is recognised. */
 bool digest_of(const char *path, int64_t *digest, caption_error *error);
 

@@ -176,7 +176,7 @@ static float with_words(const search *self, int64_t id, float log_odds) {
     float any = (float)counts.any / (float)self->term_count;
     float exact = (float)counts.exact / (float)self->term_count;
     if (counts.any == self->term_count && log_odds < 0)
-        log_odds = FOR_ANY_WORDS * expm1f(LOOKS_WHEN_WORDS_MATCH * log_odds);
+        log_odds = FOR_ANY_WORDS * (float)expm1((double)(LOOKS_WHEN_WORDS_MATCH * log_odds));
     return log_odds + any * (FOR_ANY_WORDS * any + FOR_EXACT_WORDS * exact);
 }
 

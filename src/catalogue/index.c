@@ -1,5 +1,6 @@
 #include "catalogue/index.h"
 
+#include "platform/files.h"
 #include "platform/folders.h"
 #include "report/files.h"
 #include "report/paths.h"
@@ -8,7 +9,6 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum { APPLICATION_ID = 1667330153 /* "capi" */, INDEX_VERSION = 1 };
 
@@ -33,14 +33,17 @@ caption_status pass_on(const caption_error *failure, caption_error *error) {
 }
 
 char *key_of(const char *path) {
-    struct stat info;
-    if (stat(path, &info) == 0 && S_ISDIR(info.st_mode)) {
-        char *real = realpath(path, NULL);
+    file_info info;
+    if (inspect_file(path, &info) && info.is_folder) {
+        char *real = real_path(path);
         return real ? real : path_absolute(path);
     }
     SCOPED char *folder = path_folder(path);
-    SCOPED char *real = realpath(folder, NULL);
-    return real ? path_join(real, path_name(path)) : path_absolute(path);
+    SCOPED char *real = real_path(folder);
+    if (!real)
+        return path_absolute(path);
+    SCOPED char *stored = NAMES_IGNORE_CASE ? path_absolute(path) : NULL;
+    return path_join(real, path_name(stored ? stored : path));
 }
 
 /* What follows the root in a key: nothing, or a slash and more. NULL if it lies elsewhere. */
@@ -89,13 +92,15 @@ static bool take_roots(caption_index *index, const caption_index_setup *setup,
     index->roots = must(calloc(MAX(setup->folder_count, 1), sizeof *index->roots));
     for (int i = 0; i < setup->folder_count; i++) {
         const char *folder = setup->folders[i];
-        struct stat info;
-        if (stat(folder, &info) != 0)
-            return BAD_INPUT(error, "%.180s: %s", folder, strerror(errno));
+        file_info info;
+        if (!inspect_file(folder, &info))
+            return BAD_INPUT(error, "%.180s: %s", folder, failure_text(errno));
         char *key = key_of(folder);
-        if (strcmp(key, "/") == 0)
-            *key = '\0';
-        index->roots[index->root_count++] = (index_root){format("%s", folder), key};
+        if (!*path_name(key)) /* "/" or "C:/" */
+            key[strlen(key) - 1] = '\0';
+        char *given = format("%s", folder);
+        use_slashes(given);
+        index->roots[index->root_count++] = (index_root){given, key};
     }
     drop_inner_roots(index);
     return true;
@@ -103,13 +108,13 @@ static bool take_roots(caption_index *index, const caption_index_setup *setup,
 
 /* Each model has a file of its own there, since vectors of two models cannot be compared. */
 static char *file_in_cache(const caption_model *checker, caption_error *error) {
-    char folder[PATH_MAX];
+    char folder[LONGEST_PATH];
     if (!cache_path("caption/index", folder)) {
-        (void)BAD_INPUT(error, "there is no cache for the index: set HOME or XDG_CACHE_HOME");
+        (void)BAD_INPUT(error, "there is no cache for the index: set " CACHE_VARIABLES);
         return NULL;
     }
     if (!create_folders(folder)) {
-        (void)BAD_INPUT(error, "%.180s: %s", folder, strerror(errno));
+        (void)BAD_INPUT(error, "%.180s: %s", folder, failure_text(errno));
         return NULL;
     }
     keep_private(folder);

@@ -1,6 +1,7 @@
 /* Does the chores that a scan finds, a few at a time on each thread. */
 #include "catalogue/scan.h"
 #include "catalogue/video.h"
+#include "platform/files.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -41,7 +42,7 @@ static task task_for(const refresh *self, const chore *chore) {
     task task = {chore, .file = {chore->key, chore->stamp, chore->sidecars,
                                  .modified = chore->modified, .is_video = chore->is_video}};
     if (chore->failure)
-        error_set(&task.failure, CAPTION_BAD_INPUT, "%s", strerror(chore->failure));
+        error_set(&task.failure, CAPTION_BAD_INPUT, "%s", failure_text(chore->failure));
     else if (chore->id || digest_of(chore->key, &task.file.digest, &task.failure))
         own_words_read(&task.file.words, chore->key, self->listings, &task.sidecar_failure);
     return task;

@@ -46,7 +46,7 @@ static void note_file(void *user, const walk_find *find) {
     chores->all = with_room(chores->all, chores->count, &chores->room, sizeof *chores->all);
     chores->all[chores->count++] = (chore){.key = must(strdup(find->path)),
                                            .stamp = stamp,
-                                           .modified = find->info ? find->info->st_mtime : 0,
+                                           .modified = find->info ? find->info->modified : 0,
                                            .failure = find->failure,
                                            .is_video = find->kind == FOUND_VIDEO};
 }
@@ -87,7 +87,8 @@ static void walk_root(caption_index *index, const index_root *root, survey *self
                  .excluded_count = 1,
                  .found = note_file,
                  .user = self};
-    walk_folder(&walk, *root->key ? root->key : "/");
+    SCOPED char *inside = format("%s/", root->key);
+    walk_folder(&walk, root_length(inside) == strlen(inside) ? inside : root->key);
 }
 
 static void compare_rows(caption_index *index, const index_root *root, survey *self) {

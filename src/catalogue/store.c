@@ -3,11 +3,11 @@
 #include "catalogue/terms.h"
 #include "catalogue/vectors.h"
 #include "image/taken.h"
+#include "platform/files.h"
 #include "report/paths.h"
 
 #include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { DAYS_KEPT = 30, SECONDS_A_DAY = 24 * 60 * 60 };
 
@@ -157,7 +157,7 @@ static int64_t find_twin(caption_index *index, const file_state *file, bool *is_
                  WITH(db_integer(file->digest), db_path(file->key), db_text(index->languages)));
     if (!db_next(index->db, row))
         return 0;
-    bool is_missing = access(row_text(row, 1), F_OK) != 0 && errno == ENOENT;
+    bool is_missing = !file_exists(row_text(row, 1)) && errno == ENOENT;
     *is_free = row_integer(row, 2) || is_missing;
     return row_integer(row, 0);
 }

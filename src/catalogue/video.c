@@ -3,6 +3,7 @@
 #include "base/input.h"
 #include "image/image.h"
 #include "image/taken.h"
+#include "platform/advice.h"
 #include "platform/child.h"
 #include "platform/process.h"
 #include "report/paths.h"
@@ -35,7 +36,8 @@ static bool start(child *ffmpeg, const char *const *arguments, child_stream stre
     if (child_run(ffmpeg, arguments, stream))
         return true;
     return FAIL(error, CAPTION_MISSING_LIBRARY,
-                "videos need the ffmpeg program (Debian package ffmpeg), which is not on the PATH");
+                "videos need the ffmpeg program (%s), which is not on the PATH",
+                install_advice("ffmpeg", "").text);
 }
 
 static void stop(const child *ffmpeg) {

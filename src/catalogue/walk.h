@@ -2,9 +2,8 @@
 #ifndef WALK_H
 #define WALK_H
 
+#include "platform/files.h"
 #include "report/paths.h"
-
-#include <sys/stat.h>
 
 /* Optional pictures, such as raw files and drawings, lie among photos without being what the run is
  * about. One that cannot be read is named, but fails nothing. */
@@ -13,8 +12,8 @@ typedef enum { FOUND_NOTHING, FOUND_PHOTO, FOUND_OPTIONAL, FOUND_VIDEO, FOUND_SI
 typedef struct {
     const char *path;
     find_kind kind;
-    int failure;             /* an errno for a folder that cannot be listed, and otherwise 0 */
-    const struct stat *info; /* NULL after a failure */
+    int failure;           /* an errno for a folder that cannot be listed, and otherwise 0 */
+    const file_info *info; /* NULL after a failure */
 } walk_find;
 
 typedef struct {

@@ -1,5 +1,6 @@
 #include "check/claims.h"
 
+#include "base/strings.h"
 #include "text/words.h"
 
 #include <ctype.h>
@@ -22,7 +23,7 @@ static const char *const CLOSING_MARKS[] = {"\"", "”", "'", "’", "»"};
 
 static bool holds_mark(const char *start, const char *end, const char *const *marks) {
     for (int i = 0; i < COUNT_OF(OPENING_MARKS); i++)
-        if (memmem(start, end - start, marks[i], strlen(marks[i])))
+        if (holds_text(start, end - start, marks[i]))
             return true;
     return false;
 }

@@ -1,5 +1,6 @@
 #include "check/excerpt.h"
 
+#include "base/strings.h"
 #include "text/words.h"
 
 #include <stdlib.h>
@@ -17,9 +18,9 @@ typedef struct {
 static void weigh_lines(line *lines, int count, const char *word) {
     int uses = 0;
     for (int i = 0; i < count; i++)
-        uses += strcasestr(lines[i].text, word) != NULL;
+        uses += holds_in_any_case(lines[i].text, word);
     for (int i = 0; i < count; i++) {
-        if (!strcasestr(lines[i].text, word))
+        if (!holds_in_any_case(lines[i].text, word))
             continue;
         for (int near = MAX(0, i - NEIGHBOURS); near < MIN(count, i + NEIGHBOURS + 1); near++)
             lines[near].relevance += 1.0 / uses / (1 + abs(near - i));
@@ -45,8 +46,12 @@ const char *excerpt_of(const reading *print, const char *request, arena *arena) 
         return NULL;
     memcpy(rest, print->public.text, size);
     int count = 0, clues = 0, kept = 0;
-    for (; rest; count++)
-        lines[count] = (line){strsep(&rest, "\n"), count, 0};
+    for (; rest; count++) {
+        lines[count] = (line){rest, count, 0};
+        rest = strchr(rest, '\n');
+        if (rest)
+            *rest++ = '\0';
+    }
     for (text_span word = find_word(request); word.start; word = find_word(word.end)) {
         char clue[LONGEST_CLUE + 1] = "";
         memcpy(clue, word.start, MIN(word.end - word.start, LONGEST_CLUE));
@@ -62,6 +67,6 @@ const char *excerpt_of(const reading *print, const char *request, arena *arena) 
     qsort(lines, kept, sizeof *lines, by_place);
     char *end = excerpt;
     for (int i = 0; i < kept; i++)
-        end = stpcpy(stpcpy(end, i > 0 ? "\n" : ""), lines[i].text);
+        end = put_text(put_text(end, i > 0 ? "\n" : ""), lines[i].text);
     return excerpt;
 }

@@ -1,5 +1,7 @@
 #include "check/kept_reading.h"
 
+#include "base/strings.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -24,7 +26,7 @@ void keep_reading(caption_cache *cache, cache_key key, const reading *found) {
     char *text = (char *)(words + count);
     for (int i = 0; i < count; i++) {
         words[i] = found->words[i];
-        text = stpcpy(text, words[i].text) + 1;
+        text = put_text(text, words[i].text) + 1;
     }
     cache_put(cache, key, &head, sizeof head);
     cache_put(cache, body_key(key), words, head.body_bytes);

@@ -1,5 +1,6 @@
 #include "check/quotes.h"
 
+#include "base/strings.h"
 #include "check/claims.h"
 #include "check/likeness.h"
 #include "check/print_maps.h"
@@ -112,7 +113,7 @@ static void copy_confirmed(rewriting *self, claim claim, const reading *print, l
 
 static bool was_told(const evidence *evidence, span words) {
     for (int at = words.first; at < words.end; at++)
-        if (!evidence->told || !strcasestr(evidence->told, word_at(words, at)->text))
+        if (!evidence->told || !holds_in_any_case(evidence->told, word_at(words, at)->text))
             return false;
     return true;
 }

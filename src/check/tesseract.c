@@ -1,6 +1,10 @@
 #include "check/tesseract.h"
 
 #include "base/optional.h"
+#include "platform/advice.h"
+#include "platform/files.h"
+#include "platform/folders.h"
+#include "platform/process.h"
 #include "text/words.h"
 
 #include <string.h>
@@ -62,11 +66,11 @@ static void ignore_message(const char *message) {
 static void silence(void) {
     tess.leptSetStderrHandler(ignore_message);
     tesseract *engine = tess.TessBaseAPICreate();
-    tess.TessBaseAPISetVariable(engine, "debug_file", "/dev/null");
+    tess.TessBaseAPISetVariable(engine, "debug_file", NULL_DEVICE);
     tess.TessBaseAPIDelete(engine);
 }
 
-#define LIBRARY "libtesseract.so.5", "reading print", "tesseract-ocr"
+#define LIBRARY "tesseract", "5", "reading print"
 static const char *const NAMES[] = {FUNCTIONS(OPTIONAL_NAME) NULL};
 static const char *const OPENMP_NAMES[] = {OPENMP_FUNCTIONS(OPTIONAL_NAME) NULL};
 static optional_library library = {LIBRARY, NAMES, &tess, .set_up = silence};
@@ -80,18 +84,28 @@ static bool is_among(char *const *names, const char *name, size_t length) {
 }
 
 static bool report_missing(const char *language, size_t length, caption_error *error) {
-    char package[32] = "";
-    for (size_t i = 0; i < MIN(length, sizeof package - 1); i++)
-        package[i] = (char)(language[i] == '_' ? '-' : language[i]);
+    char name[32];
+    snprintf(name, sizeof name, "%.*s", (int)length, language);
     return FAIL(error, CAPTION_MISSING_LIBRARY,
-                "Tesseract lacks the language \"%.*s\" (Debian package tesseract-ocr-%s); its "
-                "names are like eng, deu and chi_sim",
-                (int)MIN(length, sizeof package), language, package);
+                "Tesseract lacks the language \"%s\" (%s); its names are like eng, deu and chi_sim",
+                name, install_advice("tessdata", name).text);
+}
+
+/* The languages beside its library, or NULL to leave it to Tesseract. On Windows that would look
+ * only beside our program. */
+static const char *bundled_languages(char *path) {
+    char buffer[LONGEST_PATH];
+    const char *folder = folder_of_code((const void *)tess.TessBaseAPICreate, buffer);
+    if (!folder || environment("TESSDATA_PREFIX"))
+        return NULL;
+    bool fits = snprintf(path, LONGEST_PATH, "%s/tessdata", folder) < LONGEST_PATH;
+    return fits && file_exists(path) ? path : NULL;
 }
 
 /* Tesseract itself is content if any one of them loads. */
 static bool load_languages(tesseract *engine, const char *languages, caption_error *error) {
-    if (tess.TessBaseAPIInit2(engine, NULL, languages, LSTM_ONLY) != 0)
+    char folder[LONGEST_PATH];
+    if (tess.TessBaseAPIInit2(engine, bundled_languages(folder), languages, LSTM_ONLY) != 0)
         return report_missing(languages, strcspn(languages, "+"), error);
     char **loaded = tess.TessBaseAPIGetLoadedLanguagesAsVector(engine);
     bool has_all = true;

@@ -1,5 +1,7 @@
 #include "generate/member_question.h"
 
+#include "base/strings.h"
+
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -69,19 +71,19 @@ static const char *write_request(const shape *value, const char *name, const cha
         return NULL;
     char *end = request;
     if (meaning && *meaning && strlen(meaning) <= LONGEST_SUBJECT)
-        end = stpcpy(end, meaning);
+        end = put_text(end, meaning);
     else if (name && strlen(name) <= LONGEST_SUBJECT)
         end = write_name(end, name);
     if (end > request)
-        end = stpcpy(end, strchr(".?", end[-1]) ? " " : "? ");
+        end = put_text(end, strchr(".?", end[-1]) ? " " : "? ");
     if (value->kind == SHAPE_NUMBER || is_boolean(value)) {
-        stpcpy(end, is_boolean(value) ? "Answer yes or no." : "Answer with a number.");
+        put_text(end, is_boolean(value) ? "Answer yes or no." : "Answer with a number.");
         return request;
     }
-    end = stpcpy(end, "Choose from: ");
+    end = put_text(end, "Choose from: ");
     for (int i = 0; i < value->count; i++) {
-        end = stpcpy(end, value->texts[i] + 1) - 1;
-        end = stpcpy(end, i + 1 < value->count ? ", " : ".");
+        end = put_text(end, value->texts[i] + 1) - 1;
+        end = put_text(end, i + 1 < value->count ? ", " : ".");
     }
     return request;
 }

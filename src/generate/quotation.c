@@ -49,7 +49,7 @@ bool quotation_is_over(const quotation *self, const draft *draft) {
     int last = draft->token_count - 1;
     if (last <= self->start) /* the lead's first token has no probability of its own */
         return false;
-    float probability = expf(draft->tokens[last].log_probability);
+    float probability = (float)exp((double)draft->tokens[last].log_probability);
     if (last < first_quoted_token(self, draft))
         return probability < spec->least_in_lead;
     return is_closed(self, draft) || probability < spec->least_quoted ||

@@ -1,5 +1,6 @@
 #include "generate/schema_request.h"
 
+#include "base/strings.h"
 #include "model/reader.h"
 
 #include <stdio.h>
@@ -21,15 +22,15 @@ const char *schema_request(const cJSON *schema, arena *arena) {
     if (!request)
         return NULL;
     if (purpose)
-        end = stpcpy(stpcpy(end, purpose), "\n");
+        end = put_text(put_text(end, purpose), "\n");
     cJSON_ArrayForEach(own, properties) {
         const char *meaning = cJSON_GetStringValue(member(own, "description"));
         if (meaning)
             end += snprintf(end, request + size - end, "%s: %s\n", own->string, meaning);
     }
-    end = stpcpy(end, START);
+    end = put_text(end, START);
     cJSON_ArrayForEach(own, properties) {
-        end = stpcpy(stpcpy(end, own == properties->child ? KEYS : ", "), own->string);
+        end = put_text(put_text(end, own == properties->child ? KEYS : ", "), own->string);
     }
     *end = '.';
     return request;

@@ -1,5 +1,6 @@
 #include "generate/token_rules.h"
 
+#include "base/strings.h"
 #include "text/words.h"
 
 #include <ctype.h>
@@ -157,7 +158,7 @@ static bool is_at_limit(const draft *self) {
 static verdict judge_prose(const draft *self, token_text text) {
     if (holds(text, "\n") && !(self->style == STYLE_LONG && is_at_sentence_end(self)))
         return text.bytes[0] == '\n' ? judge_end(self) : TOKEN_FORBIDDEN;
-    if (holds(text, "*#") || memmem(text.bytes, text.length, ".\".", 3))
+    if (holds(text, "*#") || holds_text(text.bytes, text.length, ".\"."))
         return TOKEN_FORBIDDEN;
     if (text.bytes[0] == '.' && is_at_sentence_end(self)) /* as after a quotation's own stop */
         return self->style == STYLE_SHORT ? judge_end(self) : TOKEN_FORBIDDEN;

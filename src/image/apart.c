@@ -29,7 +29,7 @@ static bool is_still_wanted(void) {
 }
 
 static double limit_from(const char *variable, double usual) {
-    const char *text = getenv(variable);
+    const char *text = environment(variable);
     if (!text)
         return usual;
     char *end;
@@ -39,12 +39,12 @@ static double limit_from(const char *variable, double usual) {
 
 /* As models are, it is found beside this code: in a build, a wheel or an install that has moved. */
 static bool start_decoder(child *decoder) {
-    static const char *const PLACES[] = {"", "/bin", "/../libexec/caption"};
-    char buffer[PATH_MAX], path[PATH_MAX];
+    static const char *const PLACES[] = {"", "/bin", "/../bin", "/../libexec/caption"};
+    char buffer[LONGEST_PATH], path[LONGEST_PATH];
     const char *own = own_folder(buffer);
     for (int i = 0; own && i < COUNT_OF(PLACES); i++) {
         int length = snprintf(path, sizeof path, "%s%s/" DECODER, own, PLACES[i]);
-        if (length < PATH_MAX && child_start(decoder, path))
+        if (length < LONGEST_PATH && child_start(decoder, path))
             return true;
     }
     return child_start(decoder, INSTALLED_HELPERS "/" DECODER);

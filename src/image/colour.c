@@ -169,8 +169,7 @@ bool colour_is_stated(const colour_space *space) {
 
 static colour_transform make_transform(decoding *job, int colours, bool has_16_bits) {
     static const char *const names[] = {FUNCTIONS(OPTIONAL_NAME) NULL};
-    static optional_library library = {
-        LIBRARY_FILE("lcms2", "2"), "colour", "liblcms2-2", names, &lcms, NULL, false};
+    static optional_library library = {"lcms2", "2", "colour", names, &lcms, NULL, false};
     colour_transform transform = {0};
     if (!colour_is_stated(&job->colour) || (colours == CMYK && !job->colour.icc.size))
         return transform;

@@ -1,5 +1,6 @@
 /* From a file's bytes to an upright image, whatever its name says. */
 #include "base/input.h"
+#include "base/strings.h"
 #include "image/apart.h"
 #include "image/budget.h"
 #include "image/exif.h"
@@ -77,7 +78,7 @@ bool decoding_fails(const decoding *job, const char *reason) {
 
 static int xmp_orientation(decoding *job) {
     const char *name = XMP_ORIENTATION.name;
-    if (!job->xmp.bytes || !memmem(job->xmp.bytes, job->xmp.size, name, strlen(name)))
+    if (!job->xmp.bytes || !holds_text(job->xmp.bytes, job->xmp.size, name))
         return 0; /* which spares most photos the loading of a parser */
     caption_error error = {0};
     xmp *packet = xmp_open(job->xmp.bytes, job->xmp.size, &error);

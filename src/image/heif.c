@@ -1,6 +1,7 @@
 /* HEIC and AVIF through libheif, which turns the image upright itself. */
 #include "base/optional.h"
 #include "image/raster.h"
+#include "platform/advice.h"
 
 #if __has_include(<libheif/heif.h>)
 #include <libheif/heif.h>
@@ -51,10 +52,11 @@ static bool succeeded(const decoding *job, struct heif_error outcome) {
     if (outcome.subcode == heif_suberror_End_of_data)
         return decoding_ends_early(job);
     if (outcome.subcode == heif_suberror_Unsupported_codec || (int)outcome.subcode == NO_PLUGIN)
-        return FAIL(job->error, CAPTION_MISSING_LIBRARY,
-                    "libheif has no decoder for this %s file: install its plugin (Debian package "
-                    "libheif-plugin-%s)",
-                    job->format, strcmp(job->format, "HEIC") == 0 ? "libde265" : "dav1d");
+        return FAIL(
+            job->error, CAPTION_MISSING_LIBRARY,
+            "libheif has no decoder for this %s file: install its plugin (%s)", job->format,
+            install_advice("heif-plugin", strcmp(job->format, "HEIC") == 0 ? "libde265" : "dav1d")
+                .text);
     if (strcmp(job->format, "HEIC") == 0 && heif.heif_get_version_number() < READS_IOS_18)
         return BAD_INPUT(job->error,
                          "libheif %s cannot read it: %.*s (some iOS 18 photos need libheif 1.18)",
@@ -206,8 +208,8 @@ static bool read_container(decoding *job, struct heif_context *context) {
 
 bool read_heif(decoding *job) {
     static const char *const names[] = {FUNCTIONS(OPTIONAL_NAME) NULL};
-    static optional_library library = {
-        LIBRARY_FILE("heif", "1"), "reading HEIC or AVIF", "libheif1", names, &heif, set_up, false};
+    static optional_library library = {"heif", "1",  "reading HEIC or AVIF", names, &heif,
+                                       set_up, false};
     if (!optional_load(&library, job->error))
         return false;
     if (!boxes_are_whole(job))

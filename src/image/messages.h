@@ -20,7 +20,7 @@ enum { LONGEST_NOTE = 160, METADATA_BLOCKS = 4 };
 
 typedef struct {
     char protocol[32];
-    char scratch_folder[PATH_MAX]; /* which the library removes if the program could not */
+    char scratch_folder[LONGEST_PATH]; /* which the library removes if the program could not */
 } decoder_greeting;
 
 typedef struct {

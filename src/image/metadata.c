@@ -1,10 +1,11 @@
 #include "image/metadata.h"
 
+#include "base/strings.h"
 #include "image/exif.h"
 
-#include <iconv.h>
 #include <stdio.h>
 #include <string.h>
+#include <utf8proc.h>
 
 #define IPTC_CORE "http://iptc.org/std/Iptc4xmpCore/1.0/xmlns/", "Iptc4xmpCore"
 
@@ -87,21 +88,34 @@ static void add_iptc(photo_metadata *photo, byte_span iptc) {
     }
 }
 
+/* As far as the first fault. */
+static byte_span from_utf16(byte_span text, bool is_big_endian, uint8_t *converted, size_t room) {
+    enum { HIGH_HALF = 0xd800, LOW_HALF = 0xdc00, HALF_MASK = 0xfc00, LONGEST_CHARACTER = 4 };
+    size_t size = 0;
+    for (size_t at = 0; at + 2 <= text.size && size + LONGEST_CHARACTER <= room; at += 2) {
+        uint32_t character = read_number(text.bytes + at, 2, is_big_endian);
+        uint32_t next =
+            at + 4 <= text.size ? read_number(text.bytes + at + 2, 2, is_big_endian) : 0;
+        if ((character & HALF_MASK) == HIGH_HALF && (next & HALF_MASK) == LOW_HALF) {
+            character = 0x10000 + ((character - HIGH_HALF) << 10) + (next - LOW_HALF);
+            at += 2;
+        }
+        if (!utf8proc_codepoint_valid((int32_t)character))
+            break;
+        size += utf8proc_encode_char((int32_t)character, converted + size);
+    }
+    return (byte_span){converted, size};
+}
+
 /* Its first eight bytes name its encoding. */
 static void add_comment(xmp *packet, byte_span exif) {
     byte_span comment = exif_camera_block(exif, EXIF_USER_COMMENT);
     if (comment.size <= 8)
         return;
     byte_span text = {comment.bytes + 8, comment.size - 8};
-    char converted[LONGEST_TEXT], *end = converted;
-    if (memcmp(comment.bytes, "UNICODE", 7) == 0) {
-        iconv_t converter = iconv_open("UTF-8", exif_is_big_endian(exif) ? "UTF-16BE" : "UTF-16LE");
-        if ((intptr_t)converter == -1)
-            return;
-        iconv(converter, (char **)&text.bytes, &text.size, &end, &(size_t){sizeof converted});
-        iconv_close(converter);
-        text = (byte_span){(const uint8_t *)converted, end - converted};
-    }
+    uint8_t converted[LONGEST_TEXT];
+    if (memcmp(comment.bytes, "UNICODE", 7) == 0)
+        text = from_utf16(text, exif_is_big_endian(exif), converted, sizeof converted);
     add_field(packet, XMP_COMMENT, text);
 }
 
@@ -150,7 +164,7 @@ static void gather(decoding *job, void *data) {
     if (own)
         xmp_copy_missing(photo->packet, own);
     else /* Some cameras leave a packet with nothing in it. */
-        photo->has_broken_xmp = job->xmp.bytes && memmem(job->xmp.bytes, job->xmp.size, "rdf:", 4);
+        photo->has_broken_xmp = job->xmp.bytes && holds_text(job->xmp.bytes, job->xmp.size, "rdf:");
     xmp_close(own);
     add_iptc(photo, job->iptc);
     add_field(photo->packet, XMP_DESCRIPTION, job->description);

@@ -16,8 +16,7 @@
 
 /* Its structures change with each soname, so only the headers' own will do. */
 #define QUOTED(number) #number
-#define SONAME(number) LIBRARY_FILE("raw_r", QUOTED(number))
-#define PACKAGE(number) "libraw" QUOTED(number)
+#define SONAME_NUMBER(number) QUOTED(number)
 
 static struct { FUNCTIONS(OPTIONAL_POINTER) } libraw;
 
@@ -113,9 +112,9 @@ static bool read_opened(decoding *job, libraw_data_t *raw, bool *is_damaged) {
 
 bool read_raw(decoding *job) {
     static const char *const names[] = {FUNCTIONS(OPTIONAL_NAME) NULL};
-    static optional_library library = {SONAME(LIBRAW_SHLIB_CURRENT),
+    static optional_library library = {"raw_r",
+                                       SONAME_NUMBER(LIBRAW_SHLIB_CURRENT),
                                        "reading camera raw files",
-                                       PACKAGE(LIBRAW_SHLIB_CURRENT),
                                        names,
                                        &libraw,
                                        NULL,

@@ -75,13 +75,8 @@ static TIFF *open_quietly(tiff_file *file) {
 
 bool tiff_open(tiff_file *file, decoding *job) {
     static const char *const names[] = {TIFF_FUNCTIONS(OPTIONAL_NAME) NULL};
-    static optional_library library = {LIBRARY_FILE("tiff", SONAME_NUMBER),
-                                       "reading TIFF",
-                                       "libtiff" SONAME_NUMBER,
-                                       names,
-                                       &libtiff,
-                                       NULL,
-                                       false};
+    static optional_library library = {"tiff",   SONAME_NUMBER, "reading TIFF", names,
+                                       &libtiff, NULL,          false};
     if (!optional_load(&library, job->error))
         return false;
     *file = (tiff_file){.job = job, .reason = "it is malformed"};

@@ -167,13 +167,9 @@ static bool read_with_loader(decoding *job, const char *loader) {
  * memory may be claimed before it. */
 static bool read_with_vips(decoding *job, const char *loader) {
     static const char *const names[] = {FUNCTIONS(OPTIONAL_NAME) NULL};
-    static optional_library library = {LIBRARY_FILE("vips", "42"),
-                                       "reading JPEG XL, JPEG 2000, SVG, PSD or RLE BMP",
-                                       "libvips42",
-                                       names,
-                                       &vips,
-                                       set_up,
-                                       false};
+    static optional_library library = {
+        "vips", "42", "reading JPEG XL, JPEG 2000, SVG, PSD or RLE BMP", names, &vips,
+        set_up, false};
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     if (!optional_load(&library, job->error))
         return false;

@@ -1,3 +1,4 @@
+#include "base/strings.h"
 #include "image/xmp_tree.h"
 
 #include <limits.h>
@@ -8,9 +9,9 @@
 #include <xxhash.h>
 
 #if LIBXML_VERSION >= 21400
-#define SONAME LIBRARY_FILE("xml2", "16")
+#define SONAME_NUMBER "16"
 #else
-#define SONAME LIBRARY_FILE("xml2", "2")
+#define SONAME_NUMBER "2"
 #endif
 
 static const char XML_URI[] = "http://www.w3.org/XML/1998/namespace";
@@ -61,7 +62,7 @@ const char *node_text(xmp *packet, const xmlNode *node) {
         return "";
     for (const xmlNode *part = node->children; part; part = part->next)
         if (part->type == XML_TEXT_NODE && part->content)
-            end = stpcpy(end, (const char *)part->content);
+            end = put_text(end, (const char *)part->content);
     return text;
 }
 
@@ -177,7 +178,7 @@ static xmlNode *find_rdf(xmlDoc *document) {
 
 xmp *xmp_open(const void *bytes, size_t size, caption_error *error) {
     static const char *const names[] = {XML_FUNCTIONS(OPTIONAL_NAME) NULL};
-    static optional_library library = {SONAME, "XMP", "libxml2", names, &libxml, set_up, false};
+    static optional_library library = {"xml2", SONAME_NUMBER, "XMP", names, &libxml, set_up, false};
     if (!optional_load(&library, error))
         return NULL;
     xmp *packet = calloc(1, sizeof *packet);

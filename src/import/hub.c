@@ -2,6 +2,8 @@
 
 #include "base/optional.h"
 #include "import/hub_settings.h"
+#include "platform/files.h"
+#include "platform/folders.h"
 #include "platform/process.h"
 
 #define CURL_DISABLE_TYPECHECK
@@ -33,9 +35,9 @@ static void set_up_curl(void) {
     curl.curl_global_init(CURL_GLOBAL_DEFAULT);
 }
 
-static optional_library library = {.file = LIBRARY_FILE("curl", "4"),
+static optional_library library = {.name = "curl",
+                                   .version = "4",
                                    .purpose = "downloading",
-                                   .debian_package = "libcurl4",
                                    .names = (const char *[]){CURL_FUNCTIONS(OPTIONAL_NAME) NULL},
                                    .pointers = &curl,
                                    .set_up = set_up_curl};
@@ -75,15 +77,26 @@ static void set_token(CURL *request) {
     curl.curl_easy_setopt(request, CURLOPT_XOAUTH2_BEARER, token);
 }
 
-/* libcurl reads the other proxy variables itself, but none of these three. */
+/* libcurl reads the other proxy variables itself. */
 static void set_route(CURL *request, const char *url) {
     const char *proxy = hub_setting("http_proxy", hub_setting("HTTP_PROXY", NULL));
     if (proxy && strncasecmp(url, "http:", 5) == 0)
         curl.curl_easy_setopt(request, CURLOPT_PROXY, proxy);
-    if (hub_setting("SSL_CERT_FILE", NULL))
-        curl.curl_easy_setopt(request, CURLOPT_CAINFO, getenv("SSL_CERT_FILE"));
-    else if (hub_setting("SSL_CERT_DIR", NULL))
-        curl.curl_easy_setopt(request, CURLOPT_CAPATH, getenv("SSL_CERT_DIR"));
+}
+
+/* A bundled libcurl's own idea of where the certificates are is that of the machine that built it.
+ */
+static void set_certificates(CURL *request) {
+    enum { NATIVE_STORE = 1 << 4 }; /* CURLSSLOPT_NATIVE_CA, which older headers lack */
+    char usual[LONGEST_PATH];
+    const char *file = hub_setting("SSL_CERT_FILE", NULL);
+    const char *folder = hub_setting("SSL_CERT_DIR", NULL);
+    if (folder && !file)
+        curl.curl_easy_setopt(request, CURLOPT_CAPATH, folder);
+    if (file || find_certificates(usual))
+        curl.curl_easy_setopt(request, CURLOPT_CAINFO, file ? file : usual);
+    else
+        curl.curl_easy_setopt(request, CURLOPT_SSL_OPTIONS, (long)NATIVE_STORE);
 }
 
 /* It is a number of seconds, or a date. */
@@ -159,7 +172,7 @@ static size_t store_bytes(char *bytes, size_t size, size_t count, void *argument
         return 0;
     size_t known = MIN(count, self->have - self->answer.at), fresh = count - known;
     if (fwrite(bytes + known, 1, fresh, self->partial) != fresh || fflush(self->partial) != 0) {
-        (void)PULL_FAILED(&self->fault, "the download cannot be stored: %s", strerror(errno));
+        (void)PULL_FAILED(&self->fault, "the download cannot be stored: %s", failure_text(errno));
         return 0;
     }
     self->answer.at += count;
@@ -199,6 +212,7 @@ static void prepare(CURL *request, const char *url, transfer *self) {
     curl.curl_easy_setopt(request, CURLOPT_NOPROGRESS, 0L);
     set_token(request);
     set_route(request, url);
+    set_certificates(request);
 }
 
 static CURLcode ask_for_the_rest(CURL *request, transfer *self) {
@@ -283,7 +297,7 @@ bool hub_download(const hub_file *file, FILE *partial, pull_observer observer,
     int length = (int)strlen(endpoint);
     while (length > 0 && endpoint[length - 1] == '/')
         length--;
-    char url[PATH_MAX];
+    char url[LONGEST_PATH];
     snprintf(url, sizeof url, "%.*s/%s/resolve/%s/%s", length, endpoint, file->repository,
              file->revision, file->name);
     CURL *request = curl.curl_easy_init();

@@ -1,7 +1,9 @@
 #include "import/hub_settings.h"
 
 #include "base/input.h"
+#include "platform/files.h"
 #include "platform/folders.h"
+#include "platform/process.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -9,7 +11,7 @@
 #include <strings.h>
 
 const char *hub_setting(const char *name, const char *otherwise) {
-    const char *value = getenv(name);
+    const char *value = environment(name);
     return value && *value ? value : otherwise;
 }
 
@@ -22,16 +24,17 @@ bool hub_is_switched_on(const char *name) {
 }
 
 static bool home_path(const char *below, char *path) {
-    char home[PATH_MAX] = "";
-    cache_path("huggingface", home);
-    return snprintf(path, PATH_MAX, "%s/%s", hub_setting("HF_HOME", home), below) < PATH_MAX;
+    char home[LONGEST_PATH] = "";
+    dot_cache_path("huggingface", home);
+    return snprintf(path, LONGEST_PATH, "%s/%s", hub_setting("HF_HOME", home), below) <
+           LONGEST_PATH;
 }
 
 /* The token that `hf auth login` stored. */
 static void read_stored_token(char *token) {
-    char path[PATH_MAX];
+    char path[LONGEST_PATH];
     home_path("token", path);
-    FILE *stream = fopen(hub_setting("HF_TOKEN_PATH", path), "re");
+    FILE *stream = open_file(hub_setting("HF_TOKEN_PATH", path), TO_READ);
     if (!stream)
         return;
     token[fread(token, 1, LONGEST_SECRET - 1, stream)] = '\0';
@@ -49,14 +52,14 @@ const char *hub_token(char text[LONGEST_SECRET]) {
 }
 
 static FILE *open_in_cache(const hub_file *file, const char *below) {
-    char usual[PATH_MAX], path[PATH_MAX];
+    char usual[LONGEST_PATH], path[LONGEST_PATH];
     const char *slash = strchr(file->repository, '/');
     if (!slash || !home_path("hub", usual))
         return NULL;
     const char *cache = hub_setting("HF_HUB_CACHE", hub_setting("HUGGINGFACE_HUB_CACHE", usual));
     int length = snprintf(path, sizeof path, "%s/models--%.*s--%s/%s", cache,
                           (int)(slash - file->repository), file->repository, slash + 1, below);
-    if (length >= PATH_MAX)
+    if (length >= LONGEST_PATH)
         return NULL;
     size_t size;
     FILE *stream = input_open(path, &size, CAPTION_BAD_INPUT, NULL);
@@ -69,7 +72,7 @@ static FILE *open_in_cache(const hub_file *file, const char *below) {
 
 /* A large file is also stored by its checksum, which finds it whatever revision brought it. */
 FILE *hub_open_cached(const hub_file *file) {
-    char below[PATH_MAX];
+    char below[LONGEST_PATH];
     snprintf(below, sizeof below, "snapshots/%s/%s", file->revision, file->name);
     FILE *stream = open_in_cache(file, below);
     if (stream)

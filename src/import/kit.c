@@ -80,7 +80,7 @@ static void try_kit(const char *name, const char *path, void *argument) {
 }
 
 bool kit_open_for(kit *kit, const char *folder, caption_error *error) {
-    char path[PATH_MAX];
+    char path[LONGEST_PATH];
     snprintf(path, sizeof path, "%s/config.json", folder);
     size_t size;
     FILE *stream = input_open(path, &size, CAPTION_BAD_MODEL, NULL);

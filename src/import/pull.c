@@ -1,5 +1,6 @@
 /* Puts a pulled model into the user's cache. Unfinished work waits in caption/pulling, where no
  * model is looked for, and a model takes its name only when it is whole and on the disk. */
+#include "base/folder.h"
 #include "base/input.h"
 #include "import/hub_settings.h"
 #include "import/kit.h"
@@ -10,11 +11,8 @@
 #include "platform/process.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum { LONGEST_NAME = 100, WAIT_MILLISECONDS = 100 };
 
@@ -24,11 +22,12 @@ typedef struct {
     kit_inputs inputs;
     pull_observer observer;
     caption_error *error;
-    char model[PATH_MAX], aside[PATH_MAX], lock[PATH_MAX], downloads[MOST_KIT_FILES][PATH_MAX];
+    char model[LONGEST_PATH], aside[LONGEST_PATH], lock[LONGEST_PATH],
+        downloads[MOST_KIT_FILES][LONGEST_PATH];
 } pull;
 
 static bool cannot_write(const pull *self, const char *path) {
-    return PULL_FAILED(self->error, "%.160s cannot be written: %s", path, strerror(errno));
+    return PULL_FAILED(self->error, "%.160s cannot be written: %s", path, failure_text(errno));
 }
 
 static bool announce(const pull *self, caption_pull_stage stage) {
@@ -40,16 +39,13 @@ static bool place(const pull *self, char *path, const char *pattern, const char 
     char below[LONGEST_NAME + 64];
     snprintf(below, sizeof below, pattern, name);
     if (!cache_path(below, path))
-        return PULL_FAILED(self->error, "there is no cache: set HOME or XDG_CACHE_HOME");
-    for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
-        *slash = '\0';
-        if (access(path, F_OK) != 0 && mkdir(path, 0777) != 0 && errno != EEXIST)
-            return cannot_write(self, path);
-    }
-    return true;
+        return PULL_FAILED(self->error, "there is no cache: set " CACHE_VARIABLES);
+    char folder[LONGEST_PATH];
+    snprintf(folder, sizeof folder, "%.*s", (int)(path_name(path) - path - 1), path);
+    return create_folders(folder) || cannot_write(self, folder);
 }
 
-static bool wait_for_turn(const pull *self, int lock) {
+static bool wait_for_turn(const pull *self, FILE *lock) {
     for (lock_outcome outcome; (outcome = try_lock(lock)) != LOCK_TAKEN;) {
         if (outcome == LOCK_UNAVAILABLE)
             return cannot_write(self, self->lock);
@@ -72,16 +68,16 @@ static bool check(const pull *self, int index, bool *is_pinned) {
 }
 
 static bool store(const pull *self, const model_writer *writer) {
-    FILE *stream = fopen(self->aside, "we");
+    FILE *stream = open_file(self->aside, TO_WRITE);
     if (!stream)
         return cannot_write(self, self->model);
-    bool stored = writer_save(writer, stream) && fsync(fileno(stream)) == 0;
+    bool stored = writer_save(writer, stream) && sync_stream(stream);
     if (stored)
-        stored = rename(self->aside, self->model) == 0;
+        stored = move_file(self->aside, self->model);
     if (!stored)
         cannot_write(self, self->model);
     fclose(stream);
-    unlink(self->aside);
+    remove_file(self->aside);
     return stored;
 }
 
@@ -103,7 +99,7 @@ static bool takes_fine_tunes(const pull *self) {
 
 static bool take_from_folder(pull *self, int index, const char *folder) {
     const hub_file *wanted = &self->kit.published[index];
-    char path[PATH_MAX];
+    char path[LONGEST_PATH];
     snprintf(path, sizeof path, "%s/%s", folder, wanted->name);
     caption_error cause;
     size_t *size = &self->inputs.sizes[index];
@@ -138,22 +134,22 @@ static bool download(const pull *self, int index) {
             return false;
         if (is_pinned)
             return true;
-        if (ftruncate(fileno(stream), 0) != 0)
+        if (!truncate_stream(stream, 0))
             return cannot_write(self, self->downloads[index]);
     }
     return PULL_FAILED(self->error, "the download's SHA-256 is not the pinned one; it was removed");
 }
 
 static bool take_from_download(pull *self, int index) {
-    FILE *stream = fopen(self->downloads[index], "a+e");
+    FILE *stream = open_file(self->downloads[index], TO_READ_AND_APPEND);
     if (!stream)
         return cannot_write(self, self->downloads[index]);
     self->inputs.streams[index] = stream;
     bool is_whole = download(self, index);
     /* A part is kept to resume from, unless it has filled the disk. */
-    struct stat info;
-    if (ferror(stream) || (fstat(fileno(stream), &info) == 0 && info.st_size == 0))
-        unlink(self->downloads[index]);
+    file_info info;
+    if (ferror(stream) || (inspect_stream(stream, &info) && info.size == 0))
+        remove_file(self->downloads[index]);
     return is_whole;
 }
 
@@ -186,8 +182,8 @@ static bool make_model(pull *self, const char *folder) {
 }
 
 static bool pull_in_turn(pull *self, const char *folder) {
-    int lock = open(self->lock, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (lock < 0)
+    FILE *lock = open_file(self->lock, TO_READ_AND_APPEND);
+    if (!lock)
         return cannot_write(self, self->lock);
     bool pulled = wait_for_turn(self, lock);
     if (pulled)
@@ -196,9 +192,9 @@ static bool pull_in_turn(pull *self, const char *folder) {
         if (self->inputs.streams[i])
             fclose(self->inputs.streams[i]);
         if (pulled)
-            unlink(self->downloads[i]);
+            remove_file(self->downloads[i]);
     }
-    close(lock);
+    fclose(lock);
     return pulled;
 }
 
@@ -219,8 +215,9 @@ static bool place_all(pull *self) {
 }
 
 static bool pull_named(pull *self, const char *name, const char *folder) {
-    char path[PATH_MAX];
-    if (strchr(name, '/') || strlen(name) > LONGEST_NAME || *name == '.' || names_a_pair(name))
+    char path[LONGEST_PATH];
+    if (path_name(name) != name || strlen(name) > LONGEST_NAME || *name == '.' ||
+        names_a_pair(name))
         return FAIL(self->error, CAPTION_BAD_OPTION, "no model of that name can be pulled");
     bool has_kit = find_installed(name, KIT_SUFFIX, path);
     if (!has_kit && !folder && find_installed(name, MODEL_SUFFIX, path))

@@ -1,6 +1,7 @@
 #include "import/sha256.h"
 
 #include "base/optional.h"
+#include "platform/files.h"
 
 #include <errno.h>
 #include <openssl/evp.h>
@@ -16,9 +17,9 @@
 
 static struct { CRYPTO_FUNCTIONS(OPTIONAL_POINTER) } crypto;
 
-static optional_library library = {.file = LIBRARY_FILE("crypto", "3"),
+static optional_library library = {.name = "crypto",
+                                   .version = "3",
                                    .purpose = "checking published weights",
-                                   .debian_package = "libssl3",
                                    .names = (const char *[]){CRYPTO_FUNCTIONS(OPTIONAL_NAME) NULL},
                                    .pointers = &crypto};
 
@@ -44,6 +45,6 @@ bool sha256_of(FILE *stream, char digits[SHA256_DIGITS + 1], caption_error *erro
     for (size_t i = 0; i < SHA256_DIGITS / 2; i++)
         snprintf(digits + 2 * i, 3, "%02x", digest[i]);
     if (ferror(stream))
-        return BAD_INPUT(error, "the weights cannot be read: %s", strerror(cause));
+        return BAD_INPUT(error, "the weights cannot be read: %s", failure_text(cause));
     return true;
 }

@@ -1,8 +1,14 @@
 #include "base/optional.h"
 #include "kernels/kernels.h"
 
-#include <cblas.h>
 #include <string.h>
+
+/* Declared here, as OpenBLAS's header suits only the system that it was built for. */
+enum { CblasRowMajor = 101, CblasNoTrans = 111, CblasTrans = 112 };
+void cblas_sgemm(int order, int left_form, int right_form, int rows, int columns, int depth,
+                 float scale, const float *left, int left_stride, const float *right,
+                 int right_stride, float kept, float *output, int output_stride);
+void openblas_set_num_threads(int threads);
 
 #define FUNCTIONS(F) F(cblas_sgemm) F(openblas_set_num_threads)
 
@@ -15,13 +21,8 @@ static void use_one_thread(void) {
 
 bool blas_load(caption_error *error) {
     static const char *const names[] = {FUNCTIONS(OPTIONAL_NAME) NULL};
-    static optional_library library = {LIBRARY_FILE("openblas", "0"),
-                                       "a float model",
-                                       "libopenblas0",
-                                       names,
-                                       &blas,
-                                       use_one_thread,
-                                       false};
+    static optional_library library = {"openblas",     "0",  "a float model", names, &blas,
+                                       use_one_thread, false};
     return optional_load(&library, error);
 }
 

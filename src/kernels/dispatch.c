@@ -1,5 +1,6 @@
 #include "kernels/kernels.h"
 #include "platform/cores.h"
+#include "platform/process.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -56,7 +57,7 @@ const kernels *kernels_supported(int index) {
 }
 
 const kernels *kernels_choose(caption_error *error) {
-    const char *wanted = getenv("CAPTION_KERNELS");
+    const char *wanted = environment("CAPTION_KERNELS");
     const kernels *set;
     for (int i = 0; (set = kernels_supported(i)); i++)
         if (!wanted || !*wanted || strcmp(wanted, set->name) == 0)

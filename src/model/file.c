@@ -73,7 +73,7 @@ bool model_file_open(model_file *file, const char *path, caption_error *error) {
     int cause = errno;
     fclose(stream);
     if (!mapping)
-        return BAD_MODEL(error, "cannot be mapped: %s", strerror(cause));
+        return BAD_MODEL(error, "cannot be mapped: %s", failure_text(cause));
     file->mapping = mapping;
     file->mapping_size = size;
 

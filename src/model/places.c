@@ -1,15 +1,15 @@
 /* Models are found beside this code, so a build, an install or a wheel can move as a whole. */
 #include "model/places.h"
 
+#include "base/folder.h"
+#include "platform/files.h"
 #include "platform/folders.h"
+#include "platform/process.h"
 
-#include <dirent.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum { PLACES = 6 };
 static const char *const RANKED[] = {CAPTION_CHECKING_MODEL, "siglip-transformer",
@@ -21,13 +21,13 @@ typedef struct {
     struct {
         const char *base, *below;
     } at[PLACES];
-    char own[PATH_MAX], cache[PATH_MAX];
+    char own[LONGEST_PATH], cache[LONGEST_PATH];
 } places;
 
 static void list_places(places *list) {
     const char *own = own_folder(list->own);
     const places found = {.at = {
-                              {getenv("CAPTION_MODELS"), ""},
+                              {environment("CAPTION_MODELS"), ""},
                               {own, "/models"},
                               {own, "/../models"},
                               {own, "/../share/caption/models"},
@@ -42,9 +42,9 @@ static int find(const places *list, const char *name, const char *suffix, char *
     for (int place = 0; place < PLACES; place++) {
         if (!list->at[place].base)
             continue;
-        int length = snprintf(path, PATH_MAX, "%s%s/%s%s", list->at[place].base,
+        int length = snprintf(path, LONGEST_PATH, "%s%s/%s%s", list->at[place].base,
                               list->at[place].below, name, suffix);
-        if (length < PATH_MAX && access(path, F_OK) == 0)
+        if (length < LONGEST_PATH && file_exists(path))
             return place;
     }
     return PLACES;
@@ -61,7 +61,7 @@ const char *ranked_model(int rank) {
 }
 
 static const char *first_installed(const char *const *names, int count) {
-    char path[PATH_MAX];
+    char path[LONGEST_PATH];
     for (int i = 0; i < count; i++)
         if (find_installed(names[i], MODEL_SUFFIX, path))
             return names[i];
@@ -80,7 +80,7 @@ const char *caption_default_model(void) {
 
 /* A model that someone has called "auto" keeps its name. */
 bool names_a_pair(const char *name) {
-    char path[PATH_MAX];
+    char path[LONGEST_PATH];
     if (strcmp(name, AUTO_MODEL) == 0)
         return !find_installed(name, MODEL_SUFFIX, path);
     return strncmp(name, AUTO_MODEL ":", strlen(AUTO_MODEL ":")) == 0;
@@ -113,11 +113,11 @@ bool model_locate(const char *name_or_path, char *path, caption_error *error) {
     if (!name_or_path)
         return model_find(best_captioner(), path, error);
     /* The folder that a model was imported from often has its name. */
-    struct stat info;
-    bool is_file = stat(name_or_path, &info) == 0 && !S_ISDIR(info.st_mode);
-    if (!is_file && !strchr(name_or_path, '/'))
+    file_info info;
+    bool is_file = inspect_file(name_or_path, &info) && !info.is_folder;
+    if (!is_file && path_name(name_or_path) == name_or_path)
         return model_find(name_or_path, path, error);
-    if (snprintf(path, PATH_MAX, "%s", name_or_path) >= PATH_MAX)
+    if (snprintf(path, LONGEST_PATH, "%s", name_or_path) >= LONGEST_PATH)
         return BAD_MODEL(error, "the path is too long");
     return true;
 }
@@ -126,21 +126,21 @@ void list_installed(const char *suffix, caption_model_visitor *visit, void *data
     places list;
     list_places(&list);
     for (int place = 0; place < PLACES; place++) {
-        char path[PATH_MAX];
-        struct dirent **entries = NULL;
+        char path[LONGEST_PATH];
         if (!list.at[place].base)
             continue;
         snprintf(path, sizeof path, "%s%s/", list.at[place].base, list.at[place].below);
-        for (int i = 0, count = scandir(path, &entries, NULL, alphasort); i < count; i++) {
-            char *name = entries[i]->d_name, *dot = strrchr(name, '.');
+        folder_list files;
+        folder_list_read(&files, path);
+        for (size_t i = 0; i < files.count; i++) {
+            char *name = files.entries[i].name, *dot = strrchr(name, '.');
             if (*name != '.' && dot && strcmp(dot, suffix) == 0) {
                 *dot = '\0';
                 if (find(&list, name, suffix, path) == place)
                     visit(name, path, data);
             }
-            free(entries[i]);
         }
-        free(entries);
+        folder_list_free(&files);
     }
 }
 

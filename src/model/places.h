@@ -1,5 +1,5 @@
 /* Where models and kits are installed, and which is used when none is named. A `path` has room for
- * PATH_MAX bytes. */
+ * LONGEST_PATH bytes. */
 #ifndef PLACES_H
 #define PLACES_H
 

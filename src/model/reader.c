@@ -1,5 +1,6 @@
 #include "model/reader.h"
 
+#include <inttypes.h>
 #include <limits.h>
 #include <math.h>
 #include <stdarg.h>
@@ -189,8 +190,9 @@ layer read_layer(model_reader *reader, const char *name, int segments, int lengt
     result.bias = read_vector(reader, name, "bias", vector_length);
     require(reader,
             (weight.type == FLOAT32 || weight.type == INT8) &&
-                weight.columns == (long)segments * length,
-            "%s.weight must be float32 or int8 with %ld columns", name, (long)segments * length);
+                weight.columns == (int64_t)segments * length,
+            "%s.weight must be float32 or int8 with %" PRId64 " columns", name,
+            (int64_t)segments * length);
     if (!reader->failed && result.packed)
         require(reader, lanes_fit(&result),
                 "%s.weight is over the int8 overflow budget, so CPUs would disagree", name);

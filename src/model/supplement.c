@@ -4,6 +4,7 @@
 #include "model/json_file.h"
 #include "model/places.h"
 #include "model/reader.h"
+#include "platform/names.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -12,9 +13,8 @@
 #define SUPPLEMENT_SUFFIX ".probes.json"
 
 static FILE *open_supplement(const char *name, const char *model_path, size_t *size) {
-    char path[PATH_MAX];
-    const char *slash = strrchr(model_path, '/');
-    int folder_length = slash ? (int)(slash + 1 - model_path) : 0;
+    char path[LONGEST_PATH];
+    int folder_length = (int)(path_name(model_path) - model_path);
     snprintf(path, sizeof path, "%.*s%s" SUPPLEMENT_SUFFIX, folder_length, model_path, name);
     FILE *stream = input_open(path, size, CAPTION_BAD_MODEL, NULL);
     if (!stream && find_installed(name, SUPPLEMENT_SUFFIX, path))

@@ -5,6 +5,7 @@
 #include "base/input.h"
 #include "encoder/npy.h"
 #include "model/places.h"
+#include "platform/names.h"
 
 #include <limits.h>
 #include <pthread.h>
@@ -13,7 +14,7 @@
 
 struct other_model {
     caption_model *model;
-    char path[PATH_MAX];
+    char path[LONGEST_PATH];
     other_model *next;
 };
 
@@ -48,8 +49,8 @@ static const caption_model *other_at(const caption_model *model, const char *pat
 }
 
 static const caption_model *other_named(const caption_model *model, const char *name) {
-    char path[PATH_MAX];
-    if (strchr(name, '/') || !find_installed(name, MODEL_SUFFIX, path))
+    char path[LONGEST_PATH];
+    if (path_name(name) != name || !find_installed(name, MODEL_SUFFIX, path))
         return NULL;
     return other_at(model, path);
 }

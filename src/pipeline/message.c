@@ -1,5 +1,6 @@
 #include "pipeline/message.h"
 
+#include "base/strings.h"
 #include "generate/generate.h"
 #include "generate/schema.h"
 
@@ -42,7 +43,7 @@ static void add_text(composer *self, const char *separator, const char *text) {
     bool follows_picture = self->count > 0 && self->chunks[self->count - 1].role == self->role;
     if (self->text_end == self->text)
         separator = follows_picture ? "" : " ";
-    self->text_end = stpcpy(stpcpy(self->text_end, separator), text);
+    self->text_end = put_text(put_text(self->text_end, separator), text);
 }
 
 static void end_message(composer *self) {

@@ -67,7 +67,7 @@ static bool load_file(caption_model *model, const char *path, caption_error *err
 
 static bool load_pair(caption_model *model, const char *name, caption_error *error) {
     model_pair *pair = arena_alloc(&model->arena, 1, sizeof *pair);
-    char path[PATH_MAX];
+    char path[LONGEST_PATH];
     if (!pair)
         return OUT_OF_MEMORY(error);
     if (!find_pair(name, pair, error) || !model_find(pair->language_model, path, error))
@@ -88,7 +88,7 @@ static bool load(caption_model *model, const char *name_or_path, caption_error *
     model->others = arena_alloc(&model->arena, 1, sizeof(other_model *));
     if (names_a_pair(name))
         return load_pair(model, name, error);
-    char path[PATH_MAX];
+    char path[LONGEST_PATH];
     if (!model_locate(name_or_path, path, error))
         return false;
     return load_file(model, path, error);

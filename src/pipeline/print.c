@@ -1,5 +1,6 @@
 #include "pipeline/print.h"
 
+#include "base/strings.h"
 #include "check/excerpt.h"
 #include "check/print_maps.h"
 #include "check/recognise.h"
@@ -117,7 +118,7 @@ const char *note_on_print(picture *picture, const char *shown) {
     char *note = arena_alloc(&picture->arena, sizeof BEFORE + strlen(shown) + sizeof AFTER, 1);
     if (!note)
         return "";
-    stpcpy(stpcpy(stpcpy(note, BEFORE), shown), AFTER);
+    put_text(put_text(put_text(note, BEFORE), shown), AFTER);
     return note;
 }
 

@@ -2,11 +2,11 @@
 #ifndef CHILD_H
 #define CHILD_H
 
+#include "platform/system.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-
-#define PROGRAM_FILE(name) name
 
 /* Descriptors, or the system's handles. They may be one and the same. */
 typedef struct {

@@ -48,7 +48,7 @@ void canvas_pill(canvas *canvas, int left, int top, int width, int height, const
     for (int y = 0; y < height; y++)
         for (int x = 0; x < width; x++) {
             float across = fmaxf(0, radius - 0.5f - (float)MIN(x, width - 1 - x));
-            float inside = radius + 0.5f - hypotf(across, (float)y + 0.5f - radius);
+            float inside = radius + 0.5f - (float)hypot((double)across, y + 0.5 - radius);
             cover_pixel(pixel_at(canvas, left + x, top + y), ink,
                         (int)(255 * fminf(fmaxf(inside, 0), 1)));
         }
@@ -128,13 +128,16 @@ bool write_jpeg(sink *sink, const char *name, const caption_image *image, captio
     struct jpeg_error_mgr errors;
     struct jpeg_compress_struct codec = {.err = jpeg_std_error(&errors), .client_data = &escape};
     errors.error_exit = escape_from_jpeg;
-    unsigned char *bytes = NULL;
-    unsigned long size = 0;
+    /* More than any picture takes. libjpeg would grow a smaller buffer, perhaps on another heap. */
+    unsigned long size =
+        6UL * round_up(caption_image_width(image), 16) * round_up(caption_image_height(image), 16) +
+        2048;
+    unsigned char *bytes = malloc(size);
+    if (!bytes)
+        return OUT_OF_MEMORY(error);
     bool is_whole = compress_jpeg(&codec, image, &bytes, &size);
     jpeg_destroy_compress(&codec);
-    if (!is_whole) /* libjpeg may have freed `bytes` as it grew them */
-        return OUT_OF_MEMORY(error);
-    bool written = sink->write(sink, name, bytes, size, error);
+    bool written = is_whole ? sink->write(sink, name, bytes, size, error) : OUT_OF_MEMORY(error);
     free(bytes);
     return written;
 }

@@ -6,31 +6,18 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-bool create_folders(const char *path) {
-    SCOPED char *partial = path_join(path, "");
-    struct stat info;
-    for (char *slash = partial; (slash = strchr(slash + 1, '/')); *slash = '/') {
-        *slash = '\0';
-        if (stat(partial, &info) != 0 && mkdir(partial, 0777) != 0 && errno != EEXIST)
-            return false;
-    }
-    return stat(partial, &info) == 0;
-}
 
 bool replacement_begin(replacement *file, const char *path) {
-    *file = (replacement){.path = realpath(path, NULL)};
+    *file = (replacement){.path = real_path(path)};
     bool exists = file->path != NULL;
     if (!exists)
         file->path = format("%s", path);
     SCOPED char *folder = path_folder(file->path);
     /* One name for each target, so the next run clears what a killed one left. */
     file->aside = format("%s/.caption-%016" PRIx64, folder, path_hash(path_name(file->path)));
-    unlink(file->aside);
+    remove_file(file->aside);
     if (create_folders(folder))
-        file->stream = fopen(file->aside, "wxe");
+        file->stream = open_file(file->aside, TO_CREATE);
     if (!file->stream) {
         replacement_discard(file);
         return false;
@@ -43,11 +30,11 @@ bool replacement_begin(replacement *file, const char *path) {
 bool replacement_finish(replacement *file, bool durable) {
     bool written = fflush(file->stream) == 0 && !ferror(file->stream);
     if (written && durable)
-        written = fsync(fileno(file->stream)) == 0;
+        written = sync_stream(file->stream);
     written &= fclose(file->stream) == 0;
     file->stream = NULL;
     if (written && file->aside)
-        written = rename(file->aside, file->path) == 0;
+        written = move_file(file->aside, file->path);
     return written;
 }
 
@@ -56,7 +43,7 @@ void replacement_discard(replacement *file) {
     if (file->stream)
         fclose(file->stream);
     if (file->aside)
-        unlink(file->aside);
+        remove_file(file->aside);
     free(file->path);
     free(file->aside);
     *file = (replacement){0};
@@ -93,8 +80,8 @@ char *read_further(FILE *stream, char *bytes, size_t limit, size_t *size) {
 }
 
 FILE *open_regular(const char *path) {
-    struct stat info;
-    return stat(path, &info) == 0 && S_ISREG(info.st_mode) ? fopen(path, "re") : NULL;
+    file_info info;
+    return inspect_file(path, &info) && info.is_regular ? open_file(path, TO_READ) : NULL;
 }
 
 char *read_start(const char *path, size_t limit) {

@@ -3,6 +3,7 @@
 #ifndef REPORT_FILES_H
 #define REPORT_FILES_H
 
+#include "base/folder.h"
 #include "report/text.h"
 
 /* A file that is written aside, and takes its place only when whole. */
@@ -18,7 +19,6 @@ bool replacement_finish(replacement *file, bool durable);
 /* Frees it, and removes what was written unless that has taken its place. */
 void replacement_discard(replacement *file);
 bool write_whole_file(const char *path, const void *bytes, size_t size, bool durable);
-bool create_folders(const char *path);
 
 /* Everything up to `limit` bytes and one more, with a NUL after it; NULL with errno on failure. */
 char *read_stream(FILE *stream, size_t limit, size_t *size);

@@ -243,8 +243,7 @@ bool write_print_map(sink *sink, const caption_image *photo, const caption_readi
 
 char *heatmap_name(int index, const char *word) {
     char *name = format("%02d-%.100s.png", index + 1, word);
-    for (char *slash = name; (slash = strchr(slash, '/'));)
-        *slash = '_';
+    make_name_legal(name);
     return name;
 }
 

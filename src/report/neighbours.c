@@ -1,26 +1,24 @@
 #include "report/neighbours.h"
 
+#include "base/folder.h"
 #include "report/paths.h"
+#include "report/text_map.h"
 
-#include <dirent.h>
 #include <pthread.h>
-#include <search.h>
 #include <string.h>
-#include <utf8proc.h>
 
 typedef struct {
     char *key, *name;
 } entry;
 
 typedef struct {
-    char *folder;
     size_t count;
     entry *entries; /* in the order of their keys */
 } listing;
 
 struct listings {
     pthread_mutex_t lock;
-    void *known;
+    text_map known;       /* a listing for each folder */
     const char *boundary; /* or NULL */
 };
 
@@ -48,23 +46,15 @@ static void free_listing(void *item) {
         free(list->entries[i].name);
     }
     free(list->entries);
-    free(list->folder);
     free(list);
 }
 
 void listings_free(listings *listings) {
     if (!listings)
         return;
-    tdestroy(listings->known, free_listing);
+    text_map_free(&listings->known, free_listing);
     pthread_mutex_destroy(&listings->lock);
     free(listings);
-}
-
-static char *key_of(const char *name) {
-    uint8_t *key = NULL;
-    utf8proc_map((const uint8_t *)name, 0, &key,
-                 UTF8PROC_NULLTERM | UTF8PROC_STABLE | UTF8PROC_DECOMPOSE | UTF8PROC_CASEFOLD);
-    return key ? (char *)key : format("%s", name);
 }
 
 static int compare_entries(const void *one, const void *other) {
@@ -75,34 +65,24 @@ static int compare_entries(const void *one, const void *other) {
 
 static listing *list_folder(const char *folder) {
     listing *list = must(calloc(1, sizeof *list));
-    list->folder = format("%s", folder);
-    DIR *stream = opendir(folder);
-    if (!stream)
-        return list;
-    size_t room = 0;
-    for (const struct dirent *file = readdir(stream); file; file = readdir(stream)) {
-        if (list->count == room) {
-            room = 2 * room + 16;
-            list->entries = must(realloc(list->entries, room * sizeof *list->entries));
-        }
-        list->entries[list->count++] = (entry){key_of(file->d_name), format("%s", file->d_name)};
+    folder_list names;
+    folder_list_read(&names, folder);
+    list->entries = must(calloc(names.count + 1, sizeof *list->entries));
+    for (; list->count < names.count; list->count++) {
+        const char *name = names.entries[list->count].name;
+        list->entries[list->count] = (entry){folded_name(name), format("%s", name)};
     }
-    closedir(stream);
-    if (list->entries)
-        qsort(list->entries, list->count, sizeof *list->entries, compare_entries);
+    folder_list_free(&names);
+    qsort(list->entries, list->count, sizeof *list->entries, compare_entries);
     return list;
-}
-
-static int compare_listings(const void *one, const void *other) {
-    return strcmp(((const listing *)one)->folder, ((const listing *)other)->folder);
 }
 
 static const listing *listing_around(listings *listings, const char *path) {
     SCOPED char *folder = path_folder(path);
     pthread_mutex_lock(&listings->lock);
-    listing **found = tfind(&(listing){.folder = folder}, &listings->known, compare_listings);
-    if (!found)
-        found = must(tsearch(list_folder(folder), &listings->known, compare_listings));
+    void **found = text_map_at(&listings->known, folder);
+    if (!*found)
+        *found = list_folder(folder);
     const listing *list = *found;
     pthread_mutex_unlock(&listings->lock);
     return list;
@@ -112,7 +92,7 @@ static const listing *listing_around(listings *listings, const char *path) {
 static neighbours find(listings *listings, const char *path, const char *name, bool is_stem) {
     const listing *list = listing_around(listings, path);
     SCOPED char *start = format("%s%s", name, is_stem ? "." : "");
-    SCOPED char *key = key_of(start);
+    SCOPED char *key = folded_name(start);
     size_t low = 0, length = strlen(key);
     for (size_t high = list->count; low < high;) {
         size_t middle = low + (high - low) / 2;
@@ -143,14 +123,22 @@ neighbours spellings_of(listings *listings, const char *path) {
     return found;
 }
 
-/* The pictures, but for the photo, whose name or stem is exactly this. */
+static bool is_same_name(const char *one, const char *other) {
+    if (!NAMES_IGNORE_CASE)
+        return strcmp(one, other) == 0;
+    SCOPED char *first = folded_name(one);
+    SCOPED char *second = folded_name(other);
+    return strcmp(first, second) == 0;
+}
+
+/* The pictures, but for the photo, whose name or stem is exactly this, or this in any case. */
 static neighbours other_pictures(listings *listings, const char *photo, const char *name,
-                                 bool is_stem) {
+                                 bool is_stem, bool in_any_case) {
     neighbours all = find(listings, photo, name, is_stem), pictures = {0};
     for (int i = 0; i < all.count; i++) {
         const char *other = all.names[i];
-        if (strncmp(other, name, strlen(name)) == 0 && strcmp(other, path_name(photo)) != 0 &&
-            has_picture_extension(other))
+        bool is_named = in_any_case || strncmp(other, name, strlen(name)) == 0;
+        if (is_named && !is_same_name(other, path_name(photo)) && has_picture_extension(other))
             pictures.names[pictures.count++] = other;
     }
     return pictures;
@@ -161,9 +149,9 @@ neighbours sidecars_named(listings *listings, const char *path, const char *phot
     SCOPED char *wanted = path_stem(path_name(path));
     for (int i = 0; i < all.count; i++) {
         SCOPED char *stem = path_stem(all.names[i]);
-        int rivals = other_pictures(listings, photo, stem, false).count;
+        int rivals = other_pictures(listings, photo, stem, false, false).count;
         if (strcmp(stem, wanted) != 0)
-            rivals += other_pictures(listings, photo, stem, true).count;
+            rivals += other_pictures(listings, photo, stem, true, false).count;
         if (rivals == 0)
             own.names[own.count++] = all.names[i];
     }
@@ -172,5 +160,5 @@ neighbours sidecars_named(listings *listings, const char *path, const char *phot
 
 neighbours namesakes_of(listings *listings, const char *photo) {
     SCOPED char *stem = path_stem(path_name(photo));
-    return other_pictures(listings, photo, stem, true);
+    return other_pictures(listings, photo, stem, true, NAMES_IGNORE_CASE);
 }

@@ -26,7 +26,8 @@ typedef struct {
 neighbours spellings_of(listings *listings, const char *path);
 /* Those of them that are no other picture's sidecar by a closer match. */
 neighbours sidecars_named(listings *listings, const char *path, const char *photo);
-/* The other pictures whose names differ from the photo's in their extension alone. */
+/* The other pictures whose names differ from the photo's in their extension alone, as the system
+ * tells names apart. */
 neighbours namesakes_of(listings *listings, const char *photo);
 
 #endif

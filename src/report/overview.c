@@ -55,7 +55,7 @@ static float telling_power(const overview *self, int index, float peak) {
     int mentions = 0;
     for (int i = index; i < self->mention_count; i++)
         mentions += self->mentions[i].original == index;
-    return peak > TIMES_EVEN ? (float)mentions * logf(peak) : 0;
+    return peak > TIMES_EVEN ? (float)mentions * (float)log((double)peak) : 0;
 }
 
 /* `levels` has room for a map of each mention. */

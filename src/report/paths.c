@@ -1,7 +1,9 @@
 #include "report/paths.h"
 
+#include "base/strings.h"
+
 #include <string.h>
-#include <unistd.h>
+#include <utf8proc.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -11,11 +13,6 @@ static const char PHOTO_EXTENSIONS[] =
     " .jpg .jpeg .jpe .jfif .png .gif .bmp .webp .heic .heif .hif .avif .avifs .tif .tiff ";
 static const char OPTIONAL_EXTENSIONS[] = " .jxl .svg .jp2 .j2k .jpf .jpx .psd .psb ";
 
-const char *path_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 const char *path_extension(const char *path) {
     const char *dot = strrchr(path_name(path), '.');
     return dot ? dot : path + strlen(path);
@@ -23,7 +20,7 @@ const char *path_extension(const char *path) {
 
 bool extension_is_among(const char *extension, const char *list) {
     SCOPED char *entry = format(" %s ", extension);
-    return !strchr(extension, ' ') && strcasestr(list, entry);
+    return !strchr(extension, ' ') && holds_in_any_case(list, entry);
 }
 
 bool has_raw_extension(const char *path) {
@@ -58,29 +55,26 @@ char *path_beside(const char *path, const char *name) {
 
 char *path_folder(const char *path) {
     int length = (int)(path_name(path) - path);
-    return length == 0 ? format(".") : format("%.*s", MAX(length - 1, 1), path);
+    if (length == 0)
+        return format(".");
+    return format("%.*s", length > (int)root_length(path) ? length - 1 : length, path);
 }
 
 char *path_join(const char *folder, const char *name) {
-    bool has_slash = *folder && folder[strlen(folder) - 1] == '/';
+    bool has_slash = *folder && !*path_name(folder);
     return format("%s%s%s", folder, has_slash ? "" : "/", name);
 }
 
 char *path_absolute(const char *path) {
-    SCOPED char *parts = format("%s", path);
-    char *result = *path == '/' ? NULL : getcwd(NULL, 0);
-    result = result ? result : format("/");
-    for (char *rest = parts, *part; (part = strsep(&rest, "/"));) {
-        if (!*part || strcmp(part, ".") == 0)
-            continue;
-        char *longer = path_join(result, part);
-        char *resolved = strcmp(part, "..") == 0 ? realpath(longer, NULL) : NULL;
-        free(result);
-        result = resolved ? resolved : longer;
-        if (resolved)
-            free(longer);
-    }
-    return result;
+    char *absolute = absolute_path(path);
+    return absolute ? absolute : format("%s", path);
+}
+
+char *folded_name(const char *name) {
+    uint8_t *folded = NULL;
+    utf8proc_map((const uint8_t *)name, 0, &folded,
+                 UTF8PROC_NULLTERM | UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD);
+    return folded ? (char *)folded : format("%s", name);
 }
 
 size_t shared_folder_length(const char *one, const char *other) {
@@ -92,12 +86,12 @@ size_t shared_folder_length(const char *one, const char *other) {
 }
 
 bool path_lies_in(const char *path, const char *real_folder) {
-    SCOPED char *real = realpath(path, NULL);
+    SCOPED char *real = real_path(path);
     /* A link that leads nowhere is replaced by a write, and not followed. */
     SCOPED char *folder = path_folder(path);
     if (!real)
-        real = realpath(folder, NULL);
-    size_t length = strcmp(real_folder, "/") == 0 ? 0 : strlen(real_folder);
+        real = real_path(folder);
+    size_t length = strlen(real_folder) - !*path_name(real_folder);
     return real && strncmp(real, real_folder, length) == 0 &&
            (real[length] == '/' || !real[length]);
 }
@@ -105,12 +99,18 @@ bool path_lies_in(const char *path, const char *real_folder) {
 char *path_relative(const char *path, const char *to_folder) {
     SCOPED char *target = path_absolute(path);
     SCOPED char *folder = path_absolute(to_folder);
+    return way_between(folder, target);
+}
+
+char *way_between(const char *folder, const char *target) {
     SCOPED char *base = path_join(folder, "");
     size_t shared = shared_folder_length(target, base);
+    if (shared == 0 || shared < root_length(target))
+        return format("%s", target);
     char *result = must(malloc(3 * strlen(base) + strlen(target) + 1)), *end = result;
     for (const char *slash = base + shared; (slash = strchr(slash, '/')); slash++)
-        end = stpcpy(end, "../");
-    stpcpy(end, target + shared);
+        end = put_text(end, "../");
+    put_text(end, target + shared);
     return result;
 }
 
@@ -119,10 +119,10 @@ uint64_t path_hash(const char *path) {
 }
 
 char *coco_number(const char *path) {
-    const char *digits = path_name(path), *end = path + strlen(path);
+    const char *digits = path_name(path);
     if (strncmp(digits, "COCO_", 5) == 0)
         digits = strrchr(digits, '_') + 1;
-    end = MIN(end, strchrnul(digits, '.'));
+    const char *end = digits + strcspn(digits, ".");
     if (digits == end || digits + strspn(digits, "0123456789") != end)
         return NULL;
     digits += MIN(strspn(digits, "0"), (size_t)(end - digits - 1));

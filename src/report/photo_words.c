@@ -179,10 +179,10 @@ static bool is_ready(const char *path, sidecar_content expected, caption_error *
 
 static bool store(const char *path, sidecar_content content, caption_error *error) {
     bool stored = content.size > 0 ? write_whole_file(path, content.bytes, content.size, true)
-                                   : remove(path) == 0;
+                                   : remove_file(path);
     if (stored)
         return true;
-    SCOPED char *reason = format("cannot be written: %s", strerror(errno));
+    SCOPED char *reason = format("cannot be written: %s", failure_text(errno));
     return refuse(path, reason, error);
 }
 

@@ -23,7 +23,8 @@ static uint8_t *close_chunk(uint8_t *chunk, const char type[4], size_t size) {
 static void filter_rows(const canvas *canvas, uint8_t *restrict rows) {
     size_t pitch = (size_t)canvas->width * 3;
     *rows++ = FILTER_UP;
-    rows = mempcpy(rows, canvas->pixels, pitch);
+    memcpy(rows, canvas->pixels, pitch);
+    rows += pitch;
     for (size_t y = 1; y < (size_t)canvas->height; y++, rows += pitch) {
         const uint8_t *above = canvas->pixels + (y - 1) * pitch;
         *rows++ = FILTER_UP;
@@ -66,7 +67,8 @@ bool write_png(sink *sink, const char *name, const canvas *canvas, caption_error
         return OUT_OF_MEMORY(error);
     uint8_t *file = rows + size;
     filter_rows(canvas, rows);
-    uint8_t *chunk = mempcpy(file, SIGNATURE, sizeof SIGNATURE);
+    memcpy(file, SIGNATURE, sizeof SIGNATURE);
+    uint8_t *chunk = file + sizeof SIGNATURE;
     uint8_t *format = put_number(put_number(chunk + CHUNK_HEAD, canvas->width), canvas->height);
     memcpy(format, EIGHT_BIT_RGB, sizeof EIGHT_BIT_RGB);
     chunk = close_chunk(chunk, "IHDR", 13);

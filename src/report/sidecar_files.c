@@ -1,5 +1,6 @@
 #include "report/sidecar_files.h"
 
+#include "platform/files.h"
 #include "report/files.h"
 #include "report/paths.h"
 #include "report/takeout.h"
@@ -7,25 +8,24 @@
 #include <errno.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 enum { LARGEST_SIDECAR = 16 << 20 };
 
 bool read_sidecar(const char *path, sidecar_content *content, caption_error *error) {
-    struct stat info;
+    file_info info;
     *content = (sidecar_content){0};
-    if (stat(path, &info) != 0) {
+    if (!inspect_file(path, &info)) {
         content->bytes = format("%s", "");
         return true;
     }
-    if (!S_ISREG(info.st_mode) || info.st_size > LARGEST_SIDECAR)
+    if (!info.is_regular || info.size > LARGEST_SIDECAR)
         return BAD_INPUT(error,
                          "is in the way of a sidecar: it is not a regular file under 16 MiB");
-    FILE *stream = fopen(path, "re");
+    FILE *stream = open_file(path, TO_READ);
     if (stream)
         content->bytes = read_stream(stream, LARGEST_SIDECAR, &content->size);
     if (!content->bytes)
-        error_set(error, CAPTION_BAD_INPUT, "cannot be read: %s", strerror(errno));
+        error_set(error, CAPTION_BAD_INPUT, "cannot be read: %s", failure_text(errno));
     if (stream)
         fclose(stream);
     return content->bytes != NULL;

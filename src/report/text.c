@@ -20,10 +20,18 @@ void *with_room(void *items, size_t count, size_t *room, size_t item_size) {
 }
 
 char *format_list(const char *pattern, va_list arguments) {
-    char *text;
-    if (vasprintf(&text, pattern, arguments) < 0)
-        text = NULL;
-    return must(text);
+    char start[256];
+    va_list again;
+    va_copy(again, arguments);
+    int length = vsnprintf(start, sizeof start, pattern, arguments);
+    size_t size = (size_t)length + 1;
+    char *text = must(length >= 0 ? malloc(size) : NULL);
+    if (size <= sizeof start)
+        memcpy(text, start, size);
+    else
+        vsnprintf(text, size, pattern, again);
+    va_end(again);
+    return text;
 }
 
 char *format(const char *pattern, ...) {

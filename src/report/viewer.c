@@ -1,6 +1,7 @@
 #include "report/viewer.h"
 
 #include "platform/embed.h"
+#include "report/buffer.h"
 #include "report/canvas.h"
 #include "report/paths.h"
 #include "report/scale.h"
@@ -94,32 +95,41 @@ bool viewer_write_photo(sink *sink, const char *photo_path, const caption_image 
     return sink->write(sink, detail_name, detail, strlen(detail), error);
 }
 
-static void print_scale(FILE *list) {
-    fprintf(list, "const SCALE = {lowest: %g, doublings: %d, opacity: %g, colours: [", SCALE_LOWEST,
-            SCALE_DOUBLINGS, SCALE_OPACITY_PERCENT / 100.0);
+static char *scale_script(void) {
+    buffer colours = {0};
     for (int level = 0; level < 256; level++) {
         uint8_t colour[3];
         level_colour(level, colour);
-        fprintf(list, "[%d,%d,%d],", colour[0], colour[1], colour[2]);
+        SCOPED char *item = format("[%d,%d,%d],", colour[0], colour[1], colour[2]);
+        buffer_put(&colours, item);
     }
-    fputs("]};\n", list);
+    SCOPED char *list = buffer_text(&colours);
+    return format("const SCALE = {lowest: %g, doublings: %d, opacity: %g, colours: [%s]};\n",
+                  SCALE_LOWEST, SCALE_DOUBLINGS, SCALE_OPACITY_PERCENT / 100.0, list);
 }
 
-void viewer_print_shared_script(FILE *script) {
-    print_scale(script);
-    fputs(attention_script, script);
+char *viewer_shared_script(void) {
+    SCOPED char *scale = scale_script();
+    return format("%s%s", scale, attention_script);
 }
 
 void viewer_begin(FILE *list) {
-    print_scale(list);
+    SCOPED char *scale = scale_script();
+    fputs(scale, list);
     fputs("const PHOTOS = [\n", list);
 }
 
 /* Escaped byte by byte, so that no name can become a scheme, a query or a fragment. */
 static char *relative_url(const char *path, const char *folder) {
     SCOPED char *relative = path_relative(path, folder);
-    char *url = must(malloc(3 * strlen(relative) + 1)), *end = url;
-    for (const uint8_t *byte = (const uint8_t *)relative; *byte; byte++)
+    size_t root = root_length(relative); /* of a photo on another drive or share */
+    bool has_drive = root > 0 && *relative != '/';
+    char *url = must(malloc(3 * strlen(relative) + sizeof "file:///")), *end = url;
+    if (has_drive)
+        end += sprintf(end, "file:///%c:", *relative);
+    else if (root > 0)
+        end += sprintf(end, "file:");
+    for (const uint8_t *byte = (const uint8_t *)relative + (has_drive ? 2 : 0); *byte; byte++)
         end += sprintf(end, isalnum(*byte) || strchr("/.-_", *byte) ? "%c" : "%%%02X", *byte);
     *end = '\0';
     return url;

@@ -15,7 +15,7 @@ cJSON *viewer_candidates(const caption_result *result, const record_style *style
 void viewer_add_levels(cJSON *object, const float *map, int cells);
 
 /* The colour scale, and the code that shows one photo's words and maps. */
-void viewer_print_shared_script(FILE *script);
+char *viewer_shared_script(void);
 
 /* A photo has a ".jpg" and a ".js". The caller frees the name. */
 char *viewer_photo_file(const char *photo_path, const char *extension);

@@ -1,5 +1,6 @@
 #include "report/xmp_first_release.h"
 
+#include "base/strings.h"
 #include "report/tags.h"
 #include "report/xmp_fields.h"
 #include "report/xmp_keywords.h"
@@ -26,7 +27,7 @@ bool remove_unrecorded(const xmp_file *file, const cJSON *captions, const cJSON 
     xmp_values keywords = xmp_values_of(file->packet, KEYWORD_LISTS[SUBJECT]);
     for (int i = 0; i < keywords.count; i++) {
         SCOPED char *word = format(" %s ", keywords.items[i]);
-        if (strcasestr(words, word))
+        if (holds_in_any_case(words, word))
             xmp_remove_value(file->packet, KEYWORD_LISTS[SUBJECT], keywords.items[i]);
     }
     return true;

@@ -1,5 +1,6 @@
 #include "search/result.h"
 
+#include "base/strings.h"
 #include "search/names.h"
 #include "search/rules.h"
 #include "text/words.h"
@@ -87,7 +88,7 @@ static double merge_word(const caption_options *options, const token_path *path,
     };
     double log_probability = 0;
     for (int at = first; at < end; at++) {
-        text = stpcpy(text, text_at(options, path, at));
+        text = put_text(text, text_at(options, path, at));
         log_probability += path->log_probabilities[at];
         add_map(options, path->maps[at], end - first, map);
     }
@@ -155,9 +156,9 @@ bool result_add(caption_result *result, const caption_options *options, const to
         log_sum += merge_word(options, path, first, end - has_comma, word_text,
                               maps + first * cells, &words[count]);
         add_runners_up(result, options, path, first, &words[count]);
-        joined_end = stpcpy(joined_end, word_text);
+        joined_end = put_text(joined_end, word_text);
         if (end < path->length)
-            joined_end = stpcpy(joined_end, has_comma ? ", " : " ");
+            joined_end = put_text(joined_end, has_comma ? ", " : " ");
         size_t length = strlen(word_text);
         bool is_name = options->language->traits[path->tokens[first]] & NAME;
         count += is_name ? split_name(options->language, word_text, &words[count]) : 1;
@@ -236,7 +237,7 @@ bool result_replace_words(caption_result *result, caption_word *words, int count
     if (!text)
         return false;
     for (int i = 0; i < count; i++)
-        end = stpcpy(stpcpy(end, i > 0 ? " " : ""), words[i].spelling);
+        end = put_text(put_text(end, i > 0 ? " " : ""), words[i].spelling);
     result->count = 0;
     return result_add_words(result, text, words, count,
                             (grid_shape){earlier.rows, earlier.columns, 0});

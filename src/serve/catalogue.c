@@ -1,7 +1,8 @@
 #include "serve/catalogue.h"
 
+#include "platform/files.h"
+
 #include <string.h>
-#include <sys/stat.h>
 
 static const char AUTO_NAME[] = "auto";
 
@@ -25,9 +26,9 @@ static caption_model *add(catalogue *catalogue, const char *name, const char *pa
         caption_model_free(model);
         return NULL;
     }
-    struct stat info = {0};
+    file_info info = {0};
     if (caption_model_path(model))
-        stat(caption_model_path(model), &info);
+        inspect_file(caption_model_path(model), &info);
     catalogue->models =
         must(realloc(catalogue->models, (catalogue->count + 1) * sizeof *catalogue->models));
     catalogue->models[catalogue->count++] = (served_model){
@@ -35,8 +36,8 @@ static caption_model *add(catalogue *catalogue, const char *name, const char *pa
         .path = format("%s", path),
         .follows_prompts = caption_model_can(model, CAPTION_CAN_ANSWER),
         .checksum = caption_model_checksum(model),
-        .bytes = info.st_size,
-        .modified = info.st_mtime,
+        .bytes = info.size,
+        .modified = info.modified,
     };
     return model;
 }

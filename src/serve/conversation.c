@@ -1,5 +1,7 @@
 #include "serve/conversation.h"
 
+#include "report/buffer.h"
+
 #include <string.h>
 
 bool is_blank(const char *text) {
@@ -14,9 +16,11 @@ static bool is_given(const cJSON *value) {
     return value && !cJSON_IsNull(value);
 }
 
-static void add_line(FILE *stream, const char *text) {
-    if (!is_blank(text))
-        fprintf(stream, "%s%s", ftell(stream) > 0 ? "\n" : "", text);
+static void add_line(buffer *lines, const char *text) {
+    if (is_blank(text))
+        return;
+    buffer_put(lines, lines->size > 0 ? "\n" : "");
+    buffer_put(lines, text);
 }
 
 static bool add_picture(chat *chat, const cJSON *value, refusal *refusal) {
@@ -29,7 +33,7 @@ static bool add_picture(chat *chat, const cJSON *value, refusal *refusal) {
     return true;
 }
 
-static bool read_part(chat *chat, const cJSON *part, FILE *text, refusal *refusal) {
+static bool read_part(chat *chat, const cJSON *part, buffer *text, refusal *refusal) {
     const char *words = cJSON_IsString(part) ? part->valuestring : json_text(part, "text");
     const cJSON *picture = json_member(part, "image_url");
     const char *type = json_text(part, "type");
@@ -43,7 +47,7 @@ static bool read_part(chat *chat, const cJSON *part, FILE *text, refusal *refusa
                   type ? type : "");
 }
 
-static bool read_content(chat *chat, const cJSON *content, FILE *text, refusal *refusal) {
+static bool read_content(chat *chat, const cJSON *content, buffer *text, refusal *refusal) {
     if (!cJSON_IsArray(content))
         return !is_given(content) || read_part(chat, content, text, refusal);
     const cJSON *part;
@@ -55,7 +59,7 @@ static bool read_content(chat *chat, const cJSON *content, FILE *text, refusal *
 }
 
 /* The models know nothing of tools, so an earlier call and its result are read as plain words. */
-static bool read_body(chat *chat, const cJSON *item, FILE *text, refusal *refusal) {
+static bool read_body(chat *chat, const cJSON *item, buffer *text, refusal *refusal) {
     if (cJSON_IsString(item))
         return read_part(chat, item, text, refusal);
     if (!read_content(chat, json_member(item, "content"), text, refusal))
@@ -76,15 +80,12 @@ static bool read_body(chat *chat, const cJSON *item, FILE *text, refusal *refusa
     return true;
 }
 
-static bool read_message(request *request, const cJSON *item, FILE *system, refusal *refusal) {
+static bool read_message(request *request, const cJSON *item, buffer *system, refusal *refusal) {
     chat *chat = &request->chat;
     int earlier_pictures = chat->picture_count;
-    char *text;
-    size_t size;
-    FILE *stream = must(open_memstream(&text, &size));
-    bool is_read = read_body(chat, item, stream, refusal);
-    fclose(stream);
-    message own = {CAPTION_ROLE_USER, request_keep(request, text),
+    buffer text = {0};
+    bool is_read = read_body(chat, item, &text, refusal);
+    message own = {CAPTION_ROLE_USER, request_keep(request, buffer_text(&text)),
                    chat->picture_count - earlier_pictures};
     const char *role = json_text(item, "role");
     if (equals(role, "assistant") || equals(json_text(item, "type"), "function_call"))
@@ -98,7 +99,8 @@ static bool read_message(request *request, const cJSON *item, FILE *system, refu
     return is_read;
 }
 
-static bool read_messages(request *request, const cJSON *messages, FILE *system, refusal *refusal) {
+static bool read_messages(request *request, const cJSON *messages, buffer *system,
+                          refusal *refusal) {
     size_t room = cJSON_GetArraySize(messages) + 1;
     request->chat.messages = request_keep(request, must(calloc(room, sizeof(message))));
     if (!cJSON_IsArray(messages))
@@ -113,14 +115,11 @@ static bool read_messages(request *request, const cJSON *messages, FILE *system,
 
 bool conversation_read(request *request, const cJSON *messages, const char *system,
                        refusal *refusal) {
-    char *text;
-    size_t size;
-    FILE *stream = must(open_memstream(&text, &size));
-    add_line(stream, system);
-    bool is_read = read_messages(request, messages, stream, refusal);
-    fclose(stream);
+    buffer text = {0};
+    add_line(&text, system);
+    bool is_read = read_messages(request, messages, &text, refusal);
     chat *chat = &request->chat;
-    chat->system = request_keep(request, text);
+    chat->system = request_keep(request, buffer_text(&text));
     if (!is_read)
         return false;
     if (chat->message_count == 0 && !*chat->system)

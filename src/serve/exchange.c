@@ -73,7 +73,7 @@ bool exchange_start(exchange *exchange, catalogue *catalogue, const incoming *in
     return !refusal->status;
 }
 
-static void send_text(exchange *exchange, FILE *stream, const char *text) {
+static void send_text(exchange *exchange, buffer *stream, const char *text) {
     const protocol *protocol = exchange->protocol;
     if (!exchange->has_sent_text && protocol->begin)
         protocol->begin(stream, &exchange->reply);
@@ -81,7 +81,7 @@ static void send_text(exchange *exchange, FILE *stream, const char *text) {
     exchange->has_sent_text = true;
 }
 
-bool exchange_stream(exchange *exchange, FILE *stream) {
+bool exchange_stream(exchange *exchange, buffer *stream) {
     if (exchange->has_ended)
         return false;
     wait_for_news(exchange);

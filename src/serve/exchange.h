@@ -23,7 +23,7 @@ typedef struct {
 bool exchange_start(exchange *exchange, catalogue *catalogue, const incoming *incoming,
                     refusal *refusal);
 /* Waits for a stream's next part, and prints it. False once there are no more. */
-bool exchange_stream(exchange *exchange, FILE *stream);
+bool exchange_stream(exchange *exchange, buffer *stream);
 /* Cancels any work that is left. */
 void exchange_free(exchange *exchange);
 

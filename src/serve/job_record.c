@@ -1,5 +1,6 @@
 #include "serve/job_record.h"
 
+#include "base/strings.h"
 #include "report/canvas.h"
 #include "report/tags.h"
 #include "report/things.h"
@@ -21,7 +22,7 @@ static bool add_data_url(sink *sink, const char *name, const void *bytes, size_t
     SCOPED char *url = malloc(sizeof START + (size + 2) / 3 * 4);
     if (!url)
         return OUT_OF_MEMORY(error);
-    EVP_EncodeBlock((uint8_t *)stpcpy(url, START), bytes, (int)size);
+    EVP_EncodeBlock((uint8_t *)put_text(url, START), bytes, (int)size);
     cJSON_AddStringToObject(((thumbnail_sink *)sink)->record, name, url);
     return true;
 }

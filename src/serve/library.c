@@ -1,11 +1,11 @@
 /* Opens a library, and keeps its index up to date on a thread of its own. */
+#include "platform/files.h"
 #include "serve/library_state.h"
 
 #include "report/paths.h"
 
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static bool hear_progress(const caption_index_progress *progress, void *data) {
     library *library = data;
@@ -72,7 +72,7 @@ void library_want_scan(library *library) {
     signal_scan(&library->scan, &library->scan.is_wanted);
 }
 
-bool library_status(library *library, const incoming *incoming, FILE *body, refusal *refusal) {
+bool library_status(library *library, const incoming *incoming, buffer *body, refusal *refusal) {
     (void)incoming, (void)refusal;
     library_scan *scan = &library->scan;
     cJSON *status = cJSON_CreateObject();
@@ -94,17 +94,17 @@ bool library_status(library *library, const incoming *incoming, FILE *body, refu
     return true;
 }
 
-bool library_rescan(library *library, const incoming *incoming, FILE *body, refusal *refusal) {
+bool library_rescan(library *library, const incoming *incoming, buffer *body, refusal *refusal) {
     library_want_scan(library);
     return library_status(library, incoming, body, refusal);
 }
 
 static bool find_folder(library *library, const char *given, caption_error *error) {
-    struct stat info;
-    library->folder = realpath(given, NULL);
-    if (!library->folder || stat(library->folder, &info) != 0)
-        return BAD_INPUT(error, "%s", strerror(errno));
-    if (!S_ISDIR(info.st_mode))
+    file_info info;
+    library->folder = real_path(given);
+    if (!library->folder || !inspect_file(library->folder, &info))
+        return BAD_INPUT(error, "%s", failure_text(errno));
+    if (!info.is_folder)
         return BAD_INPUT(error, "is not a folder");
     return true;
 }

@@ -3,6 +3,7 @@
 #ifndef LIBRARY_H
 #define LIBRARY_H
 
+#include "report/buffer.h"
 #include "serve/protocol.h"
 
 typedef struct library library;
@@ -20,7 +21,8 @@ library *library_open(const library_settings *settings, caption_error *error);
 void library_free(library *library);
 
 /* Writes the body of an answer, or fills the refusal. Any thread may call one. */
-typedef bool library_call(library *library, const incoming *incoming, FILE *body, refusal *refusal);
+typedef bool library_call(library *library, const incoming *incoming, buffer *body,
+                          refusal *refusal);
 library_call library_status, library_rescan, library_photos, library_search, library_picture,
     library_map, library_edit, library_undo;
 

@@ -105,7 +105,7 @@ static void tell_index(library *library, const cJSON *ids) {
 }
 
 /* Frees the outcome. */
-static void send_outcome(library *library, outcome *outcome, FILE *body) {
+static void send_outcome(library *library, outcome *outcome, buffer *body) {
     tell_index(library, outcome->ids);
     cJSON *answer = cJSON_CreateObject(), *photos = cJSON_AddArrayToObject(answer, "photos");
     listings *listings = listings_within(library->folder);
@@ -213,7 +213,7 @@ static void edit_photo(library *library, const cJSON *document, const cJSON *wis
     caption_entries_free(found);
 }
 
-static bool edit_photos(library *library, const cJSON *document, FILE *body, refusal *refusal) {
+static bool edit_photos(library *library, const cJSON *document, buffer *body, refusal *refusal) {
     const cJSON *wishes = json_member(document, "edits"), *wish;
     if (!cJSON_IsArray(wishes) || !is_text(json_member(document, "step")) ||
         !is_text(json_member(document, "label")))
@@ -231,7 +231,7 @@ static bool edit_photos(library *library, const cJSON *document, FILE *body, ref
     return true;
 }
 
-bool library_edit(library *library, const incoming *incoming, FILE *body, refusal *refusal) {
+bool library_edit(library *library, const incoming *incoming, buffer *body, refusal *refusal) {
     request request = {0};
     bool is_answered = request_parse_json(&request, incoming->body, incoming->size, refusal) &&
                        edit_photos(library, request.document, body, refusal);
@@ -240,7 +240,7 @@ bool library_edit(library *library, const incoming *incoming, FILE *body, refusa
 }
 
 /* A file that has changed since is left as it is, and so the step is dropped in any case. */
-bool library_undo(library *library, const incoming *incoming, FILE *body, refusal *refusal) {
+bool library_undo(library *library, const incoming *incoming, buffer *body, refusal *refusal) {
     (void)incoming, (void)refusal;
     outcome outcome = {cJSON_CreateArray(), cJSON_CreateArray()};
     pthread_mutex_lock(&library->edit_lock);

@@ -30,7 +30,7 @@ static caption_entries *find(library *library, const caption_query *query, refus
     return found;
 }
 
-bool library_photos(library *library, const incoming *incoming, FILE *body, refusal *refusal) {
+bool library_photos(library *library, const incoming *incoming, buffer *body, refusal *refusal) {
     (void)incoming;
     caption_entries *all = find(library, &(caption_query){0}, refusal);
     if (!all)
@@ -38,15 +38,15 @@ bool library_photos(library *library, const incoming *incoming, FILE *body, refu
     listings *listings = listings_within(library->folder);
     const char *separator = "";
     const caption_entry *entry;
-    fputc('[', body);
+    buffer_put(body, "[");
     for (size_t i = 0; (entry = caption_entries_at(all, i)); i++) {
         if (!library_holds(library, entry->path))
             continue;
-        fputs(separator, body);
+        buffer_put(body, separator);
         send_line(body, library_record(library, entry, listings));
         separator = ",";
     }
-    fputc(']', body);
+    buffer_put(body, "]");
     listings_free(listings);
     caption_entries_free(all);
     return true;
@@ -82,7 +82,7 @@ static cJSON *ranking(const library *library, const caption_entries *found) {
 }
 
 /* All that match well, and at least the nearest few. */
-bool library_search(library *library, const incoming *incoming, FILE *body, refusal *refusal) {
+bool library_search(library *library, const incoming *incoming, buffer *body, refusal *refusal) {
     caption_query query;
     if (!read_query(library, incoming, &query, refusal))
         return false;
@@ -134,26 +134,25 @@ static caption_image *open_photo(library *library, const incoming *incoming, int
 
 typedef struct {
     sink base;
-    FILE *stream;
-} stream_sink;
+    buffer *body;
+} buffer_sink;
 
-static bool write_to_stream(sink *sink, const char *name, const void *bytes, size_t size,
+static bool write_to_buffer(sink *sink, const char *name, const void *bytes, size_t size,
                             caption_error *error) {
-    (void)name;
-    if (fwrite(bytes, 1, size, ((stream_sink *)sink)->stream) < size)
-        return OUT_OF_MEMORY(error);
+    (void)name, (void)error;
+    buffer_add(((buffer_sink *)sink)->body, bytes, size);
     return true;
 }
 
 /* Always a JPEG of ours, so that a browser shows every format, and runs no script of an SVG's. */
-bool library_picture(library *library, const incoming *incoming, FILE *body, refusal *refusal) {
+bool library_picture(library *library, const incoming *incoming, buffer *body, refusal *refusal) {
     const char *size = parameter_text(incoming, "size");
     int side = size && strcmp(size, "large") == 0 ? LARGE_SIDE : SMALL_SIDE;
     caption_image *image = open_photo(library, incoming, side, refusal);
     if (!image)
         return false;
     caption_error error;
-    stream_sink sink = {{write_to_stream}, body};
+    buffer_sink sink = {{write_to_buffer}, body};
     bool is_written = write_jpeg(&sink.base, "", image, &error);
     caption_image_free(image);
     if (!is_written)
@@ -161,7 +160,7 @@ bool library_picture(library *library, const incoming *incoming, FILE *body, ref
     return true;
 }
 
-bool library_map(library *library, const incoming *incoming, FILE *body, refusal *refusal) {
+bool library_map(library *library, const incoming *incoming, buffer *body, refusal *refusal) {
     const char *text = parameter_text(incoming, "q");
     if (!text)
         return refuse(refusal, 400, "give the words to look for as q");

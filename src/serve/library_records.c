@@ -1,4 +1,5 @@
 /* Which photos are the library's, and what the page is told of each. */
+#include "platform/files.h"
 #include "serve/library_state.h"
 
 #include "catalogue/facts.h"
@@ -7,7 +8,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
-#include <sys/stat.h>
 
 bool library_holds(const library *library, const char *path) {
     return path_lies_in(path, library->folder);
@@ -50,10 +50,10 @@ static cJSON *keywords_of(const caption_entry *entry, const photo_words *words) 
 
 /* It changes with the file, so a browser may keep a picture for as long as its stamp stays. */
 static void add_stamp(cJSON *record, const char *path) {
-    struct stat info = {0};
-    stat(path, &info);
+    file_info info = {0};
+    inspect_file(path, &info);
     SCOPED char *state =
-        format("%s %lld %lld", path, (long long)info.st_size, (long long)info.st_mtime);
+        format("%s %lld %lld", path, (long long)info.size, (long long)info.modified);
     SCOPED char *stamp = format("%" PRIx64, path_hash(state));
     json_add_text(record, "stamp", stamp);
 }

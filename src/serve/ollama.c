@@ -91,11 +91,11 @@ static cJSON *whole_generation(const reply *reply) {
     return line_of(reply, false, reply->text, true);
 }
 
-static void send_generated(FILE *stream, reply *reply, const char *text) {
+static void send_generated(buffer *stream, reply *reply, const char *text) {
     send_line(stream, line_of(reply, false, text, false));
 }
 
-static void end_generation(FILE *stream, reply *reply) {
+static void end_generation(buffer *stream, reply *reply) {
     send_line(stream, line_of(reply, false, "", true));
 }
 
@@ -113,11 +113,11 @@ static cJSON *whole_chat(const reply *reply) {
     return line_of(reply, true, reply->text, true);
 }
 
-static void send_chatted(FILE *stream, reply *reply, const char *text) {
+static void send_chatted(buffer *stream, reply *reply, const char *text) {
     send_line(stream, line_of(reply, true, text, false));
 }
 
-static void end_chat(FILE *stream, reply *reply) {
+static void end_chat(buffer *stream, reply *reply) {
     send_line(stream, line_of(reply, true, "", true));
 }
 

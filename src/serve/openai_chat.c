@@ -91,7 +91,7 @@ static cJSON *whole_completion(const reply *reply) {
     return body;
 }
 
-static void send_delta(FILE *stream, reply *reply, const char *text) {
+static void send_delta(buffer *stream, reply *reply, const char *text) {
     cJSON *chunk = envelope(reply, "chat.completion.chunk");
     cJSON *delta = add_choice(chunk, "delta", NULL);
     if (reply->events++ == 0)
@@ -100,7 +100,7 @@ static void send_delta(FILE *stream, reply *reply, const char *text) {
     send_event(stream, NULL, chunk);
 }
 
-static void end_chunks(FILE *stream, reply *reply) {
+static void end_chunks(buffer *stream, reply *reply) {
     cJSON *chunk = envelope(reply, "chat.completion.chunk");
     add_choice(chunk, "delta", reply);
     send_event(stream, NULL, chunk);
@@ -109,10 +109,10 @@ static void end_chunks(FILE *stream, reply *reply) {
         add_usage(chunk, reply);
         send_event(stream, NULL, chunk);
     }
-    fputs("data: [DONE]\n\n", stream);
+    buffer_put(stream, "data: [DONE]\n\n");
 }
 
-static void fail_chunks(FILE *stream, reply *reply, const refusal *refusal) {
+static void fail_chunks(buffer *stream, reply *reply, const refusal *refusal) {
     (void)reply;
     send_event(stream, NULL, openai_error(refusal));
 }

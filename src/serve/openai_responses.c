@@ -99,7 +99,7 @@ static cJSON *whole_response(const reply *reply) {
 /* How far down the one output an event is about. */
 typedef enum { OF_RESPONSE, OF_ITEM, OF_ARGUMENTS, OF_PART, OF_TEXT } event_level;
 
-static void announce(FILE *stream, reply *reply, const char *type, event_level level,
+static void announce(buffer *stream, reply *reply, const char *type, event_level level,
                      const char *key, cJSON *value) {
     cJSON *event = cJSON_CreateObject();
     json_add_text(event, "type", type);
@@ -125,14 +125,14 @@ static cJSON *text_value(const char *bytes) {
     return cJSON_CreateString(text);
 }
 
-static void begin_events(FILE *stream, reply *reply) {
+static void begin_events(buffer *stream, reply *reply) {
     announce(stream, reply, "response.created", OF_RESPONSE, "response", response_of(reply, false));
     announce(stream, reply, "response.output_item.added", OF_ITEM, "item", item_of(reply, false));
     if (!reply->request->chat.tool)
         announce(stream, reply, "response.content_part.added", OF_PART, "part", text_part(""));
 }
 
-static void send_delta(FILE *stream, reply *reply, const char *text) {
+static void send_delta(buffer *stream, reply *reply, const char *text) {
     cJSON *delta = text_value(text);
     if (reply->request->chat.tool)
         announce(stream, reply, "response.function_call_arguments.delta", OF_ARGUMENTS, "delta",
@@ -141,7 +141,7 @@ static void send_delta(FILE *stream, reply *reply, const char *text) {
         announce(stream, reply, "response.output_text.delta", OF_TEXT, "delta", delta);
 }
 
-static void end_events(FILE *stream, reply *reply) {
+static void end_events(buffer *stream, reply *reply) {
     cJSON *text = text_value(reply->text);
     if (reply->request->chat.tool) {
         announce(stream, reply, "response.function_call_arguments.done", OF_ARGUMENTS, "arguments",
@@ -156,7 +156,7 @@ static void end_events(FILE *stream, reply *reply) {
              OF_RESPONSE, "response", response_of(reply, true));
 }
 
-static void fail_events(FILE *stream, reply *reply, const refusal *refusal) {
+static void fail_events(buffer *stream, reply *reply, const refusal *refusal) {
     announce(stream, reply, "error", OF_RESPONSE, "message", text_value(refusal->message));
 }
 

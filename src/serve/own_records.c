@@ -85,14 +85,14 @@ static cJSON *shown_record(const reply *reply) {
     return record;
 }
 
-static void send_text(FILE *stream, reply *reply, const char *text) {
+static void send_text(buffer *stream, reply *reply, const char *text) {
     (void)reply;
     cJSON *line = cJSON_CreateObject();
     json_add_text(line, "text", text);
     send_line(stream, line);
 }
 
-static void send_record(FILE *stream, reply *reply) {
+static void send_record(buffer *stream, reply *reply) {
     send_line(stream, shown_record(reply));
 }
 

@@ -23,10 +23,7 @@ EMBED(shared_style, "report/assets/viewer.css");
 static char *shared_script;
 
 static void make_shared_script(void) {
-    size_t size;
-    FILE *script = must(open_memstream(&shared_script, &size));
-    viewer_print_shared_script(script);
-    fclose(script);
+    shared_script = viewer_shared_script();
 }
 
 bool page_find(const char *url, bool has_library, page_file *file) {

@@ -1,5 +1,7 @@
 #include "serve/prompt_form.h"
 
+#include "base/strings.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -45,14 +47,14 @@ static cJSON *add_typed(cJSON *object, const char *key, const char *type) {
 
 static void add_list(cJSON *properties, const char *key, const char *prompt) {
     cJSON *list = add_typed(properties, key, "array");
-    if (!strcasestr(prompt, "confidence")) {
+    if (!holds_in_any_case(prompt, "confidence")) {
         add_typed(list, "items", "string");
         return;
     }
     cJSON *members = cJSON_AddObjectToObject(add_typed(list, "items", "object"), "properties");
     add_typed(members, "name", "string");
     add_typed(members, "confidence", "number");
-    if (strcasestr(prompt, "topicality"))
+    if (holds_in_any_case(prompt, "topicality"))
         add_typed(members, "topicality", "number");
 }
 
@@ -66,12 +68,12 @@ static cJSON *new_form(const char *description, const char *list, const char *pr
 }
 
 cJSON *form_from_prompt(const char *prompt, bool wants_json) {
-    if (!wants_json && !strcasestr(prompt, "json"))
+    if (!wants_json && !holds_in_any_case(prompt, "json"))
         return NULL;
     bool is_spelt = false;
     SCOPED char *description = find_key(prompt, DESCRIPTIONS, &is_spelt);
     SCOPED char *list = find_key(prompt, LISTS, &is_spelt);
-    if (!list && strcasestr(prompt, "label objects")) /* PhotoPrism's words */
+    if (!list && holds_in_any_case(prompt, "label objects")) /* PhotoPrism's words */
         list = format("labels");
     if ((!description && !list) || (!wants_json && !is_spelt))
         return NULL;

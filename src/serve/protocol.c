@@ -23,21 +23,21 @@ cJSON *openai_error(const refusal *refusal) {
     return body;
 }
 
-void send_line(FILE *stream, cJSON *value) {
-    json_print(stream, value);
-    fputc('\n', stream);
+void send_line(buffer *stream, cJSON *value) {
+    SCOPED char *text = must(cJSON_PrintUnformatted(value));
+    buffer_put(stream, text);
+    buffer_put(stream, "\n");
     cJSON_Delete(value);
 }
 
-void send_event(FILE *stream, const char *name, cJSON *value) {
-    if (name)
-        fprintf(stream, "event: %s\n", name);
-    fputs("data: ", stream);
+void send_event(buffer *stream, const char *name, cJSON *value) {
+    SCOPED char *start = name ? format("event: %s\ndata: ", name) : format("data: ");
+    buffer_put(stream, start);
     send_line(stream, value);
-    fputc('\n', stream);
+    buffer_put(stream, "\n");
 }
 
-void fail_in_line(FILE *stream, reply *reply, const refusal *refusal) {
+void fail_in_line(buffer *stream, reply *reply, const refusal *refusal) {
     (void)reply;
     send_line(stream, plain_error(refusal));
 }

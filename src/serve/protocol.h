@@ -2,6 +2,7 @@
 #ifndef PROTOCOL_H
 #define PROTOCOL_H
 
+#include "report/buffer.h"
 #include "serve/job.h"
 
 #include <time.h>
@@ -39,10 +40,10 @@ typedef struct {
     cJSON *(*error)(const refusal *refusal);
 
     const char *stream_type;
-    void (*begin)(FILE *stream, reply *reply); /* may be NULL */
-    void (*piece)(FILE *stream, reply *reply, const char *text);
-    void (*end)(FILE *stream, reply *reply);
-    void (*fail)(FILE *stream, reply *reply, const refusal *refusal);
+    void (*begin)(buffer *stream, reply *reply); /* may be NULL */
+    void (*piece)(buffer *stream, reply *reply, const char *text);
+    void (*end)(buffer *stream, reply *reply);
+    void (*fail)(buffer *stream, reply *reply, const refusal *refusal);
 } protocol;
 
 extern const protocol OWN_RECORDS, OPENAI_CHAT, OPENAI_RESPONSES, OLLAMA_GENERATE, OLLAMA_CHAT;
@@ -57,9 +58,9 @@ cJSON *plain_error(const refusal *refusal);
 cJSON *openai_error(const refusal *refusal);
 
 /* Each prints the value and frees it: as a line, or as a server-sent event, named or not. */
-void send_line(FILE *stream, cJSON *value);
-void send_event(FILE *stream, const char *name, cJSON *value);
-void fail_in_line(FILE *stream, reply *reply, const refusal *refusal);
+void send_line(buffer *stream, cJSON *value);
+void send_event(buffer *stream, const char *name, cJSON *value);
+void fail_in_line(buffer *stream, reply *reply, const refusal *refusal);
 
 cJSON *add_item(cJSON *list);
 

@@ -35,13 +35,10 @@ static enum MHD_Result respond(struct MHD_Connection *connection, int status, co
 }
 
 enum MHD_Result respond_with_json(struct MHD_Connection *connection, int status, cJSON *value) {
-    char *text;
-    size_t size;
-    FILE *stream = must(open_memstream(&text, &size));
-    send_line(stream, value);
-    fclose(stream);
+    buffer text = {0};
+    send_line(&text, value);
     return respond(connection, status, "application/json",
-                   MHD_create_response_from_buffer(size, text, MHD_RESPMEM_MUST_FREE));
+                   MHD_create_response_from_buffer(text.size, text.bytes, MHD_RESPMEM_MUST_FREE));
 }
 
 enum MHD_Result respond_with_bytes(struct MHD_Connection *connection, const char *type, char *bytes,
@@ -81,34 +78,31 @@ typedef struct {
     struct MHD_Connection *connection;
     exchange *exchange;
     int idle_seconds;
-    char *part;
-    size_t size, sent;
+    buffer part;
+    size_t sent;
 } outflow;
 
 static bool fetch_part(outflow *flow) {
-    free(flow->part);
-    flow->sent = 0;
-    FILE *stream = must(open_memstream(&flow->part, &flow->size));
+    flow->part.size = flow->sent = 0;
     set_idle_limit(flow->connection, 0);
-    bool has_part = exchange_stream(flow->exchange, stream);
+    bool has_part = exchange_stream(flow->exchange, &flow->part);
     set_idle_limit(flow->connection, flow->idle_seconds);
-    fclose(stream);
     return has_part;
 }
 
 static ssize_t read_stream_bytes(void *data, uint64_t position, char *bytes, size_t room) {
     (void)position;
     outflow *flow = data;
-    if (flow->sent == flow->size && !fetch_part(flow))
+    if (flow->sent == flow->part.size && !fetch_part(flow))
         return MHD_CONTENT_READER_END_OF_STREAM;
-    size_t count = MIN(room, flow->size - flow->sent);
-    memcpy(bytes, flow->part + flow->sent, count);
+    size_t count = MIN(room, flow->part.size - flow->sent);
+    memcpy(bytes, buffer_text(&flow->part) + flow->sent, count);
     flow->sent += count;
     return (ssize_t)count;
 }
 
 static void free_outflow(void *flow) {
-    free(((outflow *)flow)->part);
+    free(((outflow *)flow)->part.bytes);
     free(flow);
 }
 

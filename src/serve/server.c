@@ -1,5 +1,6 @@
 #include "serve/server.h"
 
+#include "platform/process.h"
 #include "platform/sockets.h"
 #include "serve/library_respond.h"
 #include "serve/lobby.h"
@@ -7,7 +8,6 @@
 #include "serve/routes.h"
 
 #include <string.h>
-#include <unistd.h>
 
 enum {
     MOST_CONNECTIONS = 256, /* as many again are told so, and any more are dropped */
@@ -232,9 +232,9 @@ server *server_start(const server_settings *settings, catalogue *catalogue, queu
     *server = (struct server){*settings, catalogue, queue, .lobby = lobby};
     // clang-format off
     server->daemon = MHD_start_daemon(
-        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC,
+        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC,
         0, NULL, NULL, handle, server,
-        MHD_OPTION_LISTEN_SOCKET, settings->socket,
+        MHD_OPTION_LISTEN_SOCKET, (MHD_socket)settings->socket,
         MHD_OPTION_CONNECTION_LIMIT, 2U * MOST_CONNECTIONS,
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)settings->idle_seconds,
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)1 << 17,
@@ -252,7 +252,7 @@ server *server_start(const server_settings *settings, catalogue *catalogue, queu
 void server_stop(server *server) {
     queue_close(server->queue);
     while (server->answering > 0)
-        usleep(10 * 1000);
+        pause_for(10);
     MHD_stop_daemon(server->daemon);
     lobby_free(server->lobby);
     free(server);

@@ -1,5 +1,7 @@
 #include "text/reading.h"
 
+#include "base/strings.h"
+
 #include <string.h>
 #include <utf8proc.h>
 
@@ -37,10 +39,10 @@ const reading *reading_copy(const reading *original, arena *arena) {
     for (int i = 0; i < count; i++) {
         words[i] = original->words[i];
         words[i].text = own;
-        own = stpcpy(own, original->words[i].text) + 1;
+        own = put_text(own, original->words[i].text) + 1;
         if (i > 0)
-            text = stpcpy(text, separator(&words[i - 1], &words[i]));
-        text = stpcpy(text, words[i].text);
+            text = put_text(text, separator(&words[i - 1], &words[i]));
+        text = put_text(text, words[i].text);
     }
     return copy;
 }

@@ -1,5 +1,7 @@
 #include "text/words.h"
 
+#include "base/strings.h"
+
 #include <ctype.h>
 #include <string.h>
 #include <utf8proc.h>
@@ -87,7 +89,7 @@ text_span find_quotation(const char *text) {
 
 void write_sentence(const char *words, char *sentence) {
     sentence = put(utf8proc_totitle(take(&words)), sentence);
-    stpcpy(stpcpy(sentence, words), ".");
+    put_text(put_text(sentence, words), ".");
 }
 
 int character_length(const char *text) {

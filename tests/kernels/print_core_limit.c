@@ -1,5 +1,6 @@
 /* print_core_limit MEMBERSHIP ROOT: the cgroup's limit, and then this process's cores. */
 #include "platform/cores.h"
+#include "platform/linux/cgroups.h"
 
 #include <stdio.h>
 

@@ -17,7 +17,7 @@ LOADED = {
 GLIBC = re.compile(r"lib(c|m|dl|rt|pthread|resolv)\.so\.\d|ld-linux.*")
 WINDOWS = re.compile(
     r"(api-ms-win-crt-.*|kernel32|msvcrt|advapi32|user32|shell32|ole32|ws2_32|crypt32|bcrypt"
-    r"|secur32|iphlpapi|dnsapi|wldap32|normaliz|ntdll|shlwapi|psapi)\.dll",
+    r"|secur32|iphlpapi|dnsapi|wldap32|normaliz|ntdll|shlwapi|psapi|wsock32)\.dll",
     re.IGNORECASE,
 )
 PATCHELF = Path(sys.executable).with_name("patchelf")

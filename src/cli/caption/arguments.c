@@ -1,12 +1,13 @@
 #include "cli/caption/arguments.h"
 
+#include "cli/common/operands.h"
 #include "platform/embed.h"
+#include "platform/files.h"
 #include "report/paths.h"
 #include "report/tags.h"
 
 #include <limits.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum { DEFAULT_HEATMAP = 512, LARGEST_HEATMAP = 4096 };
 
@@ -61,9 +62,8 @@ static const char *format_of_output(const char *output) {
     for (int i = 0; i < COUNT_OF(BY_EXTENSION); i++)
         if (extension_is_among(path_extension(output), BY_EXTENSION[i][0]))
             return BY_EXTENSION[i][1];
-    struct stat info;
-    bool is_device_or_pipe =
-        stat(output, &info) == 0 && !S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode);
+    file_info info;
+    bool is_device_or_pipe = inspect_file(output, &info) && !info.is_regular && !info.is_folder;
     return is_device_or_pipe ? "json" : NULL;
 }
 
@@ -89,8 +89,9 @@ static bool settle_sidecars(arguments *parsed) {
         parsed->text_sidecars |= given || (parsed->sidecar_folder && !parsed->xmp_sidecars);
     parsed->sidecar_extension = given ? given + (*given == '.') : "txt";
     SCOPED char *example = format("a.%s", parsed->sidecar_extension);
-    if (!*parsed->sidecar_extension || strchr(example, '/') || has_photo_extension(example) ||
-        has_optional_extension(example) || extension_is_among(path_extension(example), " .xmp "))
+    if (!*parsed->sidecar_extension || path_name(example) != example ||
+        has_photo_extension(example) || has_optional_extension(example) ||
+        extension_is_among(path_extension(example), " .xmp "))
         return complain(NULL, "--sidecar-ext cannot be \"%s\"", given);
     const char *prefix = parsed->sidecar.prefix;
     SCOPED char *valid_prefix = as_utf8(prefix ? prefix : "");
@@ -107,9 +108,12 @@ static bool reads_stdin(const arguments *parsed) {
 }
 
 static bool is_same_file(const char *one, const char *other) {
-    struct stat a, b;
-    return one && other && stat(one, &a) == 0 && stat(other, &b) == 0 && S_ISREG(a.st_mode) &&
-           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+    file_info info;
+    if (!one || !other || !inspect_file(one, &info) || !info.is_regular)
+        return false;
+    SCOPED char *first = file_identity(one);
+    SCOPED char *second = file_identity(other);
+    return first && second && strcmp(first, second) == 0;
 }
 
 bool beam_is_chosen(const arguments *a) {
@@ -277,29 +281,29 @@ int parse_arguments(int argc, char **argv, arguments *a) {
     raw_flags raw = {0};
     *a = (arguments){.heatmap_size = DEFAULT_HEATMAP, .min_tag = LIKELY_TAG};
     const flag own_flags[] = {
-        {"files-from", .text = &a->files_from},
+        {"files-from", .path = &a->files_from},
         {"null", '0', .on = &a->nul_separated},
         {"features", .on = &a->features},
         {"videos", .on = &a->videos},
         {"shard", .text = &raw.shard},
-        {"output", 'o', .text = &a->output},
+        {"output", 'o', .path = &a->output},
         {"format", .text = &raw.format},
         {"json", .on = &raw.json},
         {"attention", .on = &a->record.attention},
         {"tags", .on = &a->tags},
         {"raw", .on = &a->record.raw},
-        {"heatmaps", .text = &a->heatmaps},
+        {"heatmaps", .path = &a->heatmaps},
         {"heatmap-size", .number = &a->heatmap_size, 16, LARGEST_HEATMAP},
-        {"html", .text = &a->html},
-        {"save-features", .text = &a->saved_features},
+        {"html", .path = &a->html},
+        {"save-features", .path = &a->saved_features},
         {"index", .on = &a->fills_index},
-        {"index-file", .text = &a->index_file},
+        {"index-file", .path = &a->index_file},
         {"resume", .on = &a->resume},
         {"sidecars", .on = &a->text_sidecars},
         {"sidecar-ext", .text = &a->sidecar_extension},
         {"xmp", .on = &a->xmp_sidecars},
         {"xmp-short", .on = &a->short_xmp_names},
-        {"sidecar-dir", .text = &a->sidecar_folder},
+        {"sidecar-dir", .path = &a->sidecar_folder},
         {"prefix", .text = &a->sidecar.prefix, .may_be_empty = true},
         {"append", .on = &a->sidecar.append},
         {"overwrite", .on = &a->sidecar.overwrite},
@@ -308,10 +312,10 @@ int parse_arguments(int argc, char **argv, arguments *a) {
         {"dry-run", .on = &a->dry_run},
         {"min-confidence", .text = &raw.min_confidence},
         {"min-tag", .text = &raw.min_tag},
-        {"model", 'm', .text = &a->model},
+        {"model", 'm', .path = &a->model},
         {"list-models", .on = &a->list_models},
         {"pull", .text = &a->pull},
-        {"from", .text = &a->pull_folder},
+        {"from", .path = &a->pull_folder},
         {"language", .text = &a->record.language},
         {"threads", 'j', .number = &a->threads, 1, CAPTION_MAX_THREADS},
         {"quiet", 'q', .on = &a->quiet},
@@ -323,8 +327,8 @@ int parse_arguments(int argc, char **argv, arguments *a) {
     int status = read_flags(argc, argv, flags, count, usage_text, &first_path);
     if (status != KEEP_GOING)
         return status;
-    a->paths = argv + first_path;
     a->path_count = argc - first_path;
+    a->paths = path_operands(argv + first_path, &a->path_count);
     return settle(a, &raw) ? KEEP_GOING : EXIT_BAD_USAGE;
 }
 

@@ -2,6 +2,7 @@
 
 #include "cli/caption/sidecars.h"
 #include "cli/caption/table_file.h"
+#include "platform/files.h"
 #include "platform/process.h"
 #include "report/photo_words.h"
 
@@ -9,7 +10,6 @@
 #include <math.h>
 #include <pthread.h>
 #include <string.h>
-#include <unistd.h>
 
 typedef struct {
     const input *input;
@@ -52,9 +52,9 @@ static cJSON *check_text(const checker *checker, const char *path, const char *t
 
 static cJSON *check_photo(const checker *checker, const input *input) {
     if (input->failure)
-        return record_new_error(input->path, strerror(input->failure));
-    if (access(input->path, R_OK) != 0)
-        return record_new_error(input->path, strerror(errno));
+        return record_new_error(input->path, failure_text(input->failure));
+    if (!is_readable(input->path))
+        return record_new_error(input->path, failure_text(errno));
     photo_place place = place_of(checker->survey->arguments, input, checker->survey->listings);
     photo_words words;
     caption_error error;

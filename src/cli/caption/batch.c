@@ -6,10 +6,10 @@
 #include "cli/caption/doubts.h"
 #include "cli/caption/photo_files.h"
 #include "cli/caption/piped.h"
+#include "platform/files.h"
 #include "report/tags.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 /* A photo that was read small for the model is enlarged this far under its heatmaps. */
 enum { MOST_ENLARGEMENT = 2 };
@@ -17,7 +17,7 @@ enum { MOST_ENLARGEMENT = 2 };
 typedef struct {
     const input *input;
     char *stamp;
-    struct stat info; /* from before it was read; zero unless there is an index to fill */
+    file_info info; /* from before it was read; zero unless there is an index to fill */
     cJSON *earlier;
     char *piped_bytes;
     size_t piped_size;
@@ -32,10 +32,10 @@ typedef struct {
 
 /* A pipe that is named, as by the shell's <(...), is read; one that the walk met could hang it. */
 static bool is_piped(const input *input) {
-    struct stat info;
+    file_info info;
     if (is_stdin(input))
         return true;
-    return !input->is_walked && stat(input->path, &info) == 0 && S_ISFIFO(info.st_mode);
+    return !input->is_walked && inspect_file(input->path, &info) && info.is_pipe;
 }
 
 static caption_image *read_image(photo *photo, int min_side) {
@@ -61,7 +61,7 @@ static void describe_video(const batch_setup *setup, caption_context *context, p
 static void read_input(const batch_setup *setup, caption_context *context, photo *photo) {
     const arguments *a = setup->arguments;
     if (photo->input->failure) {
-        error_set(&photo->error, CAPTION_BAD_INPUT, "%s", strerror(photo->input->failure));
+        error_set(&photo->error, CAPTION_BAD_INPUT, "%s", failure_text(photo->input->failure));
         return;
     }
     if (a->features) {
@@ -185,7 +185,7 @@ static bool reuse_earlier(const batch_setup *setup, photo *photo, outcome *outco
     photo->stamp = file_stamp(input->path); /* before reading, so a later change shows */
     if (entry)
         photo->earlier = journal_read(setup->journal, entry);
-    if (setup->index && stat(input->path, &photo->info) == 0 &&
+    if (setup->index && inspect_file(input->path, &photo->info) &&
         !index_knows(setup->index, input->path, &photo->info))
         return false;
     if (!record_is_current(photo->earlier, photo->stamp, setup->arguments, input))

@@ -1,13 +1,12 @@
 #include "cli/caption/feed.h"
 
 #include "cli/common/files.h"
+#include "platform/files.h"
 #include "platform/process.h"
+#include "platform/streams.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum {
     READ_BYTES = 1 << 16,
@@ -17,18 +16,14 @@ enum {
 };
 
 bool can_answer_as_fed(const arguments *a) {
-    struct stat info;
+    file_info info;
     if (!a->files_from || strcmp(a->files_from, "-") != 0)
         return false;
-    if (fstat(STDIN_FILENO, &info) != 0 || S_ISREG(info.st_mode))
+    if (!inspect_stream(stdin, &info) || info.is_regular)
         return false;
     bool writes_files = a->output || a->heatmaps || a->html || a->saved_features ||
                         a->text_sidecars || a->xmp_sidecars || a->resume || a->undo;
     return !writes_files && !a->check && a->shard_count == 1 && a->format != FORMAT_COCO;
-}
-
-static bool has_input(int milliseconds) {
-    return poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, milliseconds) > 0;
 }
 
 static bool read_more(feed *feed) {
@@ -36,9 +31,9 @@ static bool read_more(feed *feed) {
         feed->room = 2 * feed->room + READ_BYTES;
         feed->bytes = must(realloc(feed->bytes, feed->room));
     }
-    ssize_t count = read(STDIN_FILENO, feed->bytes + feed->size, READ_BYTES);
+    ptrdiff_t count = take_input(feed->bytes + feed->size, READ_BYTES);
     if (count < 0)
-        return errno == EINTR || errno == EAGAIN || complain("-", "%s", strerror(errno));
+        return errno == EINTR || errno == EAGAIN || complain("-", "%s", failure_text(errno));
     feed->size += count;
     feed->is_open = count > 0;
     if (feed->size > LARGEST_INPUT)
@@ -63,18 +58,19 @@ char *feed_take(feed *feed, bool nul_separated, size_t *size) {
     double deadline = 0;
     while (feed->is_open && !caught_interruption()) {
         size_t before = feed->size;
-        if (*size > 0 && (seconds_now() > deadline || !has_input(patience)))
+        if (*size > 0 && (seconds_now() > deadline || !input_is_ready(patience)))
             break;
-        if (!has_input(PAUSE_MILLISECONDS))
+        if (!input_is_ready(PAUSE_MILLISECONDS))
             continue;
         if (!read_more(feed))
             return NULL;
-        const char *last =
-            memrchr(feed->bytes + before, nul_separated ? '\0' : '\n', feed->size - before);
+        size_t end = feed->size;
+        while (end > before && feed->bytes[end - 1] != (nul_separated ? '\0' : '\n'))
+            end--;
         if (*size == 0 || (patience && feed->size - before >= FLOOD_BYTES))
             deadline = seconds_now() + PAUSE_MILLISECONDS / 1e3;
-        if (last)
-            *size = last + 1 - feed->bytes;
+        if (end > before)
+            *size = end;
     }
     if (!feed->is_open)
         *size = feed->size;

@@ -27,8 +27,7 @@ static bool is_free_for_us(const char *folder) {
 bool gallery_open(gallery *gallery, const char *folder) {
     if (!make_folders(folder))
         return false;
-    gallery->locked = opendir(folder);
-    if (gallery->locked && try_lock(dirfd(gallery->locked)) == LOCK_BUSY)
+    if (try_lock_folder(folder, &gallery->lock) == LOCK_BUSY)
         return complain(folder, "another run is writing the same viewer");
     if (!is_free_for_us(folder))
         return false;
@@ -52,6 +51,6 @@ bool gallery_commit(gallery *gallery, const char *folder) {
 
 void gallery_close(gallery *gallery) {
     replacement_discard(&gallery->list);
-    if (gallery->locked)
-        closedir(gallery->locked);
+    if (gallery->lock)
+        fclose(gallery->lock);
 }

@@ -4,11 +4,9 @@
 
 #include "cli/common/files.h"
 
-#include <dirent.h>
-
 typedef struct {
     replacement list;
-    DIR *locked; /* the folder */
+    FILE *lock; /* of the folder */
 } gallery;
 
 /* `gallery` starts zeroed, and is closed whether or not it opens. */

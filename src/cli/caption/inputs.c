@@ -2,10 +2,9 @@
 
 #include "catalogue/walk.h"
 #include "cli/common/files.h"
+#include "platform/files.h"
 
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 typedef struct {
     inputs *inputs;
@@ -57,9 +56,9 @@ static void widen_common_folder(collector *collector, const char *path, bool is_
 static void add_argument(collector *collector, const char *path) {
     inputs *inputs = collector->inputs;
     size_t count_before = inputs->count;
-    struct stat info;
-    bool from_stdin = strcmp(path, "-") == 0, exists = !from_stdin && stat(path, &info) == 0;
-    bool is_folder = exists && S_ISDIR(info.st_mode);
+    file_info info;
+    bool from_stdin = strcmp(path, "-") == 0, exists = !from_stdin && inspect_file(path, &info);
+    bool is_folder = exists && info.is_folder;
     if (is_folder)
         walk_folder(&collector->walk, path);
     else
@@ -79,7 +78,7 @@ static void add_argument(collector *collector, const char *path) {
 /* Blanks at the end of a line belong to the name only if there is such a file. */
 static void drop_stray_blanks(char *path) {
     for (char *end = strchr(path, '\0');
-         end > path && strchr(" \t", end[-1]) && access(path, F_OK) != 0;)
+         end > path && strchr(" \t", end[-1]) && !file_exists(path);)
         *--end = '\0';
 }
 
@@ -99,6 +98,7 @@ static bool add_listed(collector *collector, const arguments *a) {
     for (size_t length; path < list + size; path += length + 1) {
         length = strcspn(path, nul_separated ? "" : "\r\n");
         path[length] = '\0';
+        use_slashes(path);
         if (!nul_separated)
             drop_stray_blanks(path);
         if (*path)
@@ -146,8 +146,10 @@ static void drop_later(input *earlier, input *later) {
     *later = (input){0};
 }
 
+/* Where names ignore case, a.jpg and A.png would have one sidecar. */
 static char *stem_key(const input *input) {
-    return path_stem(input->absolute);
+    SCOPED char *stem = path_stem(input->absolute);
+    return NAMES_IGNORE_CASE ? folded_name(stem) : format("%s", stem);
 }
 
 static void mark_stems(input *earlier, input *later) {
@@ -173,6 +175,23 @@ static void drop_repeats(inputs *inputs) {
     inputs->count = kept;
 }
 
+/* Inputs on two drives or shares have no folder in common, and then "C:/a.jpg" is "C/a.jpg". */
+static char *name_below(const char *absolute, size_t shared) {
+    if (shared >= root_length(absolute))
+        return format("%s", absolute + shared);
+    if (*absolute == '/')
+        return format("%s", absolute + strspn(absolute, "/"));
+    return format("%c%s", *absolute, absolute + 2);
+}
+
+static char *home_of(const input *first, size_t shared) {
+    if (is_stdin(first))
+        return format("%s", "");
+    if (shared < root_length(first->absolute))
+        return path_folder(first->absolute);
+    return format("%.*s", (int)shared, first->absolute);
+}
+
 bool inputs_collect(inputs *inputs, const arguments *arguments) {
     *inputs = (struct inputs){.is_one_photo = arguments->path_count == 1 && !arguments->files_from};
     SCOPED char *thumbnails = arguments->html ? path_join(arguments->html, "thumbnails") : NULL;
@@ -189,8 +208,10 @@ bool inputs_collect(inputs *inputs, const arguments *arguments) {
         drop_repeats(inputs);
     for (size_t i = 0; i < inputs->count; i++) {
         input *input = &inputs->all[i];
-        size_t shared = common_folder ? shared_folder_length(input->absolute, common_folder) : 1;
-        input->name = is_stdin(input) ? "-" : input->absolute + shared;
+        size_t shared = common_folder ? shared_folder_length(input->absolute, common_folder) : 0;
+        input->name = is_stdin(input) ? format("-") : name_below(input->absolute, shared);
+        if (i == 0)
+            inputs->home = home_of(input, shared);
         if (arguments->sidecar_folder)
             input->among_sidecars = path_join(arguments->sidecar_folder, input->name);
     }
@@ -208,6 +229,7 @@ static void clear(inputs *inputs) {
     for (size_t i = 0; i < inputs->count; i++) {
         free(inputs->all[i].path);
         free(inputs->all[i].absolute);
+        free(inputs->all[i].name);
         free(inputs->all[i].among_sidecars);
     }
     inputs->count = 0;
@@ -226,5 +248,6 @@ bool inputs_refill(inputs *inputs, const arguments *arguments) {
 void inputs_free(inputs *inputs) {
     clear(inputs);
     free(inputs->all);
+    free(inputs->home);
     free(inputs->feed.bytes);
 }

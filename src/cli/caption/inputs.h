@@ -5,9 +5,9 @@
 #include "cli/caption/feed.h"
 
 typedef struct {
-    char *path;       /* as walked from the argument */
-    char *absolute;   /* unique within a run */
-    const char *name; /* under an output folder: the path below the folder that holds all inputs */
+    char *path;     /* as walked from the argument */
+    char *absolute; /* unique within a run */
+    char *name;     /* under an output folder: the path below the folder that holds all inputs */
     char *among_sidecars; /* that name under --sidecar-dir, or NULL */
     int failure;          /* an errno from the walk, or 0 */
     bool is_optional;     /* of a kind that gives way to a photo of the same name; see walk.h */
@@ -20,6 +20,7 @@ typedef struct inputs {
     size_t count, room;
     size_t first, end; /* this shard's share */
     size_t skipped;
+    char *home; /* the folder that the first input's name starts from */
     bool is_one_photo, any_exists, has_empty_folder;
     feed feed; /* while it is open, more inputs may follow these */
 } inputs;

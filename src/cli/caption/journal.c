@@ -1,12 +1,11 @@
 #include "cli/caption/journal.h"
 
+#include "cli/caption/lines.h"
 #include "cli/common/files.h"
 #include "platform/files.h"
 
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum { JOURNAL_VERSION = 1 };
 
@@ -21,11 +20,24 @@ typedef struct {
 } reading;
 
 char *file_stamp(const char *path) {
-    struct stat info;
-    if (stat(path, &info) != 0)
+    file_info info;
+    if (!inspect_file(path, &info))
         return NULL;
-    return format("%jd %jd.%09ld", (intmax_t)info.st_size, (intmax_t)info.st_mtim.tv_sec,
-                  info.st_mtim.tv_nsec);
+    return format("%jd %jd.%09d", (intmax_t)info.size, (intmax_t)info.modified,
+                  info.modified_nanoseconds);
+}
+
+static size_t without_last_zeros(const char *stamp) {
+    size_t length = strlen(stamp);
+    while (length > 0 && stamp[length - 1] == '0')
+        length--;
+    return length;
+}
+
+/* A copy may keep fewer digits of the time: NTFS has seven, and a tar file none. */
+bool stamps_agree(const char *one, const char *other) {
+    size_t kept = MIN(without_last_zeros(one), without_last_zeros(other));
+    return strlen(one) == strlen(other) && strncmp(one, other, kept) == 0;
 }
 
 /* The name of the first setting that the header and this run do not share, or NULL. */
@@ -91,19 +103,32 @@ static void set_starts(reading *reading, char *likelier, char *other) {
     reading->starts[1] = other;
 }
 
+/* The journal may be from another system. */
+static bool is_absolute_anywhere(const char *path) {
+    return *path == '/' || (*path >= 'A' && *path <= 'z' && strncmp(path + 1, ":/", 2) == 0);
+}
+
+/* One that is no longer there may have moved along with the folder that its run started from. */
+static char *locate_absolute(const reading *reading, const char *path) {
+    if (file_exists(path))
+        return path_absolute(path);
+    SCOPED char *way = way_between(reading->starts[1], path);
+    SCOPED char *moved = path_join(reading->starts[0], way);
+    return path_absolute(!is_absolute_anywhere(way) && file_exists(moved) ? moved : path);
+}
+
 /* A library may have moved along with its journal, or the journal may have moved alone. */
 static char *locate_photo(const reading *reading, const cJSON *record) {
     SCOPED char *path = record_path(record);
-    if (*path == '/')
-        return path_absolute(path);
+    if (is_absolute_anywhere(path))
+        return locate_absolute(reading, path);
     SCOPED char *likelier = path_join(reading->starts[0], path);
     SCOPED char *other = path_join(reading->starts[1], path);
-    return path_absolute(access(likelier, F_OK) != 0 && access(other, F_OK) == 0 ? other
-                                                                                 : likelier);
+    return path_absolute(!file_exists(likelier) && file_exists(other) ? other : likelier);
 }
 
 /* A line that makes no sense is passed over, and its photo is captioned again. */
-static void take_line(journal *journal, reading *reading, const cJSON *line, off_t offset,
+static void take_line(journal *journal, reading *reading, const cJSON *line, int64_t offset,
                       size_t length) {
     if (is_header(line)) {
         cJSON_Delete(reading->header);
@@ -126,15 +151,12 @@ static void take_line(journal *journal, reading *reading, const cJSON *line, off
 }
 
 /* Returns where the last whole line ends, or -1 after a complaint. */
-static off_t load(journal *journal, reading *reading) {
-    SCOPED char *text = NULL;
-    size_t room = 0;
-    off_t offset = 0;
-    for (ssize_t length;
-         (length = getline(&text, &room, journal->stream)) > 0 && text[length - 1] == '\n';
-         offset += length) {
-        cJSON *line = cJSON_ParseWithLength(text, length);
-        take_line(journal, reading, line, offset, length);
+static int64_t load(journal *journal, reading *reading, lines *lines) {
+    int64_t offset = 0;
+    for (const buffer *text = &lines->line;
+         lines_next(lines) && text->bytes[text->size - 1] == '\n'; offset += (int64_t)text->size) {
+        cJSON *line = cJSON_ParseWithLength(text->bytes, text->size);
+        take_line(journal, reading, line, offset, text->size);
         cJSON_Delete(line);
         if (!reading->header && !reading->resume)
             return 0;
@@ -144,7 +166,7 @@ static off_t load(journal *journal, reading *reading) {
         }
     }
     if (ferror(journal->stream)) {
-        complain(journal->path, "cannot be read: %s", strerror(errno));
+        complain(journal->path, "cannot be read: %s", failure_text(errno));
         return -1;
     }
     if (reading->resume && reading->header && !reading->any_wanted) {
@@ -168,7 +190,7 @@ static bool append_header(journal *journal, const cJSON *settings) {
 static bool append_start(journal *journal, const char *folder) {
     SCOPED char *absolute = path_absolute(".");
     SCOPED char *inside = path_join(absolute, "x");
-    SCOPED char *real_folder = realpath(folder, NULL);
+    SCOPED char *real_folder = real_path(folder);
     SCOPED char *way = path_relative(inside, real_folder ? real_folder : folder);
     SCOPED char *relative = path_folder(way);
     cJSON *line = cJSON_CreateObject();
@@ -180,26 +202,26 @@ static bool append_start(journal *journal, const char *folder) {
 }
 
 static bool open_locked(journal *journal) {
-    struct stat named, opened;
-    if (stat(journal->path, &named) == 0 && !S_ISREG(named.st_mode))
+    file_info named;
+    if (inspect_file(journal->path, &named) && !named.is_regular)
         return complain(journal->path, "is in the way of the journal: it is not a regular file");
-    journal->stream = fopen(journal->path, "a+e");
+    journal->stream = open_file(journal->path, TO_READ_AND_APPEND);
     if (!journal->stream)
         return write_failed(journal->path);
     /* A run that has just ended may have put another file in the place of the one that we hold. */
-    int file = fileno(journal->stream);
-    if (try_lock(file) == LOCK_BUSY || stat(journal->path, &named) != 0 ||
-        fstat(file, &opened) != 0 || named.st_ino != opened.st_ino)
+    if (try_lock(journal->stream) == LOCK_BUSY || !is_still_at(journal->stream, journal->path))
         return complain(journal->path, "another run is writing the same output");
     rewind(journal->stream);
     return true;
 }
 
 /* Returns what `load` does. */
-static off_t load_from_start(journal *journal, reading *reading) {
+static int64_t load_from_start(journal *journal, reading *reading) {
     /* The first release did not say where its paths start. */
     set_starts(reading, format("."), format("%s", reading->folder));
-    off_t end = load(journal, reading);
+    lines lines = {.stream = journal->stream};
+    int64_t end = load(journal, reading, &lines);
+    free(lines.line.bytes);
     set_starts(reading, NULL, NULL);
     cJSON_Delete(reading->header);
     return end;
@@ -220,12 +242,12 @@ int journal_open(journal *journal, const char *path, const cJSON *settings, bool
         return EXIT_SOME_FAILED;
     SCOPED char *folder = path_folder(path);
     reading reading = {settings, resume, .folder = folder};
-    off_t end = load_from_start(journal, &reading);
+    int64_t end = load_from_start(journal, &reading);
     if (end < 0)
         return EXIT_BAD_USAGE;
     journal->fresh_start = resume ? 0 : end;
     /* This also drops the half line that a kill or a full disk may have left. */
-    if (ftruncate(fileno(journal->stream), end) != 0 || fseeko(journal->stream, 0, SEEK_END) != 0) {
+    if (!truncate_stream(journal->stream, end) || fseeko(journal->stream, 0, SEEK_END) != 0) {
         write_failed(path);
         return EXIT_SOME_FAILED;
     }
@@ -247,7 +269,7 @@ bool journal_drop_earlier(journal *journal) {
     if (!ferror(journal->stream))
         return replacement_commit(&shorter, true);
     replacement_discard(&shorter);
-    return complain(journal->path, "cannot be read: %s", strerror(errno));
+    return complain(journal->path, "cannot be read: %s", failure_text(errno));
 }
 
 cJSON *journal_header(const char *path) {
@@ -255,16 +277,17 @@ cJSON *journal_header(const char *path) {
     if (!stream)
         return NULL;
     static const char START[] = "{\"resume_format\"";
-    SCOPED char *text = NULL;
-    size_t room = 0;
+    lines lines = {.stream = stream};
     cJSON *header = NULL;
-    while (getline(&text, &room, stream) > 0) {
+    while (lines_next(&lines)) {
+        const char *text = lines.line.bytes;
         cJSON *line = strncmp(text, START, strlen(START)) == 0 ? cJSON_Parse(text) : NULL;
         if (line) {
             cJSON_Delete(header);
             header = line;
         }
     }
+    free(lines.line.bytes);
     fclose(stream);
     return header;
 }
@@ -307,7 +330,7 @@ journal_entry *journal_find(const journal *journal, const char *absolute) {
 
 cJSON *journal_read(const journal *journal, const journal_entry *entry) {
     SCOPED char *text = must(malloc(entry->length));
-    ssize_t length = pread(fileno(journal->stream), text, entry->length, entry->offset);
+    size_t length = read_at(journal->stream, text, entry->length, entry->offset);
     cJSON *record = length > 0 ? cJSON_ParseWithLength(text, length) : NULL;
     if (record_is_whole(record))
         return record;

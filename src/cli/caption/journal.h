@@ -6,11 +6,9 @@
 
 #include "report/record.h"
 
-#include <sys/types.h>
-
 typedef struct {
     char *absolute; /* the photo's path */
-    off_t offset;
+    int64_t offset;
     size_t length;
     bool is_input; /* of this run, in whichever shard */
 } journal_entry;
@@ -21,8 +19,8 @@ typedef struct journal {
     bool is_read_only;
     journal_entry *entries; /* each photo's last record from earlier runs, sorted by path */
     size_t count;
-    off_t fresh_start;  /* where a run that does not resume began, after what others left */
-    char *output_stamp; /* of the last output that a run finished, or NULL */
+    int64_t fresh_start; /* where a run that does not resume began, after what others left */
+    char *output_stamp;  /* of the last output that a run finished, or NULL */
 } journal;
 
 /* Without `resume`, earlier records are passed over, but stay until journal_drop_earlier. Returns
@@ -43,5 +41,6 @@ cJSON *journal_read(const journal *journal, const journal_entry *entry);
 
 /* A file's size and time of change, or NULL if it has none. */
 char *file_stamp(const char *path);
+bool stamps_agree(const char *one, const char *other);
 
 #endif

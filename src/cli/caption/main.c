@@ -10,9 +10,6 @@
 #include "cli/caption/streaming.h"
 #include "platform/process.h"
 
-#include <signal.h>
-#include <unistd.h>
-
 static const char *model_subject(const arguments *a) {
     return a->model ? a->model : "the default model";
 }
@@ -101,13 +98,12 @@ static int obey(const arguments *a) {
 }
 
 int main(int argc, char **argv) {
-    start_program("caption", _exit);
+    start_program("caption", _Exit, &argc, &argv);
     arguments a;
     int status = parse_arguments(argc, argv, &a);
     if (status == KEEP_GOING)
         status = obey(&a);
     arguments_free(&a);
-    if (caught_interruption())
-        raise(caught_interruption());
+    yield_to_interruption();
     return status;
 }

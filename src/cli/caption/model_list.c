@@ -2,10 +2,10 @@
 
 #include "cli/common/files.h"
 #include "cli/common/flags.h"
+#include "platform/files.h"
 #include "report/record.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 static const char *kind_of(const caption_model *model) {
     if (!model)
@@ -16,16 +16,16 @@ static const char *kind_of(const caption_model *model) {
 }
 
 static void add_model(const char *name, const char *path, void *list) {
-    struct stat info = {0};
+    file_info info = {0};
     caption_error error;
     caption_model *model = caption_model_open(path, &error);
     SCOPED char *absolute = path_absolute(path);
-    stat(path, &info);
+    inspect_file(path, &info);
     cJSON *entry = cJSON_CreateObject();
     json_add_text(entry, "name", name);
     json_add_text(entry, "kind", kind_of(model));
     cJSON_AddBoolToObject(entry, "default", strcmp(name, caption_default_model()) == 0);
-    cJSON_AddNumberToObject(entry, "bytes", (double)info.st_size);
+    cJSON_AddNumberToObject(entry, "bytes", (double)info.size);
     json_add_text(entry, "file", absolute);
     if (!model)
         json_add_text(entry, "error", error.message);

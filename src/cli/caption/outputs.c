@@ -3,12 +3,12 @@
 #include "cli/caption/doubts.h"
 #include "cli/caption/sidecars.h"
 #include "cli/caption/streaming.h"
+#include "platform/streams.h"
 #include "report/hugging_face.h"
 #include "report/tags.h"
 #include "report/viewer.h"
 
 #include <string.h>
-#include <unistd.h>
 
 static void list_outputs(const arguments *a) {
     const char *const outputs[][2] = {{a->output, "the captions"},
@@ -84,7 +84,7 @@ bool outputs_add(outputs *outputs, cJSON *record, const input *input) {
     bool is_out = is_left_out(record, a);
     outputs->progress->held_back += is_held_back(record, a);
     tags_set_least(record, a->min_tag);
-    if (!a->output && isatty(STDOUT_FILENO))
+    if (!a->output && is_terminal(stdout))
         progress_clear(outputs->progress);
     if (!end_streamed_line() && belongs_in_table(outputs, record))
         add_row(outputs, record, input);

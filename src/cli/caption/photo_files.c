@@ -2,13 +2,13 @@
 
 #include "cli/common/files.h"
 #include "cli/common/folder_sink.h"
+#include "platform/files.h"
 #include "report/grid_file.h"
 #include "report/heatmaps.h"
 #include "report/overview.h"
 #include "report/viewer.h"
 
-#include <dirent.h>
-#include <unistd.h>
+#include <string.h>
 
 static char *grid_path(const arguments *a, const input *input) {
     return format("%s/%s.npy", a->saved_features, input->name);
@@ -30,16 +30,16 @@ bool has_grid(const arguments *a, const input *input, time_t since) {
 
 /* An earlier caption of the photo had other words, whose maps would otherwise stay among ours. */
 static void remove_earlier_maps(const char *folder) {
-    DIR *listing = opendir(folder);
-    if (!listing)
-        return;
-    unlinkat(dirfd(listing), CONTACT_SHEET, 0);
-    unlinkat(dirfd(listing), OVERVIEW, 0);
-    unlinkat(dirfd(listing), PRINT_MAP, 0);
-    for (struct dirent *entry; (entry = readdir(listing));)
-        if (is_heatmap_name(entry->d_name))
-            unlinkat(dirfd(listing), entry->d_name, 0);
-    closedir(listing);
+    folder_list list;
+    folder_list_read(&list, folder);
+    for (size_t i = 0; i < list.count; i++) {
+        const char *name = list.entries[i].name;
+        SCOPED char *path = path_join(folder, name);
+        if (is_heatmap_name(name) || strcmp(name, CONTACT_SHEET) == 0 ||
+            strcmp(name, OVERVIEW) == 0 || strcmp(name, PRINT_MAP) == 0)
+            remove_file(path);
+    }
+    folder_list_free(&list);
 }
 
 bool save_heatmaps(const arguments *a, const input *input, const caption_image *image,

@@ -18,7 +18,7 @@ static char *read_picture(FILE *stream, size_t *size, caption_error *error) {
     if (bytes && *size > IDENTIFYING_BYTES && caption_image_format(bytes, *size))
         bytes = read_further(stream, bytes, CAPTION_MAX_FILE_BYTES, size);
     if (!bytes)
-        error_set(error, CAPTION_BAD_INPUT, "%s", strerror(errno));
+        error_set(error, CAPTION_BAD_INPUT, "%s", failure_text(errno));
     return bytes;
 }
 
@@ -27,7 +27,7 @@ char *read_piped_photo(const char *path, size_t *size, caption_error *error) {
         return read_picture(stdin, size, error);
     FILE *stream = open_without_hanging(path, WRITER_WAIT_MS);
     if (!stream) {
-        error_set(error, CAPTION_BAD_INPUT, "%s", strerror(errno));
+        error_set(error, CAPTION_BAD_INPUT, "%s", failure_text(errno));
         return NULL;
     }
     char *bytes = read_picture(stream, size, error);

@@ -2,13 +2,12 @@
 
 #include "cli/common/program.h"
 #include "platform/process.h"
-
-#include <unistd.h>
+#include "platform/streams.h"
 
 static const double REDRAW_SECONDS = 0.2;
 
 void progress_start(progress *progress, bool wanted) {
-    progress->is_live = wanted && isatty(STDERR_FILENO);
+    progress->is_live = wanted && is_terminal(stderr);
     progress->started = seconds_now();
 }
 
@@ -52,4 +51,5 @@ void progress_summarise(const progress *progress) {
         if (parts[i].count > 0)
             fprintf(stderr, ", %zu %s", parts[i].count, parts[i].what);
     fputc('\n', stderr);
+    fflush(stderr);
 }

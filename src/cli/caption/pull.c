@@ -1,9 +1,9 @@
 #include "cli/caption/pull.h"
 
 #include "cli/common/flags.h"
+#include "platform/streams.h"
 
 #include <string.h>
-#include <unistd.h>
 
 enum { NO_STAGE = -1, LINES_IN_A_LOG = 10, LINES_ON_A_TERMINAL = 1000 };
 
@@ -61,7 +61,7 @@ static bool show(const caption_pull_progress *progress, void *argument) {
 }
 
 int pull_model(const char *name, const char *folder, bool quiet) {
-    display display = {name, !quiet && isatty(STDERR_FILENO), .stage = NO_STAGE};
+    display display = {name, !quiet && is_terminal(stderr), .stage = NO_STAGE};
     caption_error error;
     caption_status status = caption_pull(name, folder, quiet ? NULL : show, &display, &error);
     clear_line(&display);

@@ -7,19 +7,18 @@
 #include "report/tags.h"
 #include "report/viewer.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 static const char AUTO_NAME[] = "auto";
 
 bool output_is_file(const arguments *arguments) {
-    struct stat info;
+    file_info info;
     const char *output = arguments->output;
     if (!output || names_open_stream(output)) /* it may lead to a file that the shell holds open */
         return false;
-    return stat(output, &info) != 0 || S_ISREG(info.st_mode);
+    return !inspect_file(output, &info) || info.is_regular;
 }
 
 static char *identity_of(const caption_model *model) {
@@ -71,20 +70,21 @@ static cJSON *list_settings(const arguments *a, const caption_model *model,
 static char *journal_path(const arguments *a, const inputs *inputs) {
     if (output_is_file(a)) {
         SCOPED char *folder = path_folder(a->output);
-        return format("%s/.%.200s.resume", folder, path_name(a->output));
+        SCOPED char *name = format(".%.200s.resume", path_name(a->output));
+        make_name_legal(name);
+        return path_join(folder, name);
     }
     if (!a->html && !a->resume)
         return NULL;
-    const input *first = inputs->all;
-    int common_length = is_stdin(first) ? 0 : (int)(first->name - first->absolute);
-    SCOPED char *common = format("%.*s", common_length, first->absolute);
-    const char *folders[] = {a->html, a->sidecar_folder, a->heatmaps, a->saved_features, common};
+    const char *folders[] = {a->html, a->sidecar_folder, a->heatmaps, a->saved_features,
+                             inputs->home};
     const char **folder = folders;
     while (!*folder)
         folder++;
-    return a->shard_count > 1
-               ? format("%s/.caption-%d-of-%d.resume", *folder, a->shard, a->shard_count)
-               : format("%s/.caption.resume", *folder);
+    SCOPED char *name = a->shard_count > 1
+                            ? format(".caption-%d-of-%d.resume", a->shard, a->shard_count)
+                            : format(".caption.resume");
+    return path_join(*folder, name);
 }
 
 /* Whether a journal's "the model" starts with this one's name and checksum. */
@@ -145,9 +145,9 @@ int resume_open(journal *journal, const arguments *arguments, const caption_mode
     SCOPED char *path = journal_path(arguments, inputs);
     if (!path || (arguments->dry_run && !arguments->resume))
         return EXIT_SUCCESS;
-    struct stat info;
-    if (arguments->resume && output_is_file(arguments) && stat(arguments->output, &info) == 0 &&
-        info.st_size > 0 && access(path, F_OK) != 0) {
+    file_info info;
+    if (arguments->resume && output_is_file(arguments) && inspect_file(arguments->output, &info) &&
+        info.size > 0 && !file_exists(path)) {
         complain(arguments->output,
                  "cannot be resumed without %s, which says how it was made; to start again, leave "
                  "out --resume",
@@ -171,14 +171,14 @@ int resume_open(journal *journal, const arguments *arguments, const caption_mode
 
 bool resume_protect_edits(const journal *journal, const char *output) {
     SCOPED char *stamp = file_stamp(output);
-    if (!stamp || !journal->output_stamp || strcmp(stamp, journal->output_stamp) == 0)
+    if (!stamp || !journal->output_stamp || stamps_agree(stamp, journal->output_stamp))
         return true;
     for (int number = 1;; number++) {
         SCOPED char *copy = format("%s.edited-%d", output, number);
-        if (access(copy, F_OK) == 0)
+        if (file_exists(copy))
             continue;
-        if (rename(output, copy) != 0)
-            return write_failed(copy);
+        if (!move_file(output, copy))
+            return write_failed(errno == EBUSY ? output : copy);
         complain(output, "had changed since the last run; that version is kept as %s", copy);
         return true;
     }
@@ -186,10 +186,10 @@ bool resume_protect_edits(const journal *journal, const char *output) {
 
 /* Files that the record's own run did not write may be those of an older caption. */
 static bool has_its_files(const cJSON *record, const arguments *a, const input *input) {
-    struct stat photo;
-    if (stat(input->path, &photo) != 0)
+    file_info photo;
+    if (!inspect_file(input->path, &photo))
         return false;
-    time_t since = MIN(photo.st_mtime, photo.st_ctime); /* the first may be set in the future */
+    time_t since = MIN(photo.modified, photo.changed); /* the first may be set in the future */
     const cJSON *wrote = json_member(json_member(record, RECORD_NOTES), "wrote");
     bool wrote_grid = !cJSON_IsFalse(json_member(wrote, "grid"));
     bool wrote_heatmaps = !cJSON_IsFalse(json_member(wrote, "heatmaps"));
@@ -206,7 +206,7 @@ static bool has_its_files(const cJSON *record, const arguments *a, const input *
 bool record_is_current(const cJSON *record, const char *stamp, const arguments *a,
                        const input *input) {
     const char *earlier = json_text(json_member(record, RECORD_NOTES), "stamp");
-    if (!json_text(record, "caption") || !stamp || !earlier || strcmp(stamp, earlier) != 0)
+    if (!json_text(record, "caption") || !stamp || !earlier || !stamps_agree(stamp, earlier))
         return false;
     if (a->tags && !tags_noted(record)) /* an earlier release made it */
         return false;
@@ -235,7 +235,7 @@ void note_origin(cJSON *record, const char *stamp, const cJSON *earlier) {
 void note_files(cJSON *record, const cJSON *earlier, const arguments *a) {
     const char *then = json_text(json_member(earlier, RECORD_NOTES), "stamp");
     const char *now = json_text(json_member(record, RECORD_NOTES), "stamp");
-    bool is_same = json_text(earlier, "caption") && then && now && strcmp(then, now) == 0;
+    bool is_same = json_text(earlier, "caption") && then && now && stamps_agree(then, now);
     const cJSON *before = json_member(json_member(earlier, RECORD_NOTES), "wrote");
     bool is_drawn = !is_left_out(record, a);
     const struct {

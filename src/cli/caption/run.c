@@ -2,11 +2,11 @@
 
 #include "cli/caption/doubts.h"
 #include "cli/caption/outputs.h"
+#include "platform/files.h"
 #include "platform/process.h"
 
 #include <errno.h>
 #include <pthread.h>
-#include <unistd.h>
 
 /* Records that may wait behind one slow photo. This is what keeps memory flat. */
 enum { WAITING_A_WORKER = 16 * BATCH_PHOTOS };
@@ -116,7 +116,7 @@ static void carry_over(schedule *s) {
         const journal_entry *entry = &s->journal.entries[i];
         if (entry->is_input)
             continue;
-        bool is_gone = access(entry->absolute, F_OK) != 0 && errno == ENOENT;
+        bool is_gone = !file_exists(entry->absolute) && errno == ENOENT;
         cJSON *record = is_gone ? NULL : journal_read(&s->journal, entry);
         s->progress.gone += is_gone;
         s->progress.carried += json_text(record, "caption") != NULL;
@@ -231,7 +231,7 @@ static bool has_work(const arguments *a, const inputs *inputs) {
         table_begin(&empty);
         table_end(&empty);
     }
-    bool has_results = a->html || (a->output && output_is_file(a) && access(a->output, F_OK) == 0);
+    bool has_results = a->html || (a->output && output_is_file(a) && file_exists(a->output));
     if (inputs->count > 0 && !inputs->any_exists && has_results)
         return complain(inputs->all[0].path, "No such file or directory; no output was changed");
     return inputs->count > 0;

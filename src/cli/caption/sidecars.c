@@ -4,11 +4,10 @@
 #include "cli/common/files.h"
 #include "platform/files.h"
 #include "report/photo_words.h"
+#include "report/text_map.h"
 
 #include <errno.h>
-#include <search.h>
 #include <string.h>
-#include <unistd.h>
 
 /* The worse, the later. */
 typedef enum { SIDECAR_UNCHANGED, SIDECAR_CHANGED, SIDECAR_KEPT, SIDECAR_FAILED } sidecar_outcome;
@@ -24,8 +23,8 @@ static bool change_file(const arguments *a, const char *path, const sidecar_chan
         complain(path, "would be written: %s", change->summary);
     else if (!change->is_removal)
         return write_file(path, change->text, strlen(change->text));
-    else if (unlink(path) != 0)
-        return complain(path, "cannot be removed: %s", strerror(errno));
+    else if (!remove_file(path))
+        return complain(path, "cannot be removed: %s", failure_text(errno));
     return true;
 }
 
@@ -171,19 +170,12 @@ typedef struct {
     const arguments *arguments;
     listings *listings;
     size_t counts[SIDECAR_FAILED + 1];
-    void *seen; /* the absolute paths of sidecars */
+    text_map seen; /* the absolute paths of sidecars */
 } undoing;
 
-static int compare_texts(const void *one, const void *other) {
-    return strcmp(one, other);
-}
-
 static bool is_first_sight(undoing *undoing, const char *path) {
-    char *absolute = path_absolute(path);
-    bool is_new = *(char **)must(tsearch(absolute, &undoing->seen, compare_texts)) == absolute;
-    if (!is_new)
-        free(absolute);
-    return is_new;
+    SCOPED char *absolute = path_absolute(path);
+    return text_map_add(&undoing->seen, absolute);
 }
 
 static void undo_if_unseen(undoing *undoing, const char *path) {
@@ -193,7 +185,7 @@ static void undo_if_unseen(undoing *undoing, const char *path) {
 
 static void undo_photo(undoing *undoing, const input *input) {
     int failure = input->failure;
-    if (!failure && access(input->path, F_OK) != 0)
+    if (!failure && !file_exists(input->path))
         failure = errno;
     xmp_files files;
     caption_error error;
@@ -217,7 +209,7 @@ static void undo_photo(undoing *undoing, const input *input) {
         undo_if_unseen(undoing, files.of_video);
     bool is_missing = failure && !has_sidecar;
     if (is_missing)
-        complain(input->path, "%s", strerror(failure));
+        complain(input->path, "%s", failure_text(failure));
     undoing->counts[SIDECAR_FAILED] += !is_open || is_missing;
     xmp_files_close(&files);
 }
@@ -232,14 +224,14 @@ int undo_sidecars(const arguments *a, const inputs *inputs) {
         const input *input = &inputs->all[i];
         if (!has_xmp_extension(input->path))
             continue;
-        if (input->is_walked || access(input->path, F_OK) == 0) {
+        if (input->is_walked || file_exists(input->path)) {
             undo_if_unseen(&undoing, input->path);
         } else {
-            complain(input->path, "%s", strerror(errno));
+            complain(input->path, "%s", failure_text(errno));
             undoing.counts[SIDECAR_FAILED]++;
         }
     }
-    tdestroy(undoing.seen, free);
+    text_map_free(&undoing.seen, NULL);
     listings_free(undoing.listings);
     if (!a->quiet)
         complain(NULL, "%zu sidecars %s", undoing.counts[SIDECAR_CHANGED],

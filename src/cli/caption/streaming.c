@@ -1,8 +1,7 @@
 #include "cli/caption/streaming.h"
 
 #include "platform/process.h"
-
-#include <unistd.h>
+#include "platform/streams.h"
 
 static bool has_streamed;
 
@@ -20,7 +19,7 @@ void stream_if_watched(caption_options *options, const arguments *a, const input
     bool adds_lines =
         settings_changes(&a->settings, "explain") || settings_changes(&a->settings, "read");
     if (is_bare && !a->videos && !is_changed_later && !a->tags && !adds_lines &&
-        isatty(STDOUT_FILENO))
+        is_terminal(stdout))
         caption_options_set_listener(options, show_piece, NULL);
 }
 

@@ -11,7 +11,8 @@ bool table_file_open(table_file *output, const arguments *a) {
         output->stream = output->file.stream;
         return true;
     }
-    output->stream = a->output ? fopen(a->dry_run ? NULL_DEVICE : a->output, "ae") : stdout;
+    output->stream =
+        a->output ? open_file(a->dry_run ? NULL_DEVICE : a->output, TO_APPEND) : stdout;
     return output->stream || write_failed(output->name);
 }
 

@@ -1,16 +1,17 @@
 #include "cli/common/files.h"
 
+#include "platform/files.h"
+
 #include <errno.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static atomic_bool out_of_space;
 
 bool write_failed(const char *path) {
-    if (errno == ENOSPC || errno == EDQUOT)
+    if (means_no_space(errno))
         out_of_space = true;
-    return complain(path, "cannot be written: %s", strerror(errno));
+    return complain(path, "cannot be written: %s", failure_text(errno));
 }
 
 bool flush_stream(FILE *stream, const char *name) {
@@ -28,9 +29,9 @@ bool make_folders(const char *path) {
 }
 
 bool replacement_open(replacement *file, const char *path) {
-    struct stat info;
+    file_info info;
     *file = (replacement){0};
-    if (stat(path, &info) == 0 && !S_ISREG(info.st_mode))
+    if (inspect_file(path, &info) && !info.is_regular)
         return complain(path, "cannot be written: it is not a regular file");
     return replacement_begin(file, path) || write_failed(path);
 }
@@ -52,13 +53,13 @@ bool write_file(const char *path, const void *bytes, size_t size) {
 }
 
 bool is_known_to_exceed(FILE *stream, size_t limit) {
-    struct stat info;
-    return fstat(fileno(stream), &info) == 0 && S_ISREG(info.st_mode) &&
-           info.st_size - ftello(stream) > (off_t)limit;
+    file_info info;
+    return inspect_stream(stream, &info) && info.is_regular &&
+           info.size - ftello(stream) > (int64_t)limit;
 }
 
 char *read_input(const char *path, size_t *size) {
-    FILE *stream = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
+    FILE *stream = strcmp(path, "-") == 0 ? stdin : open_file(path, TO_READ);
     char *bytes = NULL;
     *size = 0;
     if (stream && is_known_to_exceed(stream, LARGEST_INPUT))
@@ -70,7 +71,7 @@ char *read_input(const char *path, size_t *size) {
         free(bytes);
         bytes = NULL;
     } else if (!bytes) {
-        complain(path, "%s", strerror(errno));
+        complain(path, "%s", failure_text(errno));
     }
     if (stream && stream != stdin)
         fclose(stream);
@@ -78,6 +79,6 @@ char *read_input(const char *path, size_t *size) {
 }
 
 bool is_written_since(const char *path, time_t time) {
-    struct stat info;
-    return stat(path, &info) == 0 && info.st_mtime >= time;
+    file_info info;
+    return inspect_file(path, &info) && info.modified >= time;
 }

@@ -1,23 +1,28 @@
 #include "cli/common/flags.h"
 
+#include "base/strings.h"
+#include "platform/names.h"
+
 #include <getopt.h>
 #include <string.h>
 
 enum { FIRST_LONG_ONLY = 256 };
 
-static bool store(const flag *flag, const char *value) {
+static bool store(const flag *flag, char *value) {
     if (flag->on) {
         *flag->on = true;
-    } else if (flag->text) {
+    } else if (flag->text || flag->path) {
         if (!*value && !flag->may_be_empty)
             return complain(NULL, "--%s needs a value", flag->name);
-        *flag->text = value;
+        if (flag->path)
+            use_slashes(value);
+        *(flag->path ? flag->path : flag->text) = value;
     } else if (flag->list) {
         SCOPED char *earlier = *flag->list;
         *flag->list = earlier ? format("%s,%s", earlier, value) : format("%s", value);
     } else {
         char *end;
-        long number = strtol(value, &end, 10);
+        long long number = strtoll(value, &end, 10);
         if (end == value || *end || number < flag->low || number > flag->high)
             return complain(NULL, "--%s needs a whole number from %d to %d, not \"%s\"", flag->name,
                             flag->low, flag->high, value);
@@ -29,12 +34,12 @@ static bool store(const flag *flag, const char *value) {
 static bool store_all(int argc, char **argv, const flag *flags, int flag_count) {
     SCOPED struct option *options = must(calloc(flag_count + 1, sizeof *options));
     SCOPED char *letters = must(calloc(flag_count + 1, 2));
-    char *end = stpcpy(letters, ":");
+    char *end = put_text(letters, ":");
     for (int i = 0; i < flag_count; i++) {
         int code = flags[i].letter ? flags[i].letter : FIRST_LONG_ONLY + i;
         options[i] = (struct option){flags[i].name, !flags[i].on, NULL, code};
         if (flags[i].letter)
-            end = stpcpy(end, (char[]){flags[i].letter, flags[i].on ? '\0' : ':', '\0'});
+            end = put_text(end, (char[]){flags[i].letter, flags[i].on ? '\0' : ':', '\0'});
     }
     for (int code; (code = getopt_long(argc, argv, letters, options, NULL)) != -1;) {
         if (code == ':')

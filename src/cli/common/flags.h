@@ -13,6 +13,7 @@ typedef struct {
     bool may_be_empty;
     bool *on;
     const char **text;
+    const char **path;
     char **list;
     int *number, low, high;
 } flag;

@@ -1,15 +1,16 @@
 #include "cli/common/program.h"
 
 #include "platform/process.h"
+#include "platform/streams.h"
 
 #include <cjson/cJSON.h>
-#include <unistd.h>
 
 const char *program_name = "caption";
 static void (*quit_program)(int status);
 
 static void stop_for_memory(void) {
     fprintf(stderr, "%s: there is not enough memory\n", program_name);
+    fflush(stderr);
     quit_program(EXIT_FAILURE);
 }
 
@@ -17,13 +18,12 @@ static void *allocate_or_stop(size_t size) {
     return must(malloc(size));
 }
 
-void start_program(const char *name, void (*quit)(int status)) {
-    prepare_process();
+void start_program(const char *name, void (*quit)(int status), int *argc, char ***argv) {
+    prepare_process(argc, argv);
     program_name = name;
     quit_program = quit;
     on_no_memory = stop_for_memory;
-    setvbuf(stderr, NULL, _IOLBF, 0);
-    setenv("OPENBLAS_NUM_THREADS", "1", 1); /* or loading it starts threads that only spin */
+    set_environment("OPENBLAS_NUM_THREADS", "1"); /* or loading it starts threads that only spin */
     cJSON_InitHooks(&(cJSON_Hooks){allocate_or_stop, free});
 }
 
@@ -32,16 +32,17 @@ bool complain(const char *subject, const char *pattern, ...) {
     va_start(arguments, pattern);
     SCOPED char *message = format_list(pattern, arguments);
     va_end(arguments);
-    flockfile(stderr);
+    hold_stream(stderr);
     /* On a terminal, the progress line may be in the way. */
-    fprintf(stderr, "%s%s: ", isatty(STDERR_FILENO) ? "\r\033[K" : "", program_name);
+    fprintf(stderr, "%s%s: ", is_terminal(stderr) ? "\r\033[K" : "", program_name);
     if (subject) {
         print_escaped(stderr, subject);
         fputs(": ", stderr);
     }
     print_escaped(stderr, message);
     fputc('\n', stderr);
-    funlockfile(stderr);
+    fflush(stderr);
+    release_stream(stderr);
     return false;
 }
 

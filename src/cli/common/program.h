@@ -6,8 +6,9 @@
 
 enum { EXIT_SOME_FAILED = 1, EXIT_BAD_USAGE = 2 };
 
-/* `quit` ends the program with a status, when there is no memory for even a short text. */
-void start_program(const char *name, void (*quit)(int status));
+/* `quit` ends the program with a status, when there is no memory for even a short text. The
+ * arguments are main's, and become UTF-8. */
+void start_program(const char *name, void (*quit)(int status), int *argc, char ***argv);
 
 extern const char *program_name;
 /* "PROGRAM: SUBJECT: MESSAGE" on one line of stderr, and false. `subject` may be NULL. */

@@ -2,8 +2,7 @@
  * committed as they are done, so Ctrl-C needs no handler. */
 #include "cli/find/results.h"
 #include "platform/process.h"
-
-#include <unistd.h>
+#include "platform/streams.h"
 
 /* As grep's. */
 enum { EXIT_NOTHING_FOUND = 1, EXIT_TROUBLE = 2 };
@@ -31,7 +30,7 @@ static bool show_progress(const caption_index_progress *progress, void *data) {
 }
 
 static bool refresh(const request *r, caption_index *index) {
-    meter meter = {r->quiet, !r->quiet && isatty(STDERR_FILENO), seconds_now(), 0};
+    meter meter = {r->quiet, !r->quiet && is_terminal(stderr), seconds_now(), 0};
     caption_error error;
     caption_status status = caption_index_refresh(index, show_progress, &meter, &error);
     if (meter.drawn > 0)
@@ -96,7 +95,7 @@ static int obey(const request *r) {
 }
 
 int main(int argc, char **argv) {
-    start_program("caption-find", _exit);
+    start_program("caption-find", _Exit, &argc, &argv);
     request request;
     int status = read_request(argc, argv, &request);
     return status == KEEP_GOING ? obey(&request) : status;

@@ -1,5 +1,6 @@
 #include "cli/find/request.h"
 
+#include "cli/common/operands.h"
 #include "platform/embed.h"
 #include "report/settings.h"
 
@@ -31,7 +32,7 @@ int read_request(int argc, char **argv, request *r) {
     const char *min_score = NULL;
     bool reads = false;
     const flag flags[] = {
-        {"like", .text = &r->query.like_file},
+        {"like", .path = &r->query.like_file},
         {"after", .text = &r->query.after},
         {"before", .text = &r->query.before},
         {"limit", .number = &limit, 0, INT_MAX},
@@ -39,13 +40,13 @@ int read_request(int argc, char **argv, request *r) {
         {"videos", .on = &r->setup.has_videos},
         {"null", '0', .on = &r->nul_separated},
         {"json", .on = &r->json},
-        {"heatmaps", .text = &r->heatmaps},
+        {"heatmaps", .path = &r->heatmaps},
         {"heatmap-size", .number = &r->heatmap_size, 16, LARGEST_HEATMAP},
-        {"index-file", .text = &r->setup.file},
+        {"index-file", .path = &r->setup.file},
         {"no-rescan", .on = &r->skips_rescan},
         {"read", .on = &reads},
         {"read-languages", .text = &r->setup.read},
-        {"model", 'm', .text = &r->model},
+        {"model", 'm', .path = &r->model},
         {"threads", 'j', .number = &r->setup.threads, 1, CAPTION_MAX_THREADS},
         {"quiet", 'q', .on = &r->quiet},
     };
@@ -61,8 +62,8 @@ int read_request(int argc, char **argv, request *r) {
         r->query.text = argv[first++];
     r->query.limit = limit;
     r->query.min_score = (float)least;
-    r->setup.folders = (const char *const *)argv + first;
     r->setup.folder_count = argc - first;
+    r->setup.folders = (const char *const *)path_operands(argv + first, &r->setup.folder_count);
     r->setup.excluded = r->heatmaps;
     if (reads && !r->setup.read)
         r->setup.read = "eng";

@@ -2,16 +2,17 @@
 
 #include "cli/common/files.h"
 #include "cli/common/folder_sink.h"
+#include "platform/streams.h"
 #include "report/heatmaps.h"
 #include "report/record.h"
 
 #include <math.h>
 #include <string.h>
-#include <unistd.h>
 
 /* The rank keeps two photos of one name apart, and sorts the best first. */
 static char *heatmap_path(const request *r, const caption_entry *entry, size_t position) {
     SCOPED char *name = format("%02zu-%.200s.png", position + 1, path_name(entry->path));
+    make_name_legal(name);
     return path_join(r->heatmaps, name);
 }
 
@@ -44,7 +45,7 @@ static void print_json(const request *r, const caption_entries *entries) {
 
 /* A pipe gets a name's own bytes, unless they would make it two lines. */
 static void print_line(const caption_entry *entry) {
-    if (isatty(STDOUT_FILENO) || strchr(entry->path, '\n'))
+    if (is_terminal(stdout) || strchr(entry->path, '\n'))
         print_escaped(stdout, entry->path);
     else
         fputs(entry->path, stdout);

@@ -1,11 +1,11 @@
 #include "cli/common/files.h"
 #include "cli/common/flags.h"
+#include "cli/common/operands.h"
 #include "cli/score/documents.h"
 #include "cli/score/tally.h"
 #include "platform/embed.h"
 
 #include <math.h>
-#include <unistd.h>
 
 EMBED(score_usage, "cli/score/usage.txt");
 
@@ -62,20 +62,22 @@ static bool score(const cJSON *results, const char *references_path, bool as_jso
 }
 
 int main(int argc, char **argv) {
-    start_program("caption-score", _exit);
+    start_program("caption-score", _Exit, &argc, &argv);
     bool as_json = false;
     int first;
     int status = read_flags(argc, argv, &(flag){"json", .on = &as_json}, 1, score_usage, &first);
     if (status != KEEP_GOING)
         return status;
-    if (argc - first != 2) {
+    int count = argc - first;
+    char **paths = path_operands(argv + first, &count);
+    if (count != 2) {
         complain(NULL, "give a file of results and a file of references; see caption-score --help");
         return EXIT_BAD_USAGE;
     }
-    cJSON *results = read_documents(argv[first]);
+    cJSON *results = read_documents(paths[0]);
     if (!results)
         return EXIT_SOME_FAILED;
-    bool scored = score(results, argv[first + 1], as_json);
+    bool scored = score(results, paths[1], as_json);
     cJSON_Delete(results);
     return scored ? EXIT_SUCCESS : EXIT_SOME_FAILED;
 }

@@ -88,13 +88,23 @@ static int compare_photos(const void *one, const void *other) {
 }
 
 static int compare_ids(const void *one, const void *other) {
-    return strcmp((*(reference *const *)one)->id, (*(reference *const *)other)->id);
+    const reference *a = *(reference *const *)one, *b = *(reference *const *)other;
+    int order = strcmp(a->id, b->id);
+    return order ? order : (a > b) - (a < b);
+}
+
+static int compare_in_place(const void *one, const void *other) {
+    const reference *a = one, *b = other;
+    int order = compare_photos(a, b);
+    return order ? order : (a->place > b->place) - (a->place < b->place);
 }
 
 /* Lists often repeat a photo, once for each of its captions. */
 static void merge_and_index(references *all) {
     size_t count = 0;
-    qsort(all->photos, all->count, sizeof(reference), compare_photos);
+    for (size_t i = 0; i < all->count; i++)
+        all->photos[i].place = i;
+    qsort(all->photos, all->count, sizeof(reference), compare_in_place);
     for (const reference *photo = all->photos; photo < all->photos + all->count; photo++) {
         if (count > 0 && compare_photos(&all->photos[count - 1], photo) == 0) {
             add_captions(&all->photos[count - 1], photo->captions);

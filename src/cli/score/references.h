@@ -9,6 +9,7 @@ typedef struct {
     const char *id;
     cJSON *captions; /* strings */
     const cJSON *boxes;
+    size_t place; /* in the order of the list */
     bool is_taken;
 } reference;
 

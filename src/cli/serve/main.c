@@ -5,7 +5,6 @@
 #include "serve/server.h"
 
 #include <string.h>
-#include <unistd.h>
 
 EMBED(serve_usage, "cli/serve/usage.txt");
 
@@ -18,7 +17,7 @@ typedef struct {
 } arguments;
 
 static int parse(int argc, char **argv, arguments *a) {
-    const char *key = getenv("CAPTION_API_KEY");
+    const char *key = environment("CAPTION_API_KEY");
     *a = (arguments){
         .port = 8080,
         .threads = caption_available_cores(),
@@ -29,9 +28,9 @@ static int parse(int argc, char **argv, arguments *a) {
                    .wait_seconds = 120},
     };
     const flag flags[] = {
-        {"model", 'm', .text = &a->model},
-        {"library", .text = &a->library.folder},
-        {"index-file", .text = &a->library.index_file},
+        {"model", 'm', .path = &a->model},
+        {"library", .path = &a->library.folder},
+        {"index-file", .path = &a->library.index_file},
         {"host", .text = &a->server.guard.host},
         {"port", .number = &a->port, 0, UINT16_MAX},
         {"api-key", .text = &a->server.guard.api_key},
@@ -130,7 +129,7 @@ static int serve_models(arguments *a) {
 }
 
 int main(int argc, char **argv) {
-    start_program("caption-serve", _exit);
+    start_program("caption-serve", _Exit, &argc, &argv);
     arguments a;
     int status = parse(argc, argv, &a);
     if (status == KEEP_GOING)

@@ -2,13 +2,13 @@
 #include "cli/common/flags.h"
 #include "cli/common/folder_sink.h"
 #include "platform/embed.h"
+#include "platform/files.h"
 #include "report/alignment.h"
 #include "report/record.h"
 #include "report/untranslated.h"
 
 #include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { LONGEST_LINE = 1 << 16 };
 
@@ -130,7 +130,7 @@ static void translate_lines(translation_run *run) {
             translate(run, line + mark_length(line));
     }
     if (ferror(stdin))
-        run->failed = !complain("stdin", "%s", strerror(errno));
+        run->failed = !complain("stdin", "%s", failure_text(errno));
 }
 
 static int translate_all(translation_run *run, char **words, int count) {
@@ -150,15 +150,15 @@ static int translate_all(translation_run *run, char **words, int count) {
 }
 
 int main(int argc, char **argv) {
-    start_program("caption-translate", _exit);
+    start_program("caption-translate", _Exit, &argc, &argv);
     translation_run run = {.beam = CAPTION_DEFAULT_BEAM};
     const char *name = "en-de";
     int threads = 1;
     const flag flags[] = {
-        {"alignment", .text = &run.alignment},
-        {"heatmaps", .text = &run.heatmaps},
+        {"alignment", .path = &run.alignment},
+        {"heatmaps", .path = &run.heatmaps},
         {"json", .on = &run.json},
-        {"model", 'm', .text = &name},
+        {"model", 'm', .path = &name},
         {"beam", 'b', .number = &run.beam, 1, CAPTION_MAX_BEAM},
         {"threads", 'j', .number = &threads, 1, CAPTION_MAX_THREADS},
     };

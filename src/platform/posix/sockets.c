@@ -1,5 +1,7 @@
 #include "platform/sockets.h"
 
+#include "platform/posix/variants.h"
+
 #include <arpa/inet.h>
 #include <errno.h>
 #include <netdb.h>
@@ -21,7 +23,7 @@ address_kind kind_of_address(const char *text) {
 }
 
 static bool open_listener(const struct addrinfo *address, listener *listener) {
-    int own = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), on = 1;
+    int own = open_listening_socket(address->ai_family), on = 1;
     if (own < 0)
         return false;
     setsockopt(own, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
@@ -58,7 +60,7 @@ const char *listen_on(const char *host, int port, listener *listener) {
 }
 
 bool peer_has_left(int socket) {
-    return poll(&(struct pollfd){socket, POLLRDHUP, 0}, 1, 0) > 0;
+    return has_hung_up(socket, 0);
 }
 
 void hang_up(int socket) {

@@ -1,5 +1,7 @@
 #include "platform/child.h"
 
+#include "platform/posix/variants.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -9,10 +11,11 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
+
+extern char **environ;
 
 static pid_t first_parent;
 
@@ -20,7 +23,7 @@ static pid_t first_parent;
 bool channel_send(channel channel, const void *bytes, size_t size) {
     for (size_t done = 0; done < size;) {
         ssize_t count =
-            send((int)channel.out, (const char *)bytes + done, size - done, MSG_NOSIGNAL);
+            send((int)channel.out, (const char *)bytes + done, size - done, QUIET_SENDING);
         if (count < 0 && errno != EINTR)
             return false;
         done += count > 0 ? (size_t)count : 0;
@@ -74,7 +77,7 @@ static bool spawn(pid_t *process, char *const *arguments, int socket, int stream
     posix_spawnattr_t attributes;
     posix_spawn_file_actions_init(&actions);
     posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | SPAWN_FLAGS);
     char **variables = child_environment();
     bool started = variables && connect_streams(&actions, socket, stream);
     if (started)
@@ -88,7 +91,7 @@ static bool spawn(pid_t *process, char *const *arguments, int socket, int stream
 
 static bool start(child *child, const char *const *arguments, int stream) {
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+    if (!open_socket_pair(ends))
         return false;
     pid_t process = 0;
     bool started = spawn(&process, (char *const *)arguments, ends[1], stream);
@@ -154,34 +157,17 @@ bool become_child(channel *parent) {
     signal(SIGINT, SIG_IGN);
     signal(SIGHUP, SIG_IGN);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-#ifdef SYS_close_range /* what the parent left open is not ours to hold */
-    syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0);
-#endif
+    close_inherited_files();
     *parent = (channel){STDIN_FILENO, STDIN_FILENO};
     return true;
 }
 
 bool parent_is_gone(channel parent, int milliseconds) {
-    bool has_hung_up = poll(&(struct pollfd){(int)parent.in, 0, 0}, 1, milliseconds) > 0;
-    return has_hung_up || getppid() != first_parent;
+    return has_hung_up((int)parent.in, milliseconds) || getppid() != first_parent;
 }
 
 double own_processor_seconds(void) {
     struct timespec time;
     clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
     return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
-
-/* getrusage would count the parent's peak as well. The second number is the pages in RAM. */
-uint64_t own_memory_bytes(void) {
-    char numbers[64] = "", *second;
-    int file = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return 0;
-    ssize_t size = read(file, numbers, sizeof numbers - 1);
-    close(file);
-    if (size <= 0)
-        return 0;
-    strtoull(numbers, &second, 10);
-    return strtoull(second, NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE);
 }

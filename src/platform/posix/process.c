@@ -2,21 +2,33 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
 static atomic_int caught_signal;
 
-void prepare_process(void) {
+void prepare_process(int *argc, char ***argv) {
+    (void)argc, (void)argv;
     /* Or the first files that we open would take their numbers, and get our messages. Each is
      * opened the wrong way round, so that using it still fails. */
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
         if (fcntl(stream, F_GETFD) < 0)
             open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
     signal(SIGXFSZ, SIG_IGN);
+    setvbuf(stderr, NULL, _IOLBF, 0);
+}
+
+const char *environment(const char *name) {
+    return getenv(name);
+}
+
+void set_environment(const char *name, const char *value) {
+    setenv(name, value, 1);
 }
 
 static void catch_signal(int number) {
@@ -33,6 +45,11 @@ void catch_interruptions(void) {
 
 int caught_interruption(void) {
     return caught_signal;
+}
+
+void yield_to_interruption(void) {
+    if (caught_signal)
+        raise(caught_signal);
 }
 
 double seconds_now(void) {

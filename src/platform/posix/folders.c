@@ -1,34 +1,49 @@
 #include "platform/folders.h"
 
+#include "platform/posix/variants.h"
+
 #include <dirent.h>
-#include <dlfcn.h>
 #include <errno.h>
-#include <libgen.h>
-#include <limits.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-const char *own_folder(char *path) {
-    static const char ANYTHING_OF_OURS = 0;
-    Dl_info info;
-    struct link_map *object = NULL;
-    dladdr1(&ANYTHING_OF_OURS, &info, (void **)&object, RTLD_DL_LINKMAP);
-    const char *file = object && *object->l_name ? object->l_name : "/proc/self/exe";
-    if (!realpath(file, path))
+bool make_folder(const char *path) {
+    return mkdir(path, 0777) == 0;
+}
+
+bool visit_folder(const char *path, entry_visitor *visit, void *user) {
+    DIR *folder = opendir(path);
+    if (!folder)
+        return false;
+    for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder))
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            visit(user, entry->d_name, false);
+    closedir(folder);
+    return true;
+}
+
+const char *folder_of_code(const void *address, char *path) {
+    if (!find_file_of_code(address, path))
         return NULL;
-    return dirname(path);
+    char *slash = strrchr(path, '/');
+    slash[slash == path] = '\0';
+    return path;
 }
 
 bool cache_path(const char *below, char *path) {
+    return dot_cache_path(below, path);
+}
+
+bool dot_cache_path(const char *below, char *path) {
     const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
     if (cache && *cache == '/')
-        return snprintf(path, PATH_MAX, "%s/%s", cache, below) < PATH_MAX;
+        return snprintf(path, LONGEST_PATH, "%s/%s", cache, below) < LONGEST_PATH;
     if (!home)
         return false;
-    return snprintf(path, PATH_MAX, "%s/.cache/%s", home, below) < PATH_MAX;
+    return snprintf(path, LONGEST_PATH, "%s/.cache/%s", home, below) < LONGEST_PATH;
 }
 
 void keep_private(const char *folder) {
@@ -37,8 +52,8 @@ void keep_private(const char *folder) {
 
 void make_scratch_folder(const char *name, char *path) {
     const char *base = getenv("TMPDIR");
-    int length = snprintf(path, PATH_MAX, "%s/%s-XXXXXX", base && *base ? base : "/tmp", name);
-    if (length >= PATH_MAX || !mkdtemp(path)) {
+    int length = snprintf(path, LONGEST_PATH, "%s/%s-XXXXXX", base && *base ? base : "/tmp", name);
+    if (length >= LONGEST_PATH || !mkdtemp(path)) {
         *path = '\0';
         return;
     }

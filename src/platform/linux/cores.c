@@ -1,5 +1,7 @@
 #include "platform/cores.h"
 
+#include "platform/linux/cgroups.h"
+
 #include <limits.h>
 #include <math.h>
 #include <sched.h>
@@ -66,6 +68,15 @@ int available_cores(void) {
 bool has_arm_dot_product(void) {
 #if defined(__aarch64__)
     return getauxval(AT_HWCAP) & HWCAP_ASIMDDP;
+#else
+    return false;
+#endif
+}
+
+bool has_arm_int8_matrices(void) {
+#if defined(__aarch64__)
+    enum { I8MM = 1 << 13 }; /* older headers lack it */
+    return getauxval(AT_HWCAP2) & I8MM;
 #else
     return false;
 #endif

@@ -16,7 +16,7 @@ for group in "$@"; do
         gcc-aarch64-linux-gnu libc6-dev-arm64-cross iproute2 wordnet-base" ;;
     managers) wanted="$wanted digikam libqt5sql5-sqlite darktable xvfb xauth xdotool" ;;
     bench) wanted="$wanted time default-jre-headless" ;;
-    lint) wanted="$wanted clang-format clang-tidy" ;;
+    lint) wanted="$wanted clang-format clang-tidy mingw-w64-x86-64-dev" ;;
     fuzz) wanted="$wanted clang libclang-rt-dev" ;;
     release) wanted="$wanted gcc libc6-dev binutils dpkg-dev nasm debian-archive-keyring" ;;
     aarch64) wanted="$wanted gcc-aarch64-linux-gnu" ;;

@@ -8,7 +8,7 @@ FUZZ_SECONDS ?= 60
 FUZZ_MEGABYTES = 6000
 READERS = model grid exif resume score safetensors image xmp tokenizer request
 C_FILES = $(shell find src tests tools docs -name '*.[ch]')
-TEST_PROGRAMS = check/prune check/quote check/check_recognise \
+TEST_PROGRAMS = check/prune check/quote check/check_recognise base/answer \
                 kernels/check_kernels kernels/print_core_limit image/check_budget decoder/trace \
                 search/check_api pipeline/check_batch generate/check_prompt text/encode report/correct \
                 $(READERS:%=fuzz/replay_%)
@@ -62,13 +62,14 @@ test-sanitized: $(VENV)/for-all
 	CAPTION_BUILD=$(BUILD)-sanitized $(HEAVY_PYTEST) -m "not plain_build"
 
 FLAGS_tidy_arm_neondot = --target=aarch64-linux-gnu
+tidy/src/platform/windows/%.c: OWN_FLAGS += --target=x86_64-w64-mingw32 -DWIN32_LEAN_AND_MEAN
 tidy/%.c:
 	@clang-tidy --quiet $*.c -- $(OWN_FLAGS) $(FLAGS_$(notdir $*)) $(FLAGS_tidy_$(notdir $*)) 2>/dev/null
 
 lint: $(VENV)/for-all
 	@./install-packages.sh test-all lint
 	@clang-format --dry-run --Werror $(C_FILES)
-	@$(MAKE) $(JOBS) -k $(addprefix tidy/,$(filter %.c,$(C_FILES)))
+	@$(MAKE) $(JOBS) -k $(addprefix tidy/,$(filter %.c,$(filter-out src/platform/macos/%,$(C_FILES))))
 	$(VENV)/bin/python -m tools.check_layers
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check

@@ -12,7 +12,15 @@ LAYERS = """platform base kernels model image text encoder decoder search genera
 # know nothing of models.
 LIBRARY = LAYERS[: LAYERS.index("api") + 1]
 SHARED = ("platform", "base", "image")
-SYSTEM_CALLS = r'\b(dlopen|dlsym|dladdr1|mmap|flock|sched_getaffinity|getauxval)\(|"/(proc|sys)/'
+# What some system lacks, or does in a way that the rest of the code must not depend on.
+SYSTEM_FUNCTIONS = """dlopen dlsym dladdr1 mmap flock sched_getaffinity getauxval fopen stat rename
+    remove realpath getenv stpcpy memmem mempcpy memrchr strcasestr strchrnul strsep getline
+    vasprintf open_memstream expf logf powf""".split()
+SYSTEM_CALLS = (
+    rf"(?<![\w.>])({'|'.join(SYSTEM_FUNCTIONS)})\("
+    r'|"/(proc|sys|dev)/|\b(PATH_MAX|_WIN32|__APPLE__|__linux__)\b'
+    r"|<(sys/\w+|unistd|fcntl|dirent|poll|windows)\.h>"
+)
 PRINTING = r"\b(stderr|stdout|complain|printf|puts)\b"
 
 
@@ -46,7 +54,7 @@ def faults(name: str, code: str) -> Iterator[str]:
         yield "does what belongs in platform/"
     if not name.endswith("/main.c") and re.search(r"\b_?exit\(", code):
         yield "exits, which only a main may"
-    if not layer.startswith("cli/") and re.search(PRINTING, re.sub(r"format\(printf", "", code)):
+    if not layer.startswith(("cli/", "platform")) and re.search(PRINTING, code):
         yield "prints, which only a program may"
 
 

@@ -16,7 +16,7 @@
 
 /* Its structures change with each soname, so only the headers' own will do. */
 #define QUOTED(number) #number
-#define SONAME_NUMBER(number) QUOTED(number)
+#define TEXT_OF(number) QUOTED(number)
 
 static struct { FUNCTIONS(OPTIONAL_POINTER) } libraw;
 
@@ -112,13 +112,14 @@ static bool read_opened(decoding *job, libraw_data_t *raw, bool *is_damaged) {
 
 bool read_raw(decoding *job) {
     static const char *const names[] = {FUNCTIONS(OPTIONAL_NAME) NULL};
-    static optional_library library = {"raw_r",
-                                       SONAME_NUMBER(LIBRAW_SHLIB_CURRENT),
-                                       "reading camera raw files",
-                                       names,
-                                       &libraw,
-                                       NULL,
-                                       false};
+    static optional_library library = {
+        "raw_r",
+        TEXT_OF(LIBRAW_SHLIB_CURRENT),
+        "reading camera raw files, with LibRaw 0." TEXT_OF(LIBRAW_MINOR_VERSION) ",",
+        names,
+        &libraw,
+        NULL,
+        false};
     job->format = "camera raw";
     if (!optional_load(&library, job->error))
         return false;

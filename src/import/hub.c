@@ -87,7 +87,10 @@ static void set_route(CURL *request, const char *url) {
 /* A bundled libcurl's own idea of where the certificates are is that of the machine that built it.
  */
 static void set_certificates(CURL *request) {
-    enum { NATIVE_STORE = 1 << 4 }; /* CURLSSLOPT_NATIVE_CA, which older headers lack */
+    /* Older headers lack these. Without the first, Windows refuses a certificate that names no list
+     * of revoked ones, as is usual behind a company's proxy. */
+    enum { REVOKE_BEST_EFFORT = 1 << 3, NATIVE_CA = 1 << 4 };
+    long options = REVOKE_BEST_EFFORT;
     char usual[LONGEST_PATH];
     const char *file = hub_setting("SSL_CERT_FILE", NULL);
     const char *folder = hub_setting("SSL_CERT_DIR", NULL);
@@ -96,7 +99,8 @@ static void set_certificates(CURL *request) {
     if (file || find_certificates(usual))
         curl.curl_easy_setopt(request, CURLOPT_CAINFO, file ? file : usual);
     else
-        curl.curl_easy_setopt(request, CURLOPT_SSL_OPTIONS, (long)NATIVE_STORE);
+        options |= NATIVE_CA;
+    curl.curl_easy_setopt(request, CURLOPT_SSL_OPTIONS, options);
 }
 
 /* It is a number of seconds, or a date. */

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from tests.helpers import CAT, DEFAULT, SAMPLES, Command, run
 from tests.image.pictures import as_heic, photo
@@ -232,3 +233,15 @@ def test_what_is_not_xmp_is_left_alone(text):
     for flags in (["--xmp", "--overwrite"], ["--undo"]):
         assert "is left alone" in captioner("a.jpg", *flags, status=1).stderr
     assert Path("a.jpg.xmp").read_text() == text
+
+
+@pytest.mark.parametrize("order", ["<", ">"])
+def test_a_cameras_comment_in_utf16_reaches_the_sidecar(cli, order):
+    comment, exif = "Zoë, 猫 and 🐈", Image.Exif()
+    exif.endian = order
+    encoding = "utf-16-le" if order == "<" else "utf-16-be"
+    broken = f"{comment}\ud83d!".encode(encoding, "surrogatepass")
+    exif.get_ifd(0x8769)[0x9286] = b"UNICODE\0" + broken
+    Image.open(CAT).save("a.jpg", exif=exif)
+    cli("a.jpg", "--xmp")
+    assert f">{comment}<" in Path("a.jpg.xmp").read_text("utf-8")

@@ -11,7 +11,7 @@ static const char *const SOURCES[][2] = {
     {"heif", FROM_MSYS2("libheif")},
     {"heif-plugin", FROM_MSYS2("%s")},
     {"openblas", FROM_MSYS2("openblas")},
-    {"raw_r", FROM_MSYS2("libraw")},
+    {"raw_r", "the libraw.dll of that version from libraw.org, renamed"},
     {"tessdata", "put %s.traineddata into its tessdata folder"},
     {"tesseract", "winget install UB-Mannheim.TesseractOCR"},
     {"vips", FROM_MSYS2("libvips")},

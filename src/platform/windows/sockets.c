@@ -77,6 +77,7 @@ bool peer_has_left(int socket) {
     return (events & POLLRDNORM) && recv(socket, &(char){0}, 1, MSG_PEEK) == 0;
 }
 
+/* A thread that waits on it may not wake until the peer answers, or its own limit passes. */
 void hang_up(int socket) {
     shutdown(socket, SD_BOTH);
 }

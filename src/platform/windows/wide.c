@@ -149,7 +149,8 @@ const char *failure_text(int code) {
     case ENAMETOOLONG:
         return "File name too long";
     case EINVAL: /* which the C library says of any cause that it does not know */
-        return _doserrno == ERROR_NO_DATA ? "Broken pipe" : strerror(code);
+        return _doserrno == ERROR_NO_DATA || _doserrno == ERROR_PIPE_NOT_CONNECTED ? "Broken pipe"
+                                                                                   : strerror(code);
     default:
         return strerror(code);
     }

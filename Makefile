@@ -9,7 +9,7 @@ VENV ?= .venv
 VERSION := $(shell sed -n 's/.*CAPTION_VERSION "\(.*\)"/\1/p' src/caption.h)
 MACHINE := $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null))
 ARCH := $(subst arm64,aarch64,$(firstword $(MACHINE)))
-SYSTEM := $(if $(filter w64,$(MACHINE)),windows,$(if $(filter apple macos,$(MACHINE)),macos,linux))
+SYSTEM := $(if $(filter w64,$(MACHINE)),windows,$(if $(filter apple macos%,$(MACHINE)),macos,linux))
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc 2>/dev/null || sysctl -n hw.ncpu))
 MAKEFLAGS += --no-print-directory
 
@@ -64,6 +64,11 @@ FLAGS_x86_amx = $(FLAGS_x86_avx512vnni)
 FLAGS_arm_neondot = -march=armv8.2-a+dotprod
 FLAGS_places = -DINSTALLED_MODELS='"$(PREFIX)/share/caption/models"'
 FLAGS_apart = -DINSTALLED_HELPERS='"$(PREFIX)/libexec/caption"'
+# Every Mac has the dot product. Zig does not take -march, but it and Apple's compiler take this.
+ifeq ($(SYSTEM),macos)
+FLAGS_arm_neondot =
+FLAGS_arm_i8mm = -Xclang -target-feature -Xclang +i8mm
+endif
 
 sources = $(wildcard $(1:%=src/%/*.c))
 objects = $(1:%.c=$(BUILD)/obj/%.o)

@@ -9,7 +9,7 @@ EMBED(tag_words, "base/tag_words.txt");
 
 const char *listed_tag(const char *text) {
     size_t length = strlen(text);
-    const char *low = tag_words, *high = tag_words_end;
+    const char *low = tag_words, *high = tag_words + tag_words_size;
     while (low < high) {
         const char *line = low + (high - low) / 2;
         while (line > low && line[-1] != '\n')

@@ -15,12 +15,13 @@
 #define EMBEDDED_LINKAGE __attribute__((visibility("hidden")))
 #endif
 
-/* Builds a file under src/ into the program as `name`, with a NUL after it at `name_end`. */
+/* Builds a file under src/ into the program as `name`, with a NUL after its `name_size` bytes. No
+ * label marks the end, since Apple's linker may move or drop whatever follows one. */
 // clang-format off
 #define EMBED(name, file)                                                                          \
-    __asm__(EMBEDDED(EMBEDDED_LABEL(#name) ".incbin \"src/" file "\"\n"                            \
-                     EMBEDDED_LABEL(#name "_end") ".byte 0"));                                     \
-    extern const char name##_end[] EMBEDDED_LINKAGE;                                               \
+    __asm__(EMBEDDED(EMBEDDED_LABEL(#name) "1: .incbin \"src/" file "\"\n2: .byte 0\n"             \
+                     ".p2align 2\n" EMBEDDED_LABEL(#name "_size") ".long 2b - 1b"));               \
+    extern const unsigned name##_size EMBEDDED_LINKAGE;                                            \
     extern const char(name)[] EMBEDDED_LINKAGE
 // clang-format on
 

@@ -4,6 +4,7 @@
 #include "platform/folders.h"
 #include "platform/names.h"
 
+#include <copyfile.h>
 #include <ctype.h>
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -13,7 +14,6 @@
 #include <string.h>
 #include <sys/event.h>
 #include <sys/socket.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 /* Here the socket is told not to raise signals, and spawning closes what the parent left open. */
@@ -33,24 +33,13 @@ struct timespec time_modified(const struct stat *info) {
     return info->st_mtimespec;
 }
 
-static void copy_attribute(int descriptor, const char *path, const char *name) {
-    ssize_t size = getxattr(path, name, NULL, 0, 0, 0);
-    char *value = size >= 0 ? malloc(size + 1) : NULL;
-    if (value && getxattr(path, name, value, size, 0, 0) == size)
-        fsetxattr(descriptor, name, value, size, 0, 0);
-    free(value);
-}
-
-/* The Finder's tags and comments are among them. */
+/* The Finder's tags are among them. */
 void copy_extended_attributes(int descriptor, const char *path) {
-    ssize_t length = listxattr(path, NULL, 0, 0);
-    char *names = length > 0 ? malloc(length) : NULL;
-    if (!names)
+    int old = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (old < 0)
         return;
-    length = listxattr(path, names, length, 0);
-    for (ssize_t at = 0; at < length; at += (ssize_t)strlen(names + at) + 1)
-        copy_attribute(descriptor, path, names + at);
-    free(names);
+    fcopyfile(old, descriptor, NULL, COPYFILE_XATTR | COPYFILE_ACL);
+    close(old);
 }
 
 /* realpath gives the stored spelling, which serves from the end back to the last link. */

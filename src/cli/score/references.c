@@ -88,9 +88,7 @@ static int compare_photos(const void *one, const void *other) {
 }
 
 static int compare_ids(const void *one, const void *other) {
-    const reference *a = *(reference *const *)one, *b = *(reference *const *)other;
-    int order = strcmp(a->id, b->id);
-    return order ? order : (a > b) - (a < b);
+    return strcmp((*(reference *const *)one)->id, (*(reference *const *)other)->id);
 }
 
 static int compare_in_place(const void *one, const void *other) {

@@ -32,7 +32,7 @@ SONAME = libcaption.0.dylib
 SHARED_FLAGS = -dynamiclib -Wl,-install_name,$(PREFIX)/lib/$(SONAME)
 STATIC = libcaption.a
 BREW := $(shell brew --prefix 2>/dev/null)
-SYSTEM_FLAGS = $(if $(BREW),$(addprefix -isystem ,$(BREW)/include $(BREW)/opt/openblas/include $(BUILD)/include))
+SYSTEM_FLAGS = $(if $(BREW),$(addprefix -isystem ,$(BREW)/include $(BUILD)/include))
 SYSTEM_LINK_FLAGS = $(BREW:%=-L%/lib)
 else
 PLATFORM = posix linux
@@ -101,7 +101,7 @@ demo: setup
 # A file that changes only when its text does, so that what depends on the text is rebuilt.
 remember = mkdir -p $(@D) && { echo '$(1)' | cmp -s - $@ || echo '$(1)' > $@; }
 $(BUILD)/flags: FORCE
-	@$(call remember,$(COMPILE))
+	@$(call remember,$(strip $(COMPILE) $(PINS)))
 $(BUILD)/prefix: FORCE
 	@$(call remember,$(PREFIX))
 

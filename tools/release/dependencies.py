@@ -21,7 +21,6 @@ HEADERS = (
     ("libxxhash-dev", "0.8.1", "xxhash.h"),
     ("libheif-dev", "1.15.1", "*/libheif"),
     ("libraw-dev", "0.20.2", "libraw"),
-    ("libopenblas-pthread-dev", "0.3.21", "*/openblas-pthread/*.h"),
 )
 JOBS = f"-j{os.cpu_count()}"
 

@@ -4,6 +4,7 @@ As a command, it merges the packages of one table of conda.toml into CACHE/TABLE
 """
 
 import hashlib
+import os
 import shutil
 import subprocess
 import sys
@@ -16,7 +17,8 @@ DEBIAN_KEYS = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
 def run(*command: str | Path, cwd: Path | None = None) -> str:
     """Shows what the command said only if it fails."""
-    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, errors="replace")
+    env = os.environ | {"LC_ALL": "C"}
+    done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, errors="replace")
     if done.returncode != 0:
         raise SystemExit(f"{done.stdout}{done.stderr}{' '.join(map(str, command))} failed")
     return done.stdout

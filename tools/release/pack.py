@@ -19,8 +19,6 @@ WHEEL_TAGS = {
     "windows-x86_64": "win_amd64",
 }
 PYPI_MOST_BYTES = 100_000_000
-# The weights are all but random, and a higher level gains little.
-MODEL_LEVEL = 1
 
 Contents = dict[str, Path]
 
@@ -33,7 +31,7 @@ def files_in(folder: Path, under: str) -> Contents:
 def write_zip(path: Path, contents: Contents, texts: dict[str, str]) -> None:
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         for name, file in contents.items():
-            archive.write(file, name, compresslevel=MODEL_LEVEL if "/models/" in name else None)
+            archive.write(file, name)
         for name, text in texts.items():
             archive.writestr(name, text)
 
@@ -52,7 +50,7 @@ def write_archive(platform: str, staged: Path, build: Path) -> Path:
     if platform.startswith("windows"):
         write_zip(build / f"{top}.zip", contents, {})
         return build / f"{top}.zip"
-    with tarfile.open(build / f"{top}.tar.gz", "w:gz", compresslevel=MODEL_LEVEL) as archive:
+    with tarfile.open(build / f"{top}.tar.gz", "w:gz", compresslevel=6) as archive:
         for name, file in contents.items():
             archive.add(file, name, filter=without_owner)
     return build / f"{top}.tar.gz"

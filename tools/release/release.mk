@@ -24,10 +24,12 @@ CC_linux-aarch64 = $(call old_glibc,linux-aarch64,$(call needs,linux-aarch64)/sy
 CC_windows-x86_64 = x86_64-w64-mingw32-gcc-12-posix
 CC_macos-arm64 = $(call needs,zig)/ziglang/zig cc -target aarch64-macos.13.0
 ar_for = $(if $(filter macos-%,$(1)),$(call needs,zig)/ziglang/zig ar,$(HOST_$(1))-ar)
-linux_flags = -Wl,--exclude-libs,ALL,-rpath-link,$(call needs,$(1))/lib:$(call needs,$(1))/sysroot/lib64
+linux_flags = -Wl,--gc-sections,--exclude-libs,ALL,-rpath-link,$(call needs,$(1))/lib:$(call needs,$(1))/sysroot/lib64
 
-# The arguments that make this Makefile build for a platform, in a folder of that name.
-for = $(JOBS) BUILD=$(BUILD)/$(1) CC="$(CC_$(1))" AR="$(call ar_for,$(1))" CFLAGS="$(filter-out -g,$(CFLAGS))" \
+# The arguments that make this Makefile build for a platform, in a folder of that name. PINS has
+# everything compiled again when the libraries' headers change.
+for = $(JOBS) PINS="$(shell cksum < $(DEPENDENCIES)/$(1).ready)" \
+    BUILD=$(BUILD)/$(1) CC="$(CC_$(1))" AR="$(call ar_for,$(1))" CFLAGS="$(filter-out -g,$(CFLAGS))" \
     CPPFLAGS="$(CPPFLAGS) -isystem $(call needs,$(1))/include" XML_FLAGS="-isystem $(call needs,$(1))/include/libxml2" \
     LDFLAGS="-L$(call needs,$(1))/lib $(if $(filter linux-%,$(1)),$(call linux_flags,$(1)))"
 

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import struct
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -63,6 +64,23 @@ def private_name(name: str) -> str:
     return name.replace("lib", "libcaption-", 1)
 
 
+def bind_to_itself(library: Path) -> None:
+    """Has the effect of linking with -Bsymbolic.
+
+    libvips makes the system's libxml2 global, and ours would then call into it. patchelf cannot add
+    the entry that prevents this, so it adds another, which we retag.
+    """
+    dt_debug, dt_symbolic, entry = 21, 16, struct.Struct("<QQ")
+    run(PATCHELF, "--add-debug-tag", library)
+    found = re.findall(r"at offset (0x\w+) contains (\d+)", run("readelf", "--dynamic", library))
+    start, count = (int(number, 0) for number in found[0])
+    content = bytearray(library.read_bytes())
+    for at in range(start, start + count * entry.size, entry.size):
+        if entry.unpack_from(content, at)[0] == dt_debug:
+            entry.pack_into(content, at, dt_symbolic, 0)
+    library.write_bytes(content)
+
+
 def stage_linux(ours: list[Path], libraries: dict[str, Path], platform: str, root: Path) -> None:
     names = {name: private_name(name) for name in libraries}
     files = {copy(libraries[name], root / "lib" / new): new for name, new in names.items()}
@@ -78,6 +96,8 @@ def stage_linux(ours: list[Path], libraries: dict[str, Path], platform: str, roo
             run(PATCHELF, "--set-soname", soname, file)
         search = {"lib": "$ORIGIN", "bin": "$ORIGIN/..:$ORIGIN/../lib"}
         run(PATCHELF, "--set-rpath", search.get(file.parent.name, "$ORIGIN/lib"), file)
+    for name in LOADED["linux"].split():
+        bind_to_itself(root / "lib" / names[name])
 
 
 def stage_windows(ours: list[Path], libraries: dict[str, Path], platform: str, root: Path) -> None:

@@ -11,8 +11,10 @@ void *dynamic_open(const char *name, const char *version) {
     char buffer[LONGEST_PATH], path[LONGEST_PATH + 100];
     const char *own = own_folder(buffer);
     void *library = NULL;
-    if (own) {
-        snprintf(path, sizeof path, "%s/lib/" LIBRARY_FILE("caption-%s", "%s"), own, name, version);
+    static const char *const BUNDLES[] = {"lib", "../lib", NULL}; /* from libcaption, and bin/ */
+    for (const char *const *bundle = BUNDLES; own && *bundle && !library; bundle++) {
+        snprintf(path, sizeof path, "%s/%s/" LIBRARY_FILE("caption-%s", "%s"), own, *bundle, name,
+                 version);
         library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
     }
     for (const char *const *folder = LIBRARY_FOLDERS; *folder && !library; folder++) {

@@ -17,7 +17,7 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-#define CAPTION_VERSION "0.1.0"
+#define CAPTION_VERSION "0.2.0"
 /* The first default model. No function treats it specially. */
 #define CAPTION_FORMER_DEFAULT "resnet50-lstm"
 /* The model whose text tower checks every model's captions, once it is installed. */

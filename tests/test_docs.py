@@ -6,7 +6,7 @@ import pytest
 
 from tests.helpers import BUILD, ROOT, run
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("models/*.md"))]
+PAGES = [page for folder in (".", "docs", "models") for page in sorted(ROOT.glob(f"{folder}/*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 

@@ -57,6 +57,7 @@ SERVER_LIBS = -lmicrohttpd -l$(LIB)crypto
 KERNELS_x86_64 = $(wildcard src/kernels/x86_*.c)
 KERNELS_aarch64 = src/kernels/arm_neondot.c
 FLAGS_x86_avx2 = -mavx2
+FLAGS_x86_hash = -mavx2
 FLAGS_x86_avxvnni = -mavx2
 FLAGS_x86_avx512bw = -mavx512bw -mavx512vl
 FLAGS_x86_avx512vnni = -mavx512vnni -mavx512bw -mavx512vl
@@ -125,6 +126,7 @@ $(call objects,src/report/canvas.c src/report/viewer.c): $(wildcard src/report/a
 $(call objects,src/cli/caption/arguments.c src/cli/score/main.c src/cli/translate/main.c src/cli/serve/main.c src/cli/find/request.c): $(wildcard src/cli/*/usage.txt)
 $(call objects,src/check/tags.c): src/check/sensitive_tags.txt
 $(call objects,src/base/tag_words.c): src/base/tag_words.txt
+$(call objects,src/generate/guess.c): src/generate/usual_prose.txt
 $(call objects,src/generate/template.c): src/generate/smolvlm_template.json
 $(call objects,src/serve/page.c): $(wildcard src/report/assets/* src/serve/assets/*)
 $(call objects,src/score/pointing.c): src/score/synonyms.txt

@@ -59,6 +59,7 @@ typedef struct caption_grid caption_grid;
 typedef struct caption_options caption_options;
 typedef struct caption_result caption_result;
 typedef struct caption_cache caption_cache;
+typedef struct caption_batcher caption_batcher;
 
 const char *caption_version(void);
 
@@ -290,6 +291,16 @@ void caption_cache_free(caption_cache *cache);
 /* The cache must last until the context is freed or given another. NULL, as at first, is none. */
 void caption_context_set_cache(caption_context *context, caption_cache *cache);
 
+/* Lets contexts that write with one language model, each in its own thread, share every pass over
+ * its weights. A text joins and leaves when it likes, and no result changes. The oldest text's
+ * context makes the passes while the others wait, so a slow listener or pacer holds up all. */
+caption_batcher *caption_batcher_new(caption_error *error);
+void caption_batcher_free(caption_batcher *batcher);
+/* The batcher must last until the context is freed or given another. NULL, as at first, is none. */
+void caption_context_set_batcher(caption_context *context, caption_batcher *batcher);
+/* How many contexts are waiting for a pass, and so need none of a pacer's threads. */
+int caption_batcher_waiting(const caption_batcher *batcher);
+
 /* One picture of a batch. This structure will never grow: what is new goes in options and results.
  */
 typedef struct {
@@ -301,7 +312,8 @@ typedef struct {
 } caption_job;
 
 /* Captions pictures side by side, which is faster than one by one. A picture that fails does not
- * stop the others. Returns the status of the first that failed, or CAPTION_OK. */
+ * stop the others. Jobs next to each other that have the same image share the work on it. Returns
+ * the status of the first that failed, or CAPTION_OK. */
 caption_status caption_describe_batch(caption_context *context, caption_job *jobs, int count);
 /* A batch of one. */
 caption_result *caption_describe(caption_context *context, const caption_image *image,

@@ -11,6 +11,7 @@ C_FILES = $(shell find src tests tools docs -name '*.[ch]')
 TEST_PROGRAMS = check/prune check/quote check/check_recognise base/answer \
                 kernels/check_kernels kernels/print_core_limit image/check_budget decoder/trace \
                 search/check_api pipeline/check_batch generate/check_prompt text/encode report/correct \
+                generate/check_guesses generate/check_sharing \
                 $(READERS:%=fuzz/replay_%)
 ENGINE_OBJECTS = $(filter-out %/main.o,$(PROGRAM_OBJECTS) $(call objects,$(call sources,score cli/score serve))) \
                  $(LIBRARY_OBJECTS)

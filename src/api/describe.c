@@ -5,6 +5,16 @@
 
 #include <stdlib.h>
 
+enum { REPEATS_BYTES = 100 * 1000 * 1000 }; /* for the grids of two pictures in tiles */
+
+static bool repeats_an_image(const picture *pictures, int count) {
+    for (int i = 0; i < count; i++)
+        for (int earlier = 0; earlier < i; earlier++)
+            if (pictures[i].image && pictures[i].image == pictures[earlier].image)
+                return true;
+    return false;
+}
+
 static void describe_few(caption_context *context, caption_job *jobs, int count) {
     const caption_options defaults = options_of(context->model);
     picture *pictures = calloc(count, sizeof *pictures);
@@ -20,8 +30,12 @@ static void describe_few(caption_context *context, caption_job *jobs, int count)
                       jobs[i].options ? jobs[i].options : &defaults);
         resume_if_paused(&pictures[i], context);
     }
+    if (repeats_an_image(pictures, count)) /* so that it is encoded, and its print read, once */
+        set_repeats(context, caption_cache_new(REPEATS_BYTES, NULL));
     pipeline_look(context, pictures, count);
     pipeline_write(context, pictures, count);
+    caption_cache_free(context->repeats);
+    set_repeats(context, NULL);
     for (int i = 0; i < count; i++) {
         jobs[i].result = pipeline_conclude(&pictures[i]);
         picture_free(&pictures[i]);

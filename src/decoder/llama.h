@@ -35,22 +35,48 @@ const llama_spec *llama_read(model_reader *reader, grid_layout grid, arena *aren
 bool llama_connect(const llama_spec *spec, const machine *machine, const float *patches,
                    float *tokens);
 
-/* One text's cache, and what its last position gave. */
+enum { MOST_NODES = 8 };
+
+/* Node 0 is a known position, and the others are guesses at what follows their parents. */
+typedef struct {
+    int count;
+    int tokens[MOST_NODES], parents[MOST_NODES]; /* a parent comes before its children */
+} guess_tree;
+
+int depth_of(const guess_tree *tree, int node);
+
+/* What the model gave at one position. */
+typedef struct {
+    float *logits;    /* [vocabulary]; the caller may change them */
+    float *attention; /* [root + 1]: the heads' weights, mixed by `head_shares` */
+    float *state;     /* [width]: the residual after `state_block` */
+} llama_output;
+
+/* One text's cache, and what the last pass gave. The caller may shorten it. */
 typedef struct {
     size_t capacity, room; /* the positions that it may reach, and that its cache holds so far */
     int length;
-    float *keys;      /* [blocks][kv_heads][head_width][room] */
-    float *values;    /* [blocks][kv_heads][room][head_width], in the same allocation */
-    float *logits;    /* [vocabulary]; the caller may change them */
-    float *attention; /* [length]: the heads' weights, mixed by `head_shares` */
-    float *state;     /* [width]: the residual after `state_block` */
+    float *keys;     /* [blocks][kv_heads][head_width][room] */
+    float *values;   /* [blocks][kv_heads][room][head_width], in the same allocation */
+    guess_tree tree; /* whose nodes lie side by side in the cache, from `root` on */
+    int root, node;  /* `node` is that of its last position */
+    llama_output outputs[MOST_NODES];
 } llama_sequence;
+
+static inline const llama_output *last_output(const llama_sequence *sequence) {
+    return &sequence->outputs[sequence->node];
+}
 
 llama_sequence llama_sequence_new(const llama_spec *spec, int capacity, arena *arena);
 /* Must come before `count` more positions are read. Most texts end long before their limit, so the
- * cache grows with them. False when memory runs out. */
+ * cache grows with them. It forgets the guesses. False when memory runs out. */
 bool llama_sequence_make_room(llama_sequence *sequence, const llama_spec *spec, int count);
 void llama_sequence_free(llama_sequence *sequence);
+/* If this token was guessed, the sequence goes on as if it had read it, to the last bit. */
+bool llama_sequence_follow(llama_sequence *sequence, const llama_spec *spec, int token);
+/* Lengthens it to `length`, from one that has read the same embeddings so far. */
+void llama_sequence_borrow(llama_sequence *sequence, const llama_spec *spec,
+                           const llama_sequence *lender, int length);
 
 /* A run of positions' keys and values, apart from any sequence, has this many floats for each. */
 size_t llama_position_floats(const llama_spec *spec);
@@ -60,16 +86,20 @@ void llama_sequence_export(const llama_sequence *sequence, const llama_spec *spe
 void llama_sequence_append(llama_sequence *sequence, const llama_spec *spec, const float *run,
                            size_t count);
 
-/* The buffers that sequences of up to `capacity` positions share. NULL when memory runs out. */
+/* The buffers that sequences share. NULL when memory runs out. */
 typedef struct llama llama;
-llama *llama_new(const llama_spec *spec, const machine *machine, size_t capacity, arena *arena);
+llama *llama_new(const llama_spec *spec, const machine *machine, arena *arena);
 
-enum { MOST_SEQUENCES = 4 };
+/* More positions for a sequence to read. The last is node 0 of the guesses. */
+typedef struct {
+    llama_sequence *sequence;
+    const float *embeddings; /* [count][width] */
+    int count;
+    guess_tree guesses;
+} llama_run;
 
-/* Each reads `count` more positions, given as [count][width]: all of one sequence, or one for each
- * of up to MOST_SEQUENCES, which then share a pass over the weights. False if the pool's pacer
- * stopped it, which leaves the sequences of no use. */
-bool llama_read_prompt(llama *llama, llama_sequence *sequence, const float *embeddings, int count);
-bool llama_step(llama *llama, llama_sequence *const *sequences, const float *embeddings, int count);
+/* The runs share passes over the weights, and a run's bits do not depend on the others. False if
+ * the pool's pacer said to stop. Unless it `must_finish`, the sequences are then of no use. */
+bool llama_read_runs(llama *llama, const llama_run *runs, int count, bool must_finish);
 
 #endif

@@ -62,5 +62,8 @@ const chat_spec *chat_read(model_reader *reader, grid_layout grid, arena *arena)
     const cJSON *section = member(reader->file->header, "chat");
     read_styles(chat, reader, section);
     read_quotation(chat, reader, member(section, "quotation"), arena);
-    return reader->failed || arena->failed ? NULL : chat;
+    if (reader->failed)
+        return NULL;
+    chat->prose = usual_prose_new(&chat->tokenizer, &chat->template.before_reply, arena);
+    return arena->failed ? NULL : chat;
 }

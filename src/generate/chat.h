@@ -3,6 +3,7 @@
 #define CHAT_H
 
 #include "decoder/readout.h"
+#include "generate/guess.h"
 #include "generate/template.h"
 
 typedef enum { STYLE_SHORT, STYLE_LONG, STYLE_ANSWER, STYLE_COUNT } style_kind;
@@ -26,6 +27,7 @@ typedef struct chat_spec {
     quotation_spec quotation;
     bpe tokenizer;
     chat_template template;
+    usual_prose prose;
     int end_token;
     style_spec styles[STYLE_COUNT];
     /* Lower-case words between spaces. */

@@ -1,5 +1,6 @@
 #include "generate/generate.h"
 
+#include "generate/batcher.h"
 #include "generate/copying.h"
 #include "generate/json_reply.h"
 #include "generate/member_question.h"
@@ -14,7 +15,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { NO_TOKEN = -1, MOST_REFUSALS = 1000 };
+enum { MOST_REFUSALS = 1000, MOST_TEXTS = 4, FEWEST_BORROWED = 16 };
 
 typedef struct {
     const chat_spec *chat;
@@ -29,6 +30,8 @@ typedef struct {
     bool may_quote;
     quotation quotation;
     llama_sequence sequence;
+    guesser guesser;
+    float *embedding; /* [width], of its newest token */
     readout readout;
     float *attention; /* [image_tokens] */
     float *maps;      /* [most_tokens][patches] */
@@ -37,10 +40,12 @@ typedef struct {
 
 /* Decoding waits on memory, so texts are written side by side, and read the weights once. */
 typedef struct {
-    generation texts[MOST_SEQUENCES];
+    generation texts[MOST_TEXTS];
     int count;
     llama *llama;
-    float *embeddings; /* [count][width] */
+    generation *readers[MOST_TEXTS]; /* of the next pass */
+    llama_run runs[MOST_TEXTS];
+    int run_count;
     arena arena;
 } generation_batch;
 
@@ -93,7 +98,7 @@ static void prepare_maps(generation *self, const caption_grid *grid) {
     self->maps = new_rows(self->arena, self->draft.most_tokens, cell_count(grid->shape));
 }
 
-static bool prepare(generation *self) {
+static bool prepare(generation *self, const chat_prompt *earlier) {
     const caption_options *options = self->task->options;
     caption_error *error = self->task->error;
     const llama_spec *llama = self->chat->llama;
@@ -101,7 +106,7 @@ static bool prepare(generation *self) {
     self->may_quote = is_free_description(options) && self->draft.style == STYLE_SHORT &&
                       !self->chat->plain_tokens && !self->task->shows_no_text;
     if (!chat_prompt_new(&self->prompt, self->chat, self->machine, &self->task->message,
-                         self->draft.lead, self->arena, error))
+                         self->draft.lead, earlier, self->arena, error))
         return false;
     int room = llama->most_positions - self->prompt.count;
     if (self->draft.given_tokens > room)
@@ -111,6 +116,10 @@ static bool prepare(generation *self) {
     self->draft.most_tokens = MIN(self->draft.most_tokens, room);
     int capacity = self->prompt.count + self->draft.most_tokens;
     self->sequence = llama_sequence_new(llama, capacity, self->arena);
+    self->embedding = new_rows(self->arena, 1, llama->shape.width);
+    self->guesser = guesser_new(&self->chat->prose, &self->chat->tokenizer, self->task->likely,
+                                (token_list){self->prompt.tokens, self->prompt.count},
+                                self->draft.most_tokens, self->arena);
     if (options->talk.schema && !prepare_json(self))
         return false;
     if (self->task->message.mapped)
@@ -131,16 +140,27 @@ static int choose_in_json(generation *self, const float *logits) {
     return token < 0 || token == self->chat->end_token ? NO_TOKEN : token;
 }
 
+/* The next tokens, as far as the model has no say in them. */
+static token_list forced_tokens(const generation *self) {
+    const draft *draft = &self->draft;
+    const quotation_spec *lead = &self->chat->quotation;
+    int led = draft->token_count - self->quotation.start;
+    if (draft->token_count < draft->given_tokens)
+        return (token_list){self->given + draft->token_count,
+                            draft->given_tokens - draft->token_count};
+    if (self->quotation.start && led < lead->count)
+        return (token_list){lead->tokens + led, lead->count - led};
+    return (token_list){0};
+}
+
 /* The likeliest that the rules allow, or NO_TOKEN if the text ends here. */
 static int choose(generation *self, float *logits) {
     draft *draft = &self->draft;
     if (self->json.rules)
         return choose_in_json(self, logits);
-    if (draft->token_count < draft->given_tokens)
-        return self->given[draft->token_count];
-    int led = draft->token_count - self->quotation.start;
-    if (self->quotation.start && led < self->chat->quotation.count)
-        return self->chat->quotation.tokens[led];
+    token_list forced = forced_tokens(self);
+    if (forced.count > 0)
+        return forced.tokens[0];
     int size = self->chat->tokenizer.size;
     for (int refusals = 0; refusals < MOST_REFUSALS; refusals++) {
         float peak = self->machine->kernels->largest(logits, size);
@@ -168,12 +188,13 @@ static const float *map_of(const generation *self) {
     const llama_spec *llama = self->chat->llama;
     if (!self->maps)
         return NULL;
+    const llama_output *output = last_output(&self->sequence);
     memset(self->attention, 0, llama->image_tokens * sizeof *self->attention);
     for (int position = 0; position < self->prompt.count; position++)
         if (self->prompt.cells[position] >= 0)
-            self->attention[self->prompt.cells[position]] += self->sequence.attention[position];
+            self->attention[self->prompt.cells[position]] += output->attention[position];
     float *map = self->maps + (size_t)(self->draft.token_count - 1) * cell_count(llama->grid);
-    readout_map(&self->readout, self->attention, self->sequence.state, map);
+    readout_map(&self->readout, self->attention, output->state, map);
     return map;
 }
 
@@ -183,15 +204,15 @@ static bool is_complete(const generation *self) {
     return self->task->options->given.is_whole_sentence || self->quotation.start;
 }
 
-/* Gives the new token's embedding, or false if the text has ended. */
-static bool add_token(generation *self, float *embedding) {
+/* False if the text has ended. */
+static bool add_token(generation *self) {
     if (draft_has_stop(&self->draft))
         return false;
     if (self->draft.token_count == self->draft.most_tokens) {
         self->draft.end = is_complete(self) ? ENDS_BY_ITSELF : ENDS_AT_LIMIT;
         return false;
     }
-    float *logits = self->sequence.logits;
+    float *logits = last_output(&self->sequence)->logits;
     float normaliser = self->machine->kernels->log_sum_exp(logits, self->chat->tokenizer.size);
     int token = choose(self, logits);
     if (token == NO_TOKEN && self->may_quote && quotation_begin(&self->quotation, &self->draft)) {
@@ -207,7 +228,6 @@ static bool add_token(generation *self, float *embedding) {
         added->map = added[-1].map; /* it is never read, so it gets none of its own */
         return false;
     }
-    linear_row(&self->chat->llama->embedding, token, embedding);
     return true;
 }
 
@@ -231,56 +251,131 @@ static void map_and_announce(generation *self) {
     }
 }
 
-static bool read_prompt(generation *self, llama *llama) {
-    const chat_message *message = &self->task->message;
-    const chat_prompt *prompt = &self->prompt;
-    const llama_spec *spec = self->chat->llama;
-    if (!make_room(self, prompt->count))
-        return false;
-    prefix_restore(message, prompt, spec, &self->sequence);
-    int cached = self->cached_tokens = self->sequence.length;
-    const float *unread = prompt->embeddings + (size_t)cached * spec->shape.width;
-    if (!llama_read_prompt(llama, &self->sequence, unread, prompt->count - cached)) {
-        self->has_failed = true;
-        return PACER_STOPPED(self->task->error);
+/* Adds tokens for as long as they were guessed. True if it ends with one that must now be read. */
+static bool write_on(generation *self) {
+    const llama_spec *llama = self->chat->llama;
+    while (!self->has_failed && add_token(self)) {
+        int token = self->draft.tokens[self->draft.token_count - 1].id;
+        if (!llama_sequence_follow(&self->sequence, llama, token)) {
+            linear_row(&llama->embedding, token, self->embedding);
+            return make_room(self, 1);
+        }
+        map_and_announce(self);
     }
-    prefix_keep(message, prompt, spec, &self->sequence, cached);
-    return true;
+    return false;
 }
 
-static void stop_all(generation *const *texts, int count) {
+/* What a guess adds to the time of a pass, as a share of what a token takes. Some rows are nearly
+ * free while the weights come from memory, but each must attend to all that came before it. */
+static guess_prices prices_for(const generation *self, const llama_run *run, int texts) {
+    static const float CHEAP_ROW = 0.06f, DEAR_ROW = 0.22f, ATTENTION = 0.1f;
+    int length = self->sequence.length + run->count, width = self->chat->llama->shape.width;
+    float attention = ATTENTION * (float)length / (float)width, sharing = sqrtf((float)texts);
+    int cheap_rows = (self->machine->kernels->spare_rows + 1) / texts - run->count;
+    return (guess_prices){cheap_rows, (CHEAP_ROW + attention) * sharing,
+                          (DEAR_ROW + attention) * sharing};
+}
+
+static void add_guesses(generation_batch *batch, int texts) {
+    for (int i = 0; i < batch->run_count; i++) {
+        generation *text = batch->readers[i];
+        int count = text->draft.token_count;
+        for (int at = 0; at < count; at++) /* it may have been rewound */
+            text->guesser.reply[at] = text->draft.tokens[at].id;
+        batch->runs[i].guesses =
+            guess_after(&text->guesser, count, forced_tokens(text), text->draft.most_tokens - count,
+                        prices_for(text, &batch->runs[i], texts));
+    }
+}
+
+static void add_run(generation_batch *batch, generation *text, const float *embeddings, int count) {
+    batch->readers[batch->run_count] = text;
+    batch->runs[batch->run_count++] = (llama_run){&text->sequence, embeddings, .count = count};
+}
+
+static void stop_readers(generation_batch *batch) {
+    for (int i = 0; i < batch->run_count; i++) {
+        batch->readers[i]->has_failed = true;
+        (void)PACER_STOPPED(batch->readers[i]->task->error);
+    }
+    batch->run_count = 0;
+}
+
+static void read_listed_prompts(generation_batch *batch) {
+    add_guesses(batch, batch->count);
+    if (batch->run_count > 0 &&
+        !llama_read_runs(batch->llama, batch->runs, batch->run_count, false))
+        stop_readers(batch);
+    for (int i = 0; i < batch->run_count; i++) {
+        generation *text = batch->readers[i];
+        prefix_keep(&text->task->message, &text->prompt, text->chat->llama, &text->sequence,
+                    text->cached_tokens);
+    }
+    batch->run_count = 0;
+}
+
+/* Drafts of one picture begin alike, so a text takes what it can from one before it. */
+static void borrow_prefix(generation_batch *batch, generation *text) {
+    const llama_spec *llama = text->chat->llama;
+    const generation *lender = NULL;
+    int length = text->sequence.length + FEWEST_BORROWED - 1;
+    for (const generation *other = batch->texts; other < text; other++) {
+        int shared = other->has_failed ? 0 : prefix_shared(&text->prompt, &other->prompt, llama);
+        if (shared > length) {
+            length = shared;
+            lender = other;
+        }
+    }
+    if (lender && lender->sequence.length < length)
+        read_listed_prompts(batch);
+    if (lender && !lender->has_failed)
+        llama_sequence_borrow(&text->sequence, llama, &lender->sequence, length);
+}
+
+static void read_prompts(generation_batch *batch) {
+    for (generation *text = batch->texts; text < batch->texts + batch->count; text++) {
+        const llama_spec *llama = text->chat->llama;
+        const chat_prompt *prompt = &text->prompt;
+        if (text->has_failed || !make_room(text, prompt->count))
+            continue;
+        if (text->task->message.cache) /* which may gain this prompt's start from those */
+            read_listed_prompts(batch);
+        prefix_restore(&text->task->message, prompt, llama, &text->sequence);
+        text->cached_tokens = text->sequence.length;
+        borrow_prefix(batch, text);
+        int known = text->sequence.length;
+        add_run(batch, text, prompt->embeddings + (size_t)known * llama->shape.width,
+                prompt->count - known);
+    }
+    read_listed_prompts(batch);
+}
+
+/* Of the texts that have just read something, lists those that go on. */
+static void list_next_tokens(generation_batch *batch, generation *const *texts, int count) {
+    batch->run_count = 0;
     for (int i = 0; i < count; i++) {
-        texts[i]->has_failed = true;
-        (void)PACER_STOPPED(texts[i]->task->error);
+        generation *text = texts[i];
+        if (write_on(text))
+            add_run(batch, text, text->embedding, 1);
     }
 }
 
-static void write_texts(generation_batch *batch, size_t width) {
-    generation *going[MOST_SEQUENCES];
-    int count = 0;
-    for (generation *text = batch->texts; text < batch->texts + batch->count; text++)
-        if (!text->has_failed && read_prompt(text, batch->llama))
-            going[count++] = text;
-    while (count > 0) {
-        llama_sequence *sequences[MOST_SEQUENCES];
-        int left = 0;
-        for (int i = 0; i < count; i++) {
-            generation *text = going[i];
-            if (text->has_failed || !add_token(text, batch->embeddings + left * width))
-                continue;
-            if (!make_room(text, 1))
-                continue;
-            going[left] = text;
-            sequences[left++] = &text->sequence;
-        }
-        count = left;
-        if (count > 0 && !llama_step(batch->llama, sequences, batch->embeddings, count)) {
-            stop_all(going, count);
-            return;
-        }
-        for (int i = 0; i < count; i++)
-            map_and_announce(going[i]);
+static void write_texts(generation_batch *batch) {
+    generation *first = batch->texts, *all[MOST_TEXTS];
+    for (int i = 0; i < batch->count; i++)
+        all[i] = &batch->texts[i];
+    list_next_tokens(batch, all, batch->count);
+    seat seat = {first->task->message.batcher, first->chat->llama, batch->llama,
+                 .pool = first->machine->pool};
+    while (batch->run_count > 0) {
+        add_guesses(batch, seat_take(&seat, batch->run_count));
+        if (!seat_read(&seat, batch->runs))
+            stop_readers(batch);
+        for (int i = 0; i < batch->run_count; i++)
+            map_and_announce(batch->readers[i]);
+        list_next_tokens(batch, batch->readers, batch->run_count);
     }
+    seat_leave(&seat);
 }
 
 static void make_result(generation *self) {
@@ -305,20 +400,22 @@ static void make_result(generation *self) {
 static void run_batch(const chat_spec *chat, const machine *machine, generation_task *tasks,
                       int count) {
     generation_batch batch = {.count = count};
-    size_t capacity = 1, width = chat->llama->shape.width;
+    const chat_prompt *earlier = NULL;
     for (int i = 0; i < count; i++) {
         generation *text = &batch.texts[i];
         text->chat = chat;
         text->machine = machine;
         text->task = &tasks[i];
         text->arena = &batch.arena;
-        text->has_failed = tasks[i].error->status != CAPTION_OK || !prepare(text);
-        capacity = MAX(capacity, text->sequence.capacity);
+        text->has_failed = tasks[i].error->status != CAPTION_OK || !prepare(text, earlier);
+        if (!text->has_failed)
+            earlier = &text->prompt;
     }
-    batch.llama = llama_new(chat->llama, machine, capacity, &batch.arena);
-    batch.embeddings = new_rows(&batch.arena, count, width);
-    if (!batch.arena.failed)
-        write_texts(&batch, width);
+    batch.llama = llama_new(chat->llama, machine, &batch.arena);
+    if (!batch.arena.failed) {
+        read_prompts(&batch);
+        write_texts(&batch);
+    }
     for (int i = 0; i < count; i++) {
         if (batch.arena.failed)
             (void)OUT_OF_MEMORY(tasks[i].error);
@@ -336,7 +433,7 @@ static bool share_a_listener(const caption_options *one, const caption_options *
 
 /* How many of the tasks can be written side by side. A listener hears one text at a time. */
 static int batch_size(const generation_task *tasks, int count) {
-    int most = MIN(count, MOST_SEQUENCES);
+    int most = MIN(count, MOST_TEXTS);
     for (int size = 1; size < most; size++)
         for (int i = 0; i < size; i++)
             if (share_a_listener(tasks[i].options, tasks[size].options))

@@ -12,7 +12,9 @@ typedef struct {
     const caption_options *options;
     const char *opening; /* starts a description that the options leave free; may be empty */
     const char *print;   /* the picture's, as the message gives it, to copy from; or NULL */
-    bool shows_no_text;  /* so no quotation is tried */
+    const char
+        *likely; /* a text that this one may resemble, which only makes it quicker; or NULL */
+    bool shows_no_text; /* so no quotation is tried */
     caption_error *error;
     caption_result *result;
 } generation_task;

@@ -3,6 +3,7 @@
 #include "generate/prefix.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { PAGE_POSITIONS = 16 };
 
@@ -42,4 +43,13 @@ void prefix_keep(const chat_message *message, const chat_prompt *prompt, const l
         cache_put(message->cache, key, page, page_bytes(llama));
     }
     free(page);
+}
+
+int prefix_shared(const chat_prompt *prompt, const chat_prompt *other, const llama_spec *llama) {
+    size_t width = llama->shape.width;
+    int count = 0, most = MIN(prompt->count - 1, other->count);
+    while (count < most && memcmp(prompt->embeddings + count * width,
+                                  other->embeddings + count * width, width * sizeof(float)) == 0)
+        count++;
+    return count;
 }

@@ -12,4 +12,7 @@ void prefix_restore(const chat_message *message, const chat_prompt *prompt, cons
 void prefix_keep(const chat_message *message, const chat_prompt *prompt, const llama_spec *llama,
                  llama_sequence *sequence, int restored);
 
+/* How many positions the prompt may take from the other, which starts with the same. */
+int prefix_shared(const chat_prompt *prompt, const chat_prompt *other, const llama_spec *llama);
+
 #endif

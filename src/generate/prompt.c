@@ -8,6 +8,7 @@ typedef struct {
     const chat_spec *chat;
     const machine *machine;
     const picture_views *mapped;
+    const chat_prompt *earlier;
     bool is_counting, has_failed;
 } layout;
 
@@ -15,9 +16,11 @@ static float *next_embedding(const layout *self) {
     return self->prompt->embeddings + (size_t)self->prompt->count * self->chat->llama->shape.width;
 }
 
-static void advance(layout *self, int cell) {
-    if (!self->is_counting)
+static void advance(layout *self, int token, int cell) {
+    if (!self->is_counting) {
+        self->prompt->tokens[self->prompt->count] = token;
         self->prompt->cells[self->prompt->count] = cell;
+    }
     self->prompt->count++;
 }
 
@@ -25,7 +28,7 @@ static void add_tokens(layout *self, const int *tokens, int count) {
     for (int i = 0; i < count; i++) {
         if (!self->is_counting)
             linear_row(&self->chat->llama->embedding, tokens[i], next_embedding(self));
-        advance(self, -1);
+        advance(self, tokens[i], -1);
     }
 }
 
@@ -52,7 +55,7 @@ static void take_view(layout *self, const picture_views *picture, int row, int r
     int side = self->chat->llama->image_side;
     for (int y = row * side; y < (row + 1) * side; y++)
         for (int x = column * side; x < (column + 1) * side; x++)
-            advance(self, picture == self->mapped ? y / rows * side + x / columns : -1);
+            advance(self, NO_TOKEN, picture == self->mapped ? y / rows * side + x / columns : -1);
 }
 
 static void add_tiles(layout *self, const picture_views *picture) {
@@ -74,12 +77,24 @@ static void add_tiles(layout *self, const picture_views *picture) {
     }
 }
 
+static void connect_picture(layout *self, const caption_grid *grid) {
+    const llama_spec *llama = self->chat->llama;
+    const caption_grid *known = self->earlier ? self->earlier->grid : NULL;
+    float *tokens = next_embedding(self);
+    if (known && memcmp(known->values, grid->values, grid_length(llama->grid) * sizeof(float)) == 0)
+        memcpy(tokens, self->earlier->grid_tokens,
+               sizeof *tokens * llama->image_tokens * llama->shape.width);
+    else
+        self->has_failed |= !llama_connect(llama, self->machine, grid->values, tokens);
+    self->prompt->grid = grid;
+    self->prompt->grid_tokens = tokens;
+}
+
 static void add_picture(layout *self, const picture_views *picture) {
     add_tiles(self, picture);
     add_part(self, &self->chat->template.before_picture);
     if (!self->is_counting)
-        self->has_failed |= !llama_connect(self->chat->llama, self->machine, picture->grid->values,
-                                           next_embedding(self));
+        connect_picture(self, picture->grid);
     take_view(self, picture, 0, 1, 0, 1);
     add_part(self, &self->chat->template.after_picture);
 }
@@ -111,15 +126,17 @@ static void lay_out(layout *self, const chat_message *message, const char *lead)
 }
 
 bool chat_prompt_new(chat_prompt *prompt, const chat_spec *chat, const machine *machine,
-                     const chat_message *message, const char *lead, arena *arena,
-                     caption_error *error) {
-    layout self = {prompt, chat, machine, message->mapped, .is_counting = true};
+                     const chat_message *message, const char *lead, const chat_prompt *earlier,
+                     arena *arena, caption_error *error) {
+    layout self = {prompt, chat, machine, message->mapped, earlier, .is_counting = true};
+    *prompt = (chat_prompt){0};
     lay_out(&self, message, lead);
     if (prompt->count >= chat->llama->most_positions)
         return FAIL(error, CAPTION_BAD_OPTION,
                     "the pictures and the text need %d tokens, over the model's limit of %d",
                     prompt->count + 1, chat->llama->most_positions);
     prompt->embeddings = new_rows(arena, prompt->count, chat->llama->shape.width);
+    prompt->tokens = arena_alloc(arena, prompt->count, sizeof *prompt->tokens);
     prompt->cells = arena_alloc(arena, prompt->count, sizeof *prompt->cells);
     if (arena->failed)
         return OUT_OF_MEMORY(error);

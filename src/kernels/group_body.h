@@ -8,46 +8,119 @@ enum { LINE_BYTES = 4 * PANEL, PACKED_GROUP_BYTES = SCALE_GROUP * PANEL };
 
 static const float TINY = 1e-15f; /* whose square is still a normal number, and so quick */
 
-/* Positions 0, 1, 4, 5... of a group are its first lane, and the others its second. */
-INLINE float lane_total(sum_parts x, int lane) {
-    return (x[2 * lane] + x[2 * lane + 4]) + (x[2 * lane + 1] + x[2 * lane + 5]);
+/* Groups are rounded eight at a time, so that what is summed across a vector is summed for all
+ * eight at once. A vector then holds one number for each group, in the order 0, 2, 4, 6, 1, 3... */
+enum { GROUPS_AT_ONCE = SUM_PARTS };
+typedef int32_t part_ints __attribute__((vector_size(sizeof(sum_parts))));
+
+#ifdef __clang__
+#define PICK(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define PICK(a, b, ...) __builtin_shuffle(a, b, (part_ints){__VA_ARGS__})
+#endif
+
+INLINE int place_of(int group) {
+    return group / 2 + group % 2 * 4;
+}
+
+/* Their sum, or else the larger. */
+INLINE sum_parts combined(sum_parts a, sum_parts b, bool adds) {
+    if (adds)
+        return a + b;
+#ifdef __AVX__
+    return _mm256_max_ps(a, b);
+#else
+    part_ints mask = a > b;
+    return (sum_parts)((mask & (part_ints)a) | (~mask & (part_ints)b));
+#endif
+}
+
+INLINE sum_parts bounded_size(sum_parts x) {
+    const sum_parts most = 1e18f - (sum_parts){0};
+    x = combined((sum_parts)((part_ints)x & INT32_MAX), TINY - (sum_parts){0}, false);
+#ifdef __AVX__
+    return _mm256_min_ps(x, most);
+#else
+    return -combined(-x, -most, false);
+#endif
+}
+
+/* Parts 0, 1, 4 and 5 of a group are its first lane, and the others its second. */
+INLINE void combine_lanes(const sum_parts parts[GROUPS_AT_ONCE], bool adds, sum_parts lanes[2]) {
+    sum_parts twos[4], fours[2];
+    UNROLLED for (size_t i = 0; i < 4; i++) {
+        sum_parts a = parts[2 * i], b = parts[2 * i + 1];
+        twos[i] = combined(PICK(a, b, 0, 1, 2, 3, 8, 9, 10, 11),
+                           PICK(a, b, 4, 5, 6, 7, 12, 13, 14, 15), adds);
+    }
+    UNROLLED for (size_t i = 0; i < 2; i++) {
+        sum_parts a = twos[2 * i], b = twos[2 * i + 1];
+        fours[i] = combined(PICK(a, b, 0, 2, 8, 10, 4, 6, 12, 14),
+                            PICK(a, b, 1, 3, 9, 11, 5, 7, 13, 15), adds);
+    }
+    lanes[0] = PICK(fours[0], fours[1], 0, 2, 8, 10, 4, 6, 12, 14);
+    lanes[1] = PICK(fours[0], fours[1], 1, 3, 9, 11, 5, 7, 13, 15);
 }
 
 /* The finest at which each value fits a byte, and each lane its length. */
-INLINE float group_step(const float *values) {
-    floats sizes = splat(0);
-    sum_parts squares = {0};
-    UNROLLED for (int i = 0; i < SCALE_GROUP; i += LANES) {
-        floats size = (floats)((ints)load(values + i, LANES, 0) & INT32_MAX);
-        size = clamp(size, TINY, 1e18f);
-        sizes = larger(size, sizes);
-        squares = accumulate(squares, size * size);
+INLINE sum_parts group_steps(const float *values, int count) {
+    sum_parts sizes[GROUPS_AT_ONCE], squares[GROUPS_AT_ONCE], largest[2], lengths[2];
+    UNROLLED for (int group = 0; group < GROUPS_AT_ONCE; group++) {
+        const float *own = values + (size_t)MIN(group, count - 1) * SCALE_GROUP;
+        UNROLLED for (int i = 0; i < SCALE_GROUP; i += SUM_PARTS) {
+            sum_parts size;
+            memcpy(&size, own + i, sizeof size);
+            size = bounded_size(size);
+            sizes[group] = i ? combined(size, sizes[group], false) : size;
+            squares[group] = i ? squares[group] + size * size : size * size;
+        }
     }
-    float length = sqrtf(MAX(lane_total(squares, 0), lane_total(squares, 1)));
-    floats by_length = splat(length * (1.f / (LONGEST_INPUT_LANE - LANE_ROUNDING)));
-    return largest_lane(larger(sizes * (1.f / 127), by_length));
+    combine_lanes(sizes, false, largest);
+    combine_lanes(squares, true, lengths);
+    sum_parts length = combined(lengths[0], lengths[1], false);
+#ifdef __AVX__
+    length = _mm256_sqrt_ps(length);
+#else
+    for (int i = 0; i < SUM_PARTS; i++)
+        length[i] = sqrtf(length[i]);
+#endif
+    return combined(combined(largest[0], largest[1], false) * (1.f / 127),
+                    length * (1.f / (LONGEST_INPUT_LANE - LANE_ROUNDING)), false);
 }
 
-/* In two passes, so that no group waits for the square root of the one before. */
-static void quantise_groups(const float *values, int count, input_group *groups, size_t apart) {
-    for (int start = 0; start < count; start += SCALE_GROUP)
-        groups[start / SCALE_GROUP * apart].step = group_step(values + start);
-    for (int start = 0; start < count; start += SCALE_GROUP) {
-        input_group *group = &groups[start / SCALE_GROUP * apart];
-        float gain = 1 / group->step;
-        sum_parts sum = {0};
+INLINE void round_groups(const float *values, int count, input_group *groups, size_t apart) {
+    sum_parts steps = group_steps(values, count), gains = 1 / steps;
+    sum_parts sums[GROUPS_AT_ONCE] = {0}, lanes[2];
+    UNROLLED for (int group = 0; group < count; group++) {
+        floats sum = splat(0);
         UNROLLED for (int i = 0; i < SCALE_GROUP; i += LANES) {
-            floats levels = clamp(load(values + start + i, LANES, 0) * gain, -127, 127) + ROUNDER;
-            store_low_bytes(group->bytes + i, LANES, (ints)levels);
-            sum = accumulate(sum, levels - ROUNDER);
+            floats own = load(values + (size_t)group * SCALE_GROUP + i, LANES, 0);
+            floats levels = clamp(own * gains[place_of(group)], -127, 127) + ROUNDER;
+            store_low_bytes(groups[group * apart].bytes + i, LANES, (ints)levels);
+            sum = i ? sum + (levels - ROUNDER) : levels - ROUNDER;
         }
-        group->offset = 0;
-        for (int lane = 0; lane < 2; lane++) {
-            int32_t offset = -WEIGHT_RAISE * (int32_t)lane_total(sum, lane);
-            group->offset += offset;
-            group->lane_offsets[lane] = (uint16_t)offset;
-        }
+        sums[group] = accumulate(sums[group], sum);
     }
+    combine_lanes(sums, true, lanes);
+    part_ints first = __builtin_convertvector(lanes[0] * -WEIGHT_RAISE, part_ints);
+    part_ints second = __builtin_convertvector(lanes[1] * -WEIGHT_RAISE, part_ints);
+    UNROLLED for (int group = 0; group < count; group++) {
+        input_group *own = &groups[group * apart];
+        int at = place_of(group);
+        own->step = steps[at];
+        own->offset = first[at] + second[at];
+        own->lane_offsets[0] = (uint16_t)first[at];
+        own->lane_offsets[1] = (uint16_t)second[at];
+    }
+}
+
+static void quantise_groups(const float *values, int count, input_group *groups, size_t apart) {
+    size_t group = 0, all = count / SCALE_GROUP;
+    for (; group + GROUPS_AT_ONCE <= all; group += GROUPS_AT_ONCE)
+        round_groups(values + group * SCALE_GROUP, GROUPS_AT_ONCE, groups + group * apart, apart);
+    if (group < all)
+        round_groups(values + group * SCALE_GROUP, (int)((all - group) % GROUPS_AT_ONCE),
+                     groups + group * apart, apart);
 }
 
 static bool groups_fit(const int8_t *weights, size_t size) {

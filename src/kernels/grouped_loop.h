@@ -1,5 +1,6 @@
 /* Covers a block of a grouped product with tiles. The including file defines GROUPED_ROWS,
- * GROUPED_PANELS and MULTIPLY_GROUPED_TILE, which is inlined for each shape. */
+ * GROUPED_PANELS and MULTIPLY_GROUPED_TILE, which is inlined for each shape. It may also define
+ * MULTIPLY_FEW_ROWS, which is tried first. */
 
 INLINE int multiply_grouped_rows(const grouped_product *product, int rows, int row, int end_row,
                                  int panels, size_t panel) {
@@ -24,6 +25,10 @@ INLINE int multiply_grouped_panels(const grouped_product *product, product_block
 }
 
 static void multiply_groups(const grouped_product *product, product_block block) {
+#ifdef MULTIPLY_FEW_ROWS
+    if (MULTIPLY_FEW_ROWS(product, block))
+        return;
+#endif
     int panel = multiply_grouped_panels(product, block, GROUPED_PANELS, block.first_panel);
     multiply_grouped_panels(product, block, 1, panel);
 }

@@ -22,7 +22,11 @@
                  .tile_panels = TILE_PANELS,                                                       \
                  .input_bytes = 96 << 10,                                                          \
                  .band_rows = 24,                                                                  \
-                 .grouped_band_rows = 24}
+                 .grouped_band_rows = LANES == 16 ? 48 : 24}
+#endif
+
+#ifndef SPARE_ROWS
+#define SPARE_ROWS 1
 #endif
 
 #include "kernels/int16_attention_body.h"
@@ -30,5 +34,5 @@
 #define KERNEL_SET(set_name)                                                                       \
     {                                                                                              \
         .name = (set_name), PRODUCT_KERNELS, .attend_int16 = attend_int16, VECTOR_KERNELS,         \
-        TRANSFORMER_KERNELS, GROUP_KERNELS, PIXEL_KERNELS                                          \
+        TRANSFORMER_KERNELS, GROUP_KERNELS, PIXEL_KERNELS, .spare_rows = SPARE_ROWS                \
     }

@@ -126,6 +126,7 @@ typedef struct {
     blocking blocking;
 
     void (*multiply_grouped)(const grouped_product *product, product_block block);
+    int spare_rows; /* that it can multiply beside a lone row, while that waits for memory */
     /* One row, into groups that lie `apart`. */
     void (*quantise_groups)(const float *values, int count, input_group *groups, size_t apart);
     /* Whether packed weights keep to the budget of "Groups" in docs/model-format.md. */

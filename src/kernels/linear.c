@@ -118,7 +118,7 @@ void linear_apply(const linear *linear, const linear_workspace *workspace, const
         return;
     }
     if (layer->group_scales) {
-        pool_run(machine->pool, group_row, &job, rows);
+        pool_run(pool_for(machine->pool, (size_t)rows * linear->inputs), group_row, &job, rows);
         grouped_product product = {layer, rows, workspace->groups, {output, linear_stride(linear)}};
         multiply_grouped(machine, &product);
         return;

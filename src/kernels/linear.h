@@ -40,6 +40,11 @@ static inline size_t linear_stride(const linear *linear) {
     return round_up(linear->layer.outputs, PANEL);
 }
 
+/* For light work on so many floats. A few are done sooner than another thread could fetch them. */
+static inline pool *pool_for(pool *pool, size_t floats) {
+    return floats >= 8192 ? pool : NULL;
+}
+
 /* One output's real weights. */
 void linear_row(const linear *linear, int output, float *weights);
 

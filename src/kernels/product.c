@@ -6,7 +6,7 @@ enum {
     PANELS_IN_A_LINE = 4,          /* so that two threads never write one cache line */
     DEEP_LAYER = 1024, /* writes so seldom that sharing a line costs less than waiting */
     TASKS_A_THREAD = 16,
-    GROUPED_TASKS_A_THREAD = 4,
+    GROUPED_TASKS_A_THREAD = 3,
 };
 
 typedef struct {
@@ -59,23 +59,23 @@ void multiply_int8(const machine *machine, const int8_product *product) {
 typedef struct {
     const kernels *kernels;
     const grouped_product *product;
-    int panels, task_panels;
+    int panels, pairs, tasks;
 } grouped_job;
 
 static void run_grouped_task(void *argument, int task, int thread) {
     (void)thread;
     const grouped_job *job = argument;
-    int panel = task * job->task_panels;
-    product_block block = {0, job->product->rows, panel,
-                           MIN(panel + job->task_panels, job->panels)};
+    int first = task * job->pairs / job->tasks * 2, end = (task + 1) * job->pairs / job->tasks * 2;
+    product_block block = {0, job->product->rows, first, MIN(end, job->panels)};
     job->kernels->multiply_grouped(job->product, block);
 }
 
-/* Its callers pass few enough rows to stay in cache, so threads split only the weights. */
+/* Its callers pass few enough rows to stay in cache, so threads split only the weights. The tasks
+ * are even, since a decoder's layer is over in microseconds. */
 void multiply_grouped(const machine *machine, const grouped_product *product) {
-    int panels = divide_up(product->layer->outputs, PANEL);
-    int task_panels =
-        round_up(divide_up(panels, pool_size(machine->pool) * GROUPED_TASKS_A_THREAD), 2);
-    grouped_job job = {machine->kernels, product, panels, task_panels};
-    pool_run(machine->pool, run_grouped_task, &job, divide_up(panels, task_panels));
+    int panels = divide_up(product->layer->outputs, PANEL), pairs = divide_up(panels, 2);
+    int threads = pool_size(machine->pool);
+    int tasks = threads == 1 ? 1 : MIN(pairs, threads * GROUPED_TASKS_A_THREAD);
+    grouped_job job = {machine->kernels, product, panels, pairs, tasks};
+    pool_run(machine->pool, run_grouped_task, &job, tasks);
 }

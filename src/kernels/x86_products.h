@@ -226,8 +226,17 @@ INLINE floats end_group(ints sums) {
 }
 #endif
 
+/* The most rows that pass over a panel together, and the most vectors of either kind of tile. */
+enum {
+    STREAMED_ROWS = LANES == 16 ? 8 : 6,
+    MOST_VECTORS = MAX((int)GROUPED_VECTORS, (int)PANEL_VECTORS),
+};
+/* So many groups pass while a line comes from memory, and from the second cache. */
+enum { GROUPS_TO_MEMORY = 8, GROUPS_TO_CACHE = 3 };
+#define SPARE_ROWS 5
+
 INLINE void sum_group(const grouped_tile *tile, const input_group *input, size_t group,
-                      size_t first, size_t vectors, ints sums[][GROUPED_VECTORS]) {
+                      size_t first, size_t vectors, ints sums[][MOST_VECTORS]) {
     UNROLLED for (int r = 0; r < tile->rows; r++) {
         UNROLLED for (size_t v = 0; v < vectors; v++) {
             sums[r][v] = start_group(&input[r]);
@@ -235,7 +244,7 @@ INLINE void sum_group(const grouped_tile *tile, const input_group *input, size_t
     }
     UNROLLED for (size_t k = 0; k < SCALE_GROUP; k += GROUP) {
         size_t at = group * SCALE_GROUP + k;
-        ints weights[GROUPED_VECTORS];
+        ints weights[MOST_VECTORS];
         UNROLLED for (size_t v = 0; v < vectors; v++) {
             weights[v] = load_weights(tile->weights + at * PANEL, tile->depth * PANEL, first + v);
         }
@@ -248,9 +257,9 @@ INLINE void sum_group(const grouped_tile *tile, const input_group *input, size_t
     }
 }
 
-/* Four tiles in turn each fetch a quarter of the next panels; a lone row fetches all. */
+/* Four tiles in turn each fetch a quarter of the next panels. */
 INLINE void prefetch_next_panels(const grouped_tile *tile, size_t group) {
-    size_t parts = tile->rows == 1 ? 1 : 4, step = group + tile->turn % parts * tile->groups;
+    size_t parts = 4, step = group + tile->turn % parts * tile->groups;
     size_t bytes = (size_t)tile->panels * PANEL * SCALE_GROUP / parts;
     UNROLLED for (size_t line = 0; line < bytes; line += GROUP_BYTES) {
         prefetch(tile->weights, (parts * tile->groups + step) * bytes + line);
@@ -261,11 +270,36 @@ INLINE void prefetch_next_panels(const grouped_tile *tile, size_t group) {
     }
 }
 
-INLINE void multiply_grouped_vectors(const grouped_tile *tile, size_t first, size_t vectors) {
-    floats totals[GROUPED_ROWS][GROUPED_VECTORS] = {0};
+INLINE void prefetch_near(const void *base, size_t bytes) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    __builtin_prefetch((const void *)((uintptr_t)base + bytes), 0, 3);
+}
+
+/* So many groups further along each panel, and into the first cache. */
+INLINE void prefetch_along(const grouped_tile *tile, size_t group, size_t ahead) {
+    const size_t bytes = (size_t)SCALE_GROUP * PANEL;
+    UNROLLED for (size_t panel = 0; panel < (size_t)tile->panels; panel++) {
+        UNROLLED for (size_t line = 0; line < bytes; line += GROUP_BYTES) {
+            prefetch_near(tile->weights, (panel * tile->groups + group + ahead) * bytes + line);
+        }
+    }
+    if (tile->panels == 1)
+        prefetch_near(tile->scales, (group + 2 * ahead) * PANEL * sizeof(float));
+}
+
+INLINE void multiply_grouped_vectors(const grouped_tile *tile, size_t first, size_t vectors,
+                                     bool is_streamed) {
+    floats totals[STREAMED_ROWS][MOST_VECTORS];
+    UNROLLED for (int r = 0; r < tile->rows; r++) {
+        UNROLLED for (size_t v = 0; v < vectors; v++) {
+            totals[r][v] = splat(0);
+        }
+    }
     for (size_t group = 0; group < tile->groups; group++) {
-        ints sums[GROUPED_ROWS][GROUPED_VECTORS];
-        if (first == 0)
+        ints sums[STREAMED_ROWS][MOST_VECTORS];
+        if (is_streamed || tile->panels > 1)
+            prefetch_along(tile, group, is_streamed ? GROUPS_TO_MEMORY : GROUPS_TO_CACHE);
+        if (!is_streamed && first == 0)
             prefetch_next_panels(tile, group);
         const input_group *input = tile->input + group * tile->input_stride;
         sum_group(tile, input, group, first, vectors, sums);
@@ -290,9 +324,28 @@ INLINE void multiply_grouped_vectors(const grouped_tile *tile, size_t first, siz
 INLINE void s8u7_tile(const grouped_tile *tile) {
     size_t all = (size_t)tile->panels * PANEL_VECTORS, at_once = MIN(all, GROUPED_VECTORS);
     for (size_t first = 0; first < all; first += at_once)
-        multiply_grouped_vectors(tile, first, at_once);
+        multiply_grouped_vectors(tile, first, at_once, false);
+}
+
+INLINE bool streams(const grouped_product *product, product_block block, int rows) {
+    if (rows > STREAMED_ROWS || block.end_row - block.first_row != rows)
+        return false;
+    for (int panel = block.first_panel; panel < block.end_panel; panel++) {
+        grouped_tile tile = grouped_tile_at(product, rows, block.first_row, 1, panel);
+        multiply_grouped_vectors(&tile, 0, PANEL_VECTORS, true);
+    }
+    return true;
+}
+
+/* A decoder's few rows wait for memory, which is quickest when it is read once and in order. So
+ * they all pass over one panel at a time. False if there are too many. */
+static bool multiply_few_rows(const grouped_product *product, product_block block) {
+    return streams(product, block, 1) || streams(product, block, 2) || streams(product, block, 3) ||
+           streams(product, block, 4) || streams(product, block, 5) || streams(product, block, 6) ||
+           streams(product, block, 7) || streams(product, block, 8);
 }
 
 #define MULTIPLY_GROUPED_TILE s8u7_tile
+#define MULTIPLY_FEW_ROWS multiply_few_rows
 #include "kernels/grouped_loop.h"
 #include "kernels/kernel_set.h"

@@ -32,6 +32,11 @@ typedef struct {
 
 /* `file` starts zeroed, and is closed whether or not this succeeds. */
 bool model_file_open(model_file *file, const char *path, caption_error *error);
+/* The same, but `read` works on the file while another thread compares its checksum. Both pass over
+ * all the weights, so that halves the time. `read` must be safe with any bytes. */
+typedef bool model_file_reader(void *data, const char *path, caption_error *error);
+bool model_file_open_with(model_file *file, const char *path, model_file_reader *read, void *data,
+                          caption_error *error);
 /* Checks the pages that hold these bytes of the appendix. */
 bool model_file_check(const model_file *file, const void *bytes, size_t size, caption_error *error);
 /* From its first bytes, unchecked; 0 if there are none. */

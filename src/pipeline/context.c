@@ -57,6 +57,8 @@ caption_context *context_for(caption_context *context, const caption_model *mode
     *link = caption_context_new(model, pool_size(context->machine.pool), error);
     caption_context_set_pacer(*link, context->pacer, context->pacer_data);
     caption_context_set_cache(*link, context->cache);
+    set_repeats(*link, context->repeats);
+    caption_context_set_batcher(*link, context->batcher);
     return *link;
 }
 
@@ -76,6 +78,16 @@ void caption_context_set_pacer(caption_context *context, caption_pacer *pacer, v
 void caption_context_set_cache(caption_context *context, caption_cache *cache) {
     for (; context; context = context->next)
         context->cache = cache;
+}
+
+void set_repeats(caption_context *context, caption_cache *repeats) {
+    for (; context; context = context->next)
+        context->repeats = repeats;
+}
+
+void caption_context_set_batcher(caption_context *context, caption_batcher *batcher) {
+    for (; context; context = context->next)
+        context->batcher = batcher;
 }
 
 cache_key model_key(const caption_context *context) {

@@ -16,6 +16,8 @@ struct caption_context {
     caption_pacer *pacer;
     void *pacer_data;
     caption_cache *cache;
+    caption_cache *repeats; /* while a batch shows one picture several times */
+    caption_batcher *batcher;
     caption_context *next; /* for the model's others */
     arena arena;
 };
@@ -23,6 +25,7 @@ struct caption_context {
 /* `context` itself if it is the model's. Another is made on first need, and kept with it. */
 caption_context *context_for(caption_context *context, const caption_model *model,
                              caption_error *error);
+void set_repeats(caption_context *context, caption_cache *repeats);
 /* Starts the key of all that its model puts in a cache. */
 cache_key model_key(const caption_context *context);
 

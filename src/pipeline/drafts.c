@@ -114,6 +114,8 @@ static generation_task ask_about(picture *picture, const char *hint, const char 
         request->options.listener = NULL;
     generation_task task = {
         .options = &request->options, .opening = opening, .error = picture->error};
+    if (picture->quick.result)
+        task.likely = caption_result_sentence(picture->quick.result, 0)->text;
     task.shows_no_text = shows_no_text(picture);
     compose_message(picture, hint, &task.message);
     return task;

@@ -5,12 +5,13 @@
 #include <math.h>
 #include <string.h>
 
-/* Of a picture of the encoder's own size. Only a language model's grids are worth a cache's room.
- */
+/* Of a picture of the encoder's own size. Only a language model's grids are worth room in the
+ * caller's cache. */
 static caption_grid *run_encoder(caption_context *context, const caption_image *view,
                                  caption_error *error) {
     const grid_shape shape = context->model->grid;
-    caption_cache *cache = context->model->chat ? context->cache : NULL;
+    caption_cache *cache =
+        context->model->chat && context->cache ? context->cache : context->repeats;
     size_t bytes = grid_length(shape) * sizeof(float);
     caption_grid *grid = grid_alloc(shape, error);
     if (!grid)

@@ -109,6 +109,7 @@ bool compose_message(picture *picture, const char *note, chat_message *message) 
     if (talk->schema) /* a chunk of its own, since the questions about members replace it */
         self.chunks[self.count++] = (prompt_chunk){.text = talk->schema->request};
     const picture_views *mapped = picture->views.grid ? &picture->views : NULL;
-    *message = (chat_message){self.chunks, self.count, mapped, context->cache, model_key(context)};
+    *message = (chat_message){self.chunks,    self.count,         mapped,
+                              context->cache, model_key(context), context->batcher};
     return !has_failed(picture);
 }

@@ -48,9 +48,8 @@ static void read_parts(caption_model *model, model_reader *reader) {
     model->arena.failed |= !model->text_tower;
 }
 
-static bool load_file(caption_model *model, const char *path, caption_error *error) {
-    if (!model_file_open(&model->file, path, error))
-        return false;
+static bool read_file(void *data, const char *path, caption_error *error) {
+    caption_model *model = data;
     if (!add_supplement(&model->file, path, error))
         return false;
     char *kept_path = arena_alloc(&model->arena, strlen(path) + 1, 1);
@@ -63,6 +62,10 @@ static bool load_file(caption_model *model, const char *path, caption_error *err
     if (model->arena.failed)
         return OUT_OF_MEMORY(error);
     return !reader.failed;
+}
+
+static bool load_file(caption_model *model, const char *path, caption_error *error) {
+    return model_file_open_with(&model->file, path, read_file, model, error);
 }
 
 static bool load_pair(caption_model *model, const char *name, caption_error *error) {

@@ -86,7 +86,8 @@ void read_print(picture *picture) {
         picture->language.context ? picture->language.context : picture->quick.context;
     recognition wanted = {options->read_languages, options->cell_bias ? options->region : NULL,
                           .tries_once = !options->reads && !may_have_print(picture),
-                          .pool = context->machine.pool, .cache = context->cache};
+                          .pool = context->machine.pool,
+                          .cache = context->cache ? context->cache : context->repeats};
     caption_error failure = {0};
     const reading *found = recognise_in_detail(picture, &wanted, &failure);
     picture->print.reading = found;

@@ -64,6 +64,8 @@ void inherit_attributes(FILE *stream, const char *path);
 
 /* Read-only, and valid after the stream is closed. NULL on failure. */
 const void *map_file(FILE *stream, size_t size);
+/* Says that a mapping's first bytes will all be read, again and again, so huge pages would help. */
+void prefer_huge_pages(const void *bytes, size_t size);
 void unmap_file(const void *bytes, size_t size);
 
 /* A lock keeps out only those who ask for it. The system releases it when its stream closes,

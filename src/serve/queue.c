@@ -6,26 +6,34 @@
 
 enum { QUICK, LANGUAGE, LANE_COUNT };
 enum { CACHE_BYTES = 256 * 1000 * 1000, PAUSE_MILLISECONDS = 2 };
+/* Texts share their passes over the weights, so even one thread gains by writing several. */
+enum { FEWEST_WRITERS = 4, MOST_WRITERS = 16 };
 /* A language model pauses for quick work. It earns a second of patience for each second that it
  * runs, and saves no more than this, so a stream of quick work takes at most half of its time. */
 static const double MOST_PATIENCE = 2;
 
 typedef struct lane lane;
 
+/* What a worker borrows for a batch. The first free one is taken, so few are ever filled. */
+typedef struct {
+    caption_context **contexts; /* [models], each made on first need */
+    int threads;
+    bool is_taken;
+} desk;
+
 typedef struct {
     queue *queue;
     lane *lane;
     pthread_t thread;
-    caption_context **contexts; /* [models], each made on first need */
     job *batch[MOST_BATCHED];
     int batch_size;
-    double patience, last_paced; /* in seconds */
 } worker;
 
 struct lane {
     worker *workers;
     int worker_count;
-    caption_context **wide_contexts; /* [models], with every thread, for a job that is alone */
+    desk *desks;
+    int desk_count;
     pthread_cond_t has_work;
     job *first;
     int waiting;
@@ -37,8 +45,11 @@ struct queue {
     catalogue *catalogue;
     int threads, most_waiting;
     caption_cache *cache;
+    caption_batcher *batcher;
     pthread_mutex_t lock; /* of the rest */
     lane lanes[LANE_COUNT];
+    double patience, last_paced; /* in seconds, of all language models together */
+    bool is_paused;
     bool is_closed;
 };
 
@@ -88,7 +99,7 @@ static bool check_open(const queue *queue, refusal *refusal) {
 }
 
 static bool check_room(const queue *queue, const lane *lane, refusal *refusal) {
-    int idle_workers = queue->threads - lane->busy_workers;
+    int idle_workers = lane->worker_count - lane->busy_workers;
     if (lane->waiting >= queue->most_waiting + idle_workers)
         return refuse(refusal, 429, "%d requests are waiting already; try again shortly",
                       queue->most_waiting);
@@ -121,21 +132,26 @@ static bool is_abandoned(const worker *worker) {
     return true;
 }
 
+static bool must_pause(queue *queue) {
+    pthread_mutex_lock(&queue->lock);
+    double now = seconds_now(), passed = now - queue->last_paced;
+    queue->patience = fmin(MOST_PATIENCE, queue->patience + (queue->is_paused ? -passed : passed));
+    queue->last_paced = now;
+    bool is_paused = queue->lanes[QUICK].busy_workers > 0 && queue->patience > 0;
+    queue->is_paused = is_paused;
+    pthread_mutex_unlock(&queue->lock);
+    return is_paused;
+}
+
 /* Returns the threads that a language model may go on with. */
 static int give_way(worker *worker) {
-    const queue *queue = worker->queue;
-    const atomic_int *quick_workers = &queue->lanes[QUICK].busy_workers;
-    double now = seconds_now();
-    double deadline = now + fmin(MOST_PATIENCE, worker->patience + now - worker->last_paced);
-    while (*quick_workers > 0 && now < deadline && !is_abandoned(worker)) {
+    queue *queue = worker->queue;
+    while (!is_abandoned(worker) && must_pause(queue))
         pause_for(PAUSE_MILLISECONDS);
-        now = seconds_now();
-    }
-    worker->patience = deadline - now;
-    worker->last_paced = now;
-    if (*quick_workers > 0)
+    if (queue->lanes[QUICK].busy_workers > 0)
         return 1;
-    return MAX(1, queue->threads - (worker->lane->busy_workers - 1));
+    int running = worker->lane->busy_workers - caption_batcher_waiting(queue->batcher);
+    return MAX(1, queue->threads / MAX(1, running));
 }
 
 /* In the quick lane, a job that turns to a language model is stopped, and changes lanes. */
@@ -148,20 +164,30 @@ static int pace(bool is_language_model, void *data) {
     return is_language_model ? 0 : worker->queue->threads;
 }
 
+/* A quick job gets every thread only if it is alone. A language model's pacer shares them out. */
+static desk *take_desk(lane *lane) {
+    desk *found = lane->desks;
+    if (lane->desk_count > lane->worker_count && (lane->busy_workers > 0 || lane->waiting > 0))
+        found++;
+    while (found->is_taken)
+        found++;
+    found->is_taken = true;
+    return found;
+}
+
 /* Returns how many of the batch's first jobs are left unfinished. */
-static int run_batch(worker *worker, bool is_alone) {
+static int run_batch(worker *worker, const desk *desk) {
     queue *queue = worker->queue;
     const served_model *model = worker->batch[0]->model;
-    caption_context **contexts = is_alone ? worker->lane->wide_contexts : worker->contexts;
-    caption_context **context = &contexts[model - queue->catalogue->models];
+    caption_context **context = &desk->contexts[model - queue->catalogue->models];
     caption_error error = {0};
-    int threads = is_alone ? queue->threads : 1;
-    caption_image_set_threads(threads);
+    caption_image_set_threads(desk->threads);
     if (!*context)
-        *context = caption_context_new(model->model, threads, &error);
+        *context = caption_context_new(model->model, desk->threads, &error);
     if (*context) {
         caption_context_set_pacer(*context, pace, worker);
         caption_context_set_cache(*context, queue->cache);
+        caption_context_set_batcher(*context, queue->batcher);
         return run_jobs(*context, worker->batch, worker->batch_size);
     }
     refusal failure;
@@ -182,12 +208,15 @@ static void *work(void *argument) {
             continue;
         }
         worker->batch_size = take_batch(lane, worker->batch);
-        bool is_alone = queue->threads > 1 && lane->busy_workers == 0 && lane->waiting == 0;
+        desk *desk = take_desk(lane);
         lane->busy_workers++;
         pthread_mutex_unlock(&queue->lock);
-        int unfinished = run_batch(worker, is_alone);
+        int unfinished = run_batch(worker, desk);
         pthread_mutex_lock(&queue->lock);
         lane->busy_workers--;
+        desk->is_taken = false;
+        if (lane == &queue->lanes[LANGUAGE] && lane->busy_workers == 0)
+            queue->is_paused = false; /* its client may have left during a pause */
         for (int i = 0; i < unfinished; i++)
             change_lane(queue, worker->batch[i]);
     }
@@ -197,22 +226,18 @@ static void *work(void *argument) {
 
 /* ---- The queue's life ---- */
 
-static caption_context **new_contexts(const queue *queue) {
-    return must(calloc(queue->catalogue->count, sizeof(caption_context *)));
-}
-
-static void free_contexts(const queue *queue, caption_context **contexts) {
-    for (int i = 0; contexts && i < queue->catalogue->count; i++)
-        caption_context_free(contexts[i]);
-    free(contexts);
-}
-
-static bool start_lane(queue *queue, lane *lane, caption_error *error) {
-    lane->wide_contexts = new_contexts(queue);
-    lane->workers = must(calloc(queue->threads, sizeof *lane->workers));
-    for (; lane->worker_count < queue->threads; lane->worker_count++) {
+/* Only the first `wide_desks` have every thread. */
+static bool start_lane(queue *queue, lane *lane, int workers, int wide_desks,
+                       caption_error *error) {
+    lane->desk_count = wide_desks < workers ? wide_desks + workers : workers;
+    lane->desks = must(calloc(lane->desk_count, sizeof *lane->desks));
+    for (int i = 0; i < lane->desk_count; i++)
+        lane->desks[i] = (desk){must(calloc(queue->catalogue->count, sizeof(caption_context *))),
+                                .threads = i < wide_desks ? queue->threads : 1};
+    lane->workers = must(calloc(workers, sizeof *lane->workers));
+    for (; lane->worker_count < workers; lane->worker_count++) {
         worker *own = &lane->workers[lane->worker_count];
-        *own = (worker){queue, lane, .contexts = new_contexts(queue)};
+        *own = (worker){queue, .lane = lane};
         if (pthread_create(&own->thread, NULL, work, own) != 0)
             return FAIL(error, CAPTION_NO_MEMORY, "the system refuses %d threads", queue->threads);
     }
@@ -221,17 +246,17 @@ static bool start_lane(queue *queue, lane *lane, caption_error *error) {
 
 static bool start(queue *queue, caption_error *error) {
     queue->cache = caption_cache_new(CACHE_BYTES, error);
-    if (!queue->cache)
+    queue->batcher = caption_batcher_new(error);
+    int writers = MAX(FEWEST_WRITERS, MIN(queue->threads, MOST_WRITERS));
+    if (!queue->cache || !queue->batcher ||
+        !start_lane(queue, &queue->lanes[QUICK], queue->threads, 1, error) ||
+        !start_lane(queue, &queue->lanes[LANGUAGE], writers, writers, error))
         return false;
-    for (int i = 0; i < LANE_COUNT; i++)
-        if (!start_lane(queue, &queue->lanes[i], error))
-            return false;
     /* Now, so that what is wrong with the machine is told at the start. */
     const caption_model *model = queue->catalogue->models[0].model;
     lane *lane = &queue->lanes[caption_model_is_language_model(model) ? LANGUAGE : QUICK];
-    caption_context **first = queue->threads > 1 ? lane->wide_contexts : lane->workers->contexts;
-    *first = caption_context_new(model, queue->threads, error);
-    return *first != NULL;
+    lane->desks->contexts[0] = caption_context_new(model, queue->threads, error);
+    return lane->desks->contexts[0] != NULL;
 }
 
 queue *queue_new(catalogue *catalogue, int threads, int most_waiting, caption_error *error) {
@@ -291,11 +316,15 @@ void queue_close(queue *queue) {
 
 void queue_free(queue *queue) {
     for (lane *lane = queue->lanes; lane < queue->lanes + LANE_COUNT; lane++) {
-        for (int i = 0; lane->workers && i < queue->threads; i++)
-            free_contexts(queue, lane->workers[i].contexts);
-        free_contexts(queue, lane->wide_contexts);
+        for (desk *desk = lane->desks; desk && desk < lane->desks + lane->desk_count; desk++) {
+            for (int i = 0; i < queue->catalogue->count; i++)
+                caption_context_free(desk->contexts[i]);
+            free(desk->contexts);
+        }
+        free(lane->desks);
         free(lane->workers);
     }
+    caption_batcher_free(queue->batcher);
     caption_cache_free(queue->cache);
     free(queue);
 }

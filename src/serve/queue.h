@@ -1,5 +1,5 @@
 /* Jobs wait here, in order, for a worker. A language model's jobs have a lane of their own, so that
- * they never hold up a captioner's. Each lane has a worker for each core. */
+ * they never hold up a captioner's. Each worker of a lane takes a batch at a time. */
 #ifndef QUEUE_H
 #define QUEUE_H
 

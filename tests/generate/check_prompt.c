@@ -39,8 +39,8 @@ int main(int argc, char **argv) {
         chat_prompt both, alone;
         chat_message whole = {chunks, COUNT_OF(chunks), .mapped = &pictures[i]};
         chat_message part = {&chunks[1 + 2 * i], 1, .mapped = &pictures[i]};
-        CHECK(chat_prompt_new(&both, model->chat, &machine, &whole, "", &arena, NULL));
-        CHECK(chat_prompt_new(&alone, model->chat, &machine, &part, "", &arena, NULL));
+        CHECK(chat_prompt_new(&both, model->chat, &machine, &whole, "", NULL, &arena, NULL));
+        CHECK(chat_prompt_new(&alone, model->chat, &machine, &part, "", NULL, &arena, NULL));
         starts[i] = first_mapped(&both, llama->image_tokens);
         size_t width = llama->shape.width, own = first_mapped(&alone, llama->image_tokens);
         for (size_t at = 0; at < llama->image_tokens * width; at++)

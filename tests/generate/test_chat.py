@@ -98,7 +98,7 @@ def test_a_pacer_stops_the_work_at_whichever_layer_it_likes(tiny_smolvlm):
 
     library.caption_context_set_pacer(engine._context, pacer, None)
     assert engine.caption(CAT, ask="Why?", max_tokens=3) == expected
-    assert all(asked) and len(asked) > 4 * BLOCKS  # the prompt and three tokens, and the picture
+    assert all(asked) and len(asked) > 2 * BLOCKS  # the picture, the prompt and a token or more
     for last in range(1, len(asked) + 1):
         asked.clear()
         with pytest.raises(CaptionError, match="pacer"):

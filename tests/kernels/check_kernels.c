@@ -231,7 +231,7 @@ static void check_group_budget(const kernels *set, const layer *layer, int8_t *p
 }
 
 static void check_grouped_product(const machine *machine, arena *arena) {
-    int rows = 1 + below(40), groups = 1 + below(7);
+    int rows = 1 + below(below(2) ? 9 : 40), groups = 1 + below(below(4) ? 7 : 19);
     layer layer = {.outputs = PANEL * (1 + below(5)), .depth = groups * SCALE_GROUP};
     int count = rows * layer.depth, is_extreme = below(2);
     layer.group_scales = random_floats(arena, layer.outputs * groups, 0.01f);

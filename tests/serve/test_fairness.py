@@ -3,16 +3,18 @@
 import os
 import select
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
 import pytest
 
 from tests.helpers import CAT, Command
-from tests.serve.serving import Server
+from tests.serve.serving import Server, encoded
 from tests.tiny.smolvlm import NAME
 
 PHOTO = CAT.read_bytes()
 HEADERS = b"POST /caption HTTP/1.1\r\nHost: localhost\r\nX-Slow: "
+WRITERS = 4  # that a server with one thread has
 # Work that outlasts, many times over, the few requests that a test sends meanwhile.
 ENDLESS = {
     "model": NAME,
@@ -32,12 +34,17 @@ def slow_server(model, most_waiting, env):
     return Server("-m", model, "-j1", "--queue", most_waiting, env=env)
 
 
+def send_endless(server, count, stack):
+    sent = (server.send("/api/generate", ENDLESS) for _ in range(count))
+    return [stack.enter_context(closing(connection)) for connection in sent]
+
+
 def test_a_quick_request_passes_a_full_lane_of_long_ones(tiny_smolvlm, tiny):
     with (
         slow_server(tiny.int8, 1, tiny_smolvlm.env) as server,
         ExitStack() as stack,
     ):
-        long = [stack.enter_context(closing(server.send("/api/generate", ENDLESS))) for _ in "abc"]
+        long = send_endless(server, WRITERS + 2, stack)
         (refused,) = select.select([own.sock for own in long], [], [], 60)[0]
         assert refused.recv(12) == b"HTTP/1.1 429"
         assert server.json("/caption", PHOTO)["caption"]
@@ -51,10 +58,39 @@ def test_auto_changes_lanes_when_it_hands_a_picture_on(tiny_smolvlm, tiny_vit):
     with Server("-m", auto, env=env) as server:
         assert server.json("/caption?effort=high", PHOTO) == expected
     with slow_server(auto, 0, env) as server, ExitStack() as stack:
-        long = [stack.enter_context(closing(server.send("/api/generate", ENDLESS))) for _ in "ab"]
+        long = send_endless(server, WRITERS + 1, stack)
         assert select.select([own.sock for own in long], [], [], 60)[0]
         server.json("/caption?effort=high", PHOTO, status=429)
         assert server.json("/caption?effort=low", PHOTO)["model"] != NAME
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_clients_that_share_the_language_model_get_what_they_would_alone(tiny_smolvlm, threads):
+    def ask(index):
+        body = {
+            "model": NAME,
+            "prompt": f"Why {index}?",
+            "options": {"num_predict": 30 + 9 * index},
+        }
+        if index % 2:
+            body["images"] = [encoded(CAT)]
+        if index % 3 == 0:
+            body["format"] = {"properties": {"why": {"type": "string", "maxLength": 20}}}
+        return "".join(line["response"] for line in server.lines("/api/generate", body))
+
+    def leave_early():
+        body = {"model": NAME, "prompt": "Go on.", "options": {"num_predict": 3000}}
+        with closing(server.send("/api/generate", body)) as connection:
+            assert connection.getresponse().readline()
+
+    with Server("-m", NAME, "-j", threads, env=tiny_smolvlm.env) as server:
+        alone = [ask(index) for index in range(7)]
+        assert len(set(alone)) == len(alone)
+        with ThreadPoolExecutor(6) as clients:
+            leavers = [clients.submit(leave_early) for _ in range(2)]
+            assert list(clients.map(ask, range(7))) == alone
+        for leaver in leavers:
+            leaver.result()
 
 
 def test_dripping_clients_make_way_for_others(tiny):

@@ -154,6 +154,14 @@ const void *map_file(FILE *stream, size_t size) {
     return bytes == MAP_FAILED ? NULL : bytes;
 }
 
+void prefer_huge_pages(const void *bytes, size_t size) {
+#ifdef MADV_HUGEPAGE
+    madvise((void *)bytes, size, MADV_HUGEPAGE);
+#else
+    (void)bytes, (void)size;
+#endif
+}
+
 void unmap_file(const void *bytes, size_t size) {
     munmap((void *)bytes, size);
 }

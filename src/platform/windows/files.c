@@ -225,6 +225,11 @@ const void *map_file(FILE *stream, size_t size) {
     return bytes;
 }
 
+/* Windows has none for a file. */
+void prefer_huge_pages(const void *bytes, size_t size) {
+    (void)bytes, (void)size;
+}
+
 void unmap_file(const void *bytes, size_t size) {
     (void)size;
     UnmapViewOfFile(bytes);

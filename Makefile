@@ -55,7 +55,7 @@ SERVER_LIBS = -lmicrohttpd -l$(LIB)crypto
 
 # Only these files may use more than the base instruction set; dispatch.c picks one at run time.
 KERNELS_x86_64 = $(wildcard src/kernels/x86_*.c)
-KERNELS_aarch64 = src/kernels/arm_neondot.c
+KERNELS_aarch64 = $(wildcard src/kernels/arm_*.c)
 FLAGS_x86_avx2 = -mavx2
 FLAGS_x86_hash = -mavx2
 FLAGS_x86_avxvnni = -mavx2
@@ -63,6 +63,7 @@ FLAGS_x86_avx512bw = -mavx512bw -mavx512vl
 FLAGS_x86_avx512vnni = -mavx512vnni -mavx512bw -mavx512vl
 FLAGS_x86_amx = $(FLAGS_x86_avx512vnni)
 FLAGS_arm_neondot = -march=armv8.2-a+dotprod
+FLAGS_arm_i8mm = -march=armv8.2-a+dotprod+i8mm
 FLAGS_places = -DINSTALLED_MODELS='"$(PREFIX)/share/caption/models"'
 FLAGS_apart = -DINSTALLED_HELPERS='"$(PREFIX)/libexec/caption"'
 # Every Mac has the dot product. Zig does not take -march, but it and Apple's compiler take this.

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-extern const kernels kernels_portable, kernels_neondot, kernels_amx;
+extern const kernels kernels_portable, kernels_neondot, kernels_i8mm, kernels_amx;
 extern const kernels kernels_avx2, kernels_avxvnni, kernels_avx512bw, kernels_avx512vnni;
 
 #if defined(__x86_64__)
@@ -49,6 +49,8 @@ const kernels *kernels_supported(int index) {
     if (has_avx2)
         sets[count++] = &kernels_avx2;
 #elif defined(__aarch64__)
+    if (has_arm_dot_product() && has_arm_int8_matrices())
+        sets[count++] = &kernels_i8mm;
     if (has_arm_dot_product())
         sets[count++] = &kernels_neondot;
 #endif

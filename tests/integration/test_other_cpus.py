@@ -17,9 +17,10 @@ def test_neon_gives_the_same_bits_under_qemu(tmp_path):
     run(
         "make", "-j2", "-C", ROOT, "CC=aarch64-linux-gnu-gcc", f"BUILD={tmp_path}", tmp_path / CHECK
     )
-    for cpu, has_dot in {"max": True, "cortex-a53": False}.items():
+    sets = {"max": ["i8mm", "neondot"], "neoverse-n1": ["neondot"], "cortex-a53": []}
+    for cpu, fastest in sets.items():
         arm = hashes("qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", "-cpu", cpu, tmp_path / CHECK)
-        assert ("neondot" in arm) == has_dot
+        assert [name for name in arm if name in sets["max"]] == fastest
         assert set(arm.values()) == {native["portable"]}
 
 

@@ -260,6 +260,7 @@ static bool write_on(generation *self) {
             linear_row(&llama->embedding, token, self->embedding);
             return make_room(self, 1);
         }
+        self->guesser.followed++;
         map_and_announce(self);
     }
     return false;

@@ -11,6 +11,7 @@ enum { LONGEST_MATCH = 6, MOST_USES_OF_RARE = 4, MOST_GUESSES = MOST_NODES - 1 }
 /* A precedent in the text itself counts for more than one in the sample. Those that match equally
  * far share their chance with this much doubt, which goes to those that match less far. */
 static const float OWN_WEIGHT = 3, DOUBT = 10;
+static const float DEAREST = 0.9f; /* so that a forced token is always read ahead */
 
 /* A place whose last few tokens were the same as now. */
 typedef struct precedent {
@@ -168,17 +169,20 @@ static void offer_children(const guesser *self, const int *last, candidate child
     }
 }
 
-/* The tree grows by its likeliest candidate, for as long as that is worth its price. */
-guess_tree guess_after(const guesser *self, int length, token_list forced, int room,
+/* The tree grows by its likeliest candidate, for as long as that is worth its price. A text
+ * that is unlike the sample, as JSON is, soon raises the price. */
+guess_tree guess_after(guesser *self, int length, token_list forced, int room,
                        guess_prices prices) {
     guess_tree tree = {.count = 1};
     shortlist list = {0};
+    float distrust = MAX(1, (self->expected + 1) / (float)(self->followed + 1));
     for (float chance = 1; tree.count < MOST_NODES;) {
         int newest = tree.count - 1, depth = depth_of(&tree, newest);
         int *last = self->reply + length - 1 + depth;
         for (int node = newest, back = 0; node > 0; node = tree.parents[node])
             last[-back++] = tree.tokens[node];
         float price = newest < prices.cheap_count ? prices.cheap : prices.dear;
+        price = MIN(price * distrust, DEAREST);
         if (depth < MIN(forced.count, room))
             offer(&list, (candidate){forced.tokens[depth], newest, chance});
         else if (depth < room && chance > price)
@@ -190,6 +194,7 @@ guess_tree guess_after(const guesser *self, int length, token_list forced, int r
         tree.tokens[tree.count] = taken.token;
         tree.parents[tree.count++] = taken.parent;
         chance = taken.chance;
+        self->expected += chance;
     }
     return tree;
 }

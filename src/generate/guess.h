@@ -31,6 +31,8 @@ typedef struct {
     int *reply;     /* the caller writes that here */
     float *chances; /* [vocabulary_size], zero between uses */
     struct precedent *precedents;
+    float expected; /* right guesses so far, by their chances */
+    int followed;   /* the caller counts those that were right */
 } guesser;
 
 /* `likely` is UTF-8, or NULL. Usable unless the arena has failed. */
@@ -45,7 +47,7 @@ typedef struct {
 
 /* For a reply that has `length` tokens, is known to go on with those that are `forced`, and has
  * `room` for so many more. */
-guess_tree guess_after(const guesser *guesser, int length, token_list forced, int room,
+guess_tree guess_after(guesser *guesser, int length, token_list forced, int room,
                        guess_prices prices);
 
 #endif

@@ -1,4 +1,4 @@
-"""The same four measures, taken of our program and of each peer."""
+"""The same measures, taken of our program and of each peer."""
 
 import json
 import os
@@ -9,20 +9,31 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from tools.bench.engine import run_engine
-
 BATCH = 8
 Photos = Sequence[Path]
+Process = subprocess.Popen[str]
 
 
 def timed(action: Callable[[], object]) -> float:
     start = time.perf_counter()
     action()
     return time.perf_counter() - start
+
+
+def cpu_seconds(process: int) -> float:
+    fields = Path(f"/proc/{process}/stat").read_text().rsplit(")")[-1].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def remembered(path: Path, try_out: Callable[[], object]) -> str:
+    """What a trial chose. It is held only once."""
+    if not path.exists():
+        path.write_text(str(try_out()))
+    return path.read_text()
 
 
 def peak_megabytes(command: Sequence[str], request: str) -> float:
@@ -41,8 +52,9 @@ class Ours:
     name: str = "caption"
 
     def command(self, photos: Photos, threads: int) -> list[str]:
-        program = str(self.build / "caption")
-        return [program, "-q", "-m", str(self.model), "-j", str(threads), *map(str, photos)]
+        """At a low effort, no other model that is installed checks this one's captions."""
+        flags = ["-q", "--effort", "low", "-m", str(self.model), "-j", str(threads)]
+        return [str(self.build / "caption"), *flags, *map(str, photos)]
 
     def cold_run(self, photo: Path) -> tuple[list[str], str]:
         return self.command([photo], self.threads), ""
@@ -57,42 +69,52 @@ class Ours:
         rows = self.measure("latency", photos, self.threads)
         return float(statistics.median(row["latency"] for row in rows))
 
-    def run_folder(self, photos: Photos, processes: int) -> None:
-        shares = [photos[i::processes] for i in range(processes)]
-        commands = [self.command(share, self.threads // processes) for share in shares]
-        children = [subprocess.Popen(command, stdout=subprocess.DEVNULL) for command in commands]
-        if any([child.wait() for child in children]):  # noqa: C419 (waits for all)
-            raise RuntimeError("caption failed")
-
-    def folder_setups(self) -> dict[str, Callable[[Photos], object]]:
-        return {"one process": partial(self.run_folder, processes=1)}
-
-    def captions(self, photos: Photos) -> list[str]:
-        records = run_engine(self.build / "caption", photos, ["-m", str(self.model)])
-        return [record["caption"] for record in records]
+    def folder(self, photos: Photos) -> list[str]:
+        lines = subprocess.check_output(self.command(photos, self.threads), text=True).splitlines()
+        return [line.split("\t")[-1] for line in lines]
 
 
+@dataclass
 class Rival:
-    """Keeps a warm process with every thread, and a warm one-thread process for each core."""
+    """Keeps a process with every thread for single photos, and one for each core for a folder."""
 
-    def __init__(self, name: str, folder: Path, threads: int) -> None:
-        self.name, self.folder, self.threads = name, folder, threads
-        self.whole, *self.singles = (
-            subprocess.Popen(
-                self.command(count),
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                text=True,
-                env={**os.environ, "PYTHONWARNINGS": "ignore"},
-            )
-            for count in [threads] + [1] * threads
-        )
+    name: str
+    files: Path
+    threads: int
+    batch: int = 1  # of its encoder, in a folder
+    checks: bool = True  # its captions, if the model has a text tower
+
+    def __post_init__(self) -> None:
+        self.running: list[Process] = []
+
+    def __enter__(self) -> "Rival":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for process in self.running:
+            process.communicate()
 
     def command(self, threads: int) -> list[str]:
-        return [sys.executable, "-m", "tools.bench.peer", self.name, str(self.folder), str(threads)]
+        return [sys.executable, "-m", "tools.bench.peer", self.name, str(self.files), str(threads)]
+
+    def start(self, threads: int) -> Process:
+        pipe, env = subprocess.PIPE, {**os.environ, "PYTHONWARNINGS": "ignore"}
+        process = subprocess.Popen(
+            self.command(threads), stdin=pipe, stdout=pipe, text=True, env=env
+        )
+        self.running.append(process)
+        return process
+
+    @cached_property
+    def whole(self) -> Process:
+        return self.start(self.threads)
+
+    @cached_property
+    def singles(self) -> list[Process]:
+        return [self.start(1) for _ in range(self.threads)]
 
     def cold_run(self, photo: Path) -> tuple[list[str], str]:
-        return self.command(self.threads), json.dumps([[str(photo)], 1, 1])
+        return self.command(self.threads), json.dumps([[str(photo)], 1, 1, self.checks])
 
     def ask(
         self, processes: Sequence[Any], photos: Photos, encoder_batch: int, decoder_batch: int
@@ -101,28 +123,23 @@ class Rival:
             share = photos[
                 index * len(photos) // len(processes) : (index + 1) * len(photos) // len(processes)
             ]
-            request = [list(map(str, share)), encoder_batch, decoder_batch]
+            request = [list(map(str, share)), encoder_batch, decoder_batch, self.checks]
             print(json.dumps(request), file=process.stdin, flush=True)
         return [json.loads(process.stdout.readline()) for process in processes]
 
     def latency(self, photos: Photos) -> float:
-        return float(statistics.median(self.ask([self.whole], photos, 1, 1)[0]["seconds"]))
+        """After one photo to warm up."""
+        (reply,) = self.ask([self.whole], [photos[0], *photos], 1, 1)
+        return float(statistics.median(reply["seconds"][1:]))
 
-    def folder_setups(self) -> dict[str, Callable[[Photos], object]]:
-        layouts = {"one process": [self.whole], "a process a core": self.singles}
-        return {
-            f"{layout}, encoder batch {size}": partial(
-                self.ask, group, encoder_batch=size, decoder_batch=BATCH
-            )
-            for layout, group in layouts.items()
-            for size in (1, BATCH)
-        }
+    def folder(self, photos: Photos) -> list[str]:
+        replies = self.ask(self.singles, photos, self.batch, BATCH)
+        return [text for reply in replies for text, *_ in reply["captions"]]
 
-    def captions(self, photos: Photos) -> list[str]:
-        return [
-            text for reply in self.ask(self.singles, photos, 1, BATCH) for text in reply["captions"]
-        ]
+    def best_batch(self, photos: Photos) -> int:
+        """By processor time, so that a busy machine chooses as an idle one does."""
 
-    def close(self) -> None:
-        for process in (self.whole, *self.singles):
-            process.communicate()
+        def cost(batch: int) -> float:
+            return float(self.ask(self.singles[:1], photos[:BATCH], batch, BATCH)[0]["cpu"])
+
+        return min((1, BATCH), key=lambda batch: min(cost(batch), cost(batch)))

@@ -2,13 +2,16 @@
 
 import argparse
 import http.client
-import os
 import select
 import statistics
 import subprocess
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+
+from tools.bench.contestants import cpu_seconds
 
 PHOTOS = sorted(Path("samples").glob("*.jpg"))
 QUIET_SECONDS, LONGEST_WAIT = 0.5, 60
@@ -24,18 +27,25 @@ class Server:
         connection.request("POST", f"/caption?{query}", photo.read_bytes())
         return connection
 
-    def cpu_seconds(self) -> float:
-        fields = Path(f"/proc/{self.process}/stat").read_text().rsplit(")")[-1].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
     def cpu_seconds_until_idle(self) -> float:
-        start = before = self.cpu_seconds()
+        start = before = cpu_seconds(self.process)
         for _ in range(int(LONGEST_WAIT / QUIET_SECONDS)):
             time.sleep(QUIET_SECONDS)
-            if self.cpu_seconds() == before:
+            if cpu_seconds(self.process) == before:
                 break
-            before = self.cpu_seconds()
+            before = cpu_seconds(self.process)
         return before - start
+
+
+@contextmanager
+def serving(build: Path, *flags: str) -> Iterator[Server]:
+    command = [str(build / "caption-serve"), *flags, "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        assert process.stderr
+        try:
+            yield Server(process.pid, int(process.stderr.readline().rsplit(":")[-1].strip("/\n")))
+        finally:
+            process.terminate()
 
 
 def time_quick_requests(server: Server, count: int) -> list[float]:
@@ -89,14 +99,8 @@ def main() -> None:
     add("--language-model", default="smolvlm-256m")
     add("--requests", type=int, default=11)
     arguments = parser.parse_args()
-    command = [str(arguments.build / "caption-serve"), "-m", arguments.model, "--port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        assert process.stderr
-        port = int(process.stderr.readline().rsplit(":")[-1].strip("/\n"))
-        try:
-            measure(Server(process.pid, port), arguments.language_model, arguments.requests)
-        finally:
-            process.terminate()
+    with serving(arguments.build, "-m", arguments.model) as server:
+        measure(server, arguments.language_model, arguments.requests)
 
 
 if __name__ == "__main__":

@@ -2,10 +2,11 @@
 
 import argparse
 import os
+from contextlib import ExitStack
 from pathlib import Path
 
 from tools.bench.contestants import Ours, Rival
-from tools.bench.timing import compare, write_photos
+from tools.bench.timing import Contestant, compare, write_photos
 
 
 def main() -> None:
@@ -18,15 +19,17 @@ def main() -> None:
     add("--folder-size", type=int, default=96)
     add("--threads", type=int, default=len(os.sched_getaffinity(0)))
     arguments = parser.parse_args()
-    folder = arguments.build / "bench"
-    folder.mkdir(exist_ok=True)
-    photos, _ = write_photos(sorted(Path("samples").glob("*.jpg")), arguments.folder_size, folder)
-    ours = [Ours(arguments.build, path, arguments.threads, path.stem) for path in arguments.models]
-    folders = [arguments.transformers] if arguments.transformers else []
-    rivals = [Rival("transformers", source, arguments.threads) for source in folders]
-    results = compare([*ours, *rivals], photos, arguments.rounds)
-    for rival in rivals:
-        rival.close()
+    samples = sorted(Path("samples").glob("*.jpg"))
+    photos = write_photos(samples, arguments.folder_size, arguments.build / "bench")
+    contestants: list[Contestant] = [
+        Ours(arguments.build, path, arguments.threads, path.stem) for path in arguments.models
+    ]
+    with ExitStack() as stack:
+        if arguments.transformers:
+            rival = Rival("transformers", arguments.transformers, arguments.threads)
+            rival.batch = stack.enter_context(rival).best_batch(photos)
+            contestants.append(rival)
+        results = compare(contestants, photos, arguments.rounds)
     print("| | Cold start, ms | Warm latency, ms | Folder, photos/s | Peak memory, MB |")
     print("|---" * 5 + "|")
     for name, row in results.items():

@@ -68,8 +68,7 @@ def main() -> None:
     add("--requests", type=int, default=2000)
     arguments = parser.parse_args()
     folder, flags = arguments.build / "bench/served", ["-m", arguments.model]
-    folder.mkdir(parents=True, exist_ok=True)
-    paths, _ = write_photos(sorted(Path("samples").glob("*.jpg")), arguments.requests // 5, folder)
+    paths = write_photos(sorted(Path("samples").glob("*.jpg")), arguments.requests // 5, folder)
 
     def run_folder() -> tuple[list[str], float]:
         start = time.perf_counter()

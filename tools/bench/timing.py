@@ -4,7 +4,7 @@ import itertools
 import subprocess
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -14,25 +14,33 @@ from PIL import Image
 from tools.bench.contestants import Ours, Photos, Rival, peak_megabytes, timed
 from tools.bench.report import Results
 
-LATENCY_PHOTOS = 12
+LATENCY_PHOTOS = 8
 SETTLE_SECONDS = 0.2  # for the last contestant's threads to stop spinning
 Contestant = Ours | Rival
 
 
-def write_photos(sources: Photos, count: int, folder: Path) -> tuple[list[Path], Path]:
-    """A folder of 640x480 JPEGs, and a 12-megapixel mosaic that has detail at every pixel."""
+def write_photos(sources: Photos, count: int, folder: Path) -> list[Path]:
+    """640x480 JPEGs. A source loses a column each time that it is used, so that all differ."""
+    folder.mkdir(parents=True, exist_ok=True)
     paths = [folder / f"{index}.jpg" for index in range(count)]
-    for path, source in zip(paths, itertools.cycle(sources)):
-        Image.open(source).convert("RGB").resize((640, 480)).save(path, quality=90)
+    for index, path in enumerate(paths):
+        photo = Image.open(sources[index % len(sources)]).convert("RGB")
+        box = (index // len(sources) % (photo.width // 2), 0, *photo.size)
+        photo.resize((640, 480), box=box).save(path, quality=90)
+    return paths
+
+
+def write_mosaic(sources: Photos, path: Path) -> Path:
+    """A 12-megapixel JPEG that has detail at every pixel."""
     mosaic = Image.new("RGB", (4032, 3024))
     corners = itertools.product(range(0, 4032, 320), range(0, 3024, 240))
     for corner, source in zip(corners, itertools.cycle(sources)):
         mosaic.paste(Image.open(source).resize((320, 240)), corner)
-    mosaic.save(folder / "12-megapixels.jpg", quality=90)
-    return paths, folder / "12-megapixels.jpg"
+    mosaic.save(path, quality=90)
+    return path
 
 
-def in_turns(measures: dict[str, Callable[[], float]], rounds: int) -> dict[str, float]:
+def in_turns(measures: Mapping[str, Callable[[], float]], rounds: int) -> dict[str, float]:
     """Each measure's median. Turns spread a machine's changing speed over all of them."""
     taken = defaultdict(list)
     for _ in range(rounds):
@@ -57,19 +65,23 @@ def cold_seconds(contestant: Contestant, photo: Path) -> float:
         return time.perf_counter() - start
 
 
-def best_setup(contestant: Contestant, photos: Photos) -> str:
-    setups = {name: partial(run, photos) for name, run in contestant.folder_setups().items()}
-    for run in setups.values():
-        run()  # to warm up
-    return min(setups, key=lambda name: timed(setups[name]))
+def folder_seconds(
+    contestants: Sequence[Contestant], photos: Photos, rounds: int
+) -> tuple[dict[str, float], dict[str, list[str]]]:
+    """And each one's captions."""
+    captions = {c.name: c.folder(photos[: 2 * c.threads]) for c in contestants}  # to warm up
+
+    def run(contestant: Contestant) -> None:
+        captions[contestant.name] = contestant.folder(photos)
+
+    runs = {c.name: partial(timed, partial(run, c)) for c in contestants}
+    return in_turns(runs, rounds), captions
 
 
 def compare(contestants: Sequence[Contestant], photos: Photos, rounds: int) -> Results:
-    setups = {c.name: best_setup(c, photos[: len(photos) // 3]) for c in contestants}
-    runs = {c.name: partial(c.folder_setups()[setups[c.name]], photos) for c in contestants}
-    folder = in_turns({name: partial(timed, run) for name, run in runs.items()}, rounds)
+    folder, captions = folder_seconds(contestants, photos, rounds)
     few = photos[:LATENCY_PHOTOS]
-    latency = in_turns({c.name: partial(c.latency, few) for c in contestants}, 2 * rounds)
+    latency = in_turns({c.name: partial(c.latency, few) for c in contestants}, rounds)
     cold = in_turns({c.name: partial(cold_seconds, c, photos[0]) for c in contestants}, rounds)
     return {
         c.name: {
@@ -77,7 +89,8 @@ def compare(contestants: Sequence[Contestant], photos: Photos, rounds: int) -> R
             "latency": 1000 * latency[c.name],
             "throughput": len(photos) / folder[c.name],
             "memory": peak_megabytes(*c.cold_run(photos[0])),
-            "setup": setups[c.name],
+            "captions": captions[c.name],
+            "setup": f"batches of {c.batch}" if isinstance(c, Rival) else "",
         }
         for c in contestants
     }

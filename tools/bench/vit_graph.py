@@ -1,6 +1,7 @@
-"""A model file's ViT, in the form of `transformers`, which ONNX Runtime's optimiser knows."""
+"""A model file's towers, in the form of `transformers`, which ONNX Runtime's optimiser knows."""
 
 from dataclasses import fields
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -22,6 +23,10 @@ def norm_of(file: ModelFile, name: str, shape: StackShape) -> nn.LayerNorm:
     norm = shape.norm()
     norm.weight.data, norm.bias.data = read_layer(file, name)
     return norm
+
+
+def shape_of(section: dict[str, Any]) -> StackShape:
+    return StackShape(*(section[field.name] for field in fields(StackShape)))
 
 
 class Block(nn.Module):
@@ -65,7 +70,7 @@ class VitGraph(nn.Module):
     def __init__(self, file: ModelFile) -> None:
         super().__init__()
         section, image = file.header["encoder"], file.header["image"]
-        self.shape = shape = StackShape(*(section[field.name] for field in fields(StackShape)))
+        self.shape = shape = shape_of(section)
         self.patch, self.side = section["patch"], image["width"]
         self.class_tokens = 0 if section.get("cells_only") else 1
         self.mean, self.deviation = torch.tensor(image["mean"]), torch.tensor(image["deviation"])
@@ -85,3 +90,21 @@ class VitGraph(nn.Module):
         tokens = functional.pad(tokens, (0, 0, self.class_tokens, 0)) + self.positions
         found: Tensor = self.last_norm(self.blocks(tokens))
         return found
+
+
+class TextGraph(nn.Module):
+    """From the words' vectors, [texts, positions, width], to a unit vector for each text."""
+
+    def __init__(self, file: ModelFile) -> None:
+        super().__init__()
+        self.shape = shape = shape_of(file.header["text"])
+        self.positions = read_tensor(file, "text.positions.weight")
+        names = (f"text.blocks.{index}" for index in range(shape.blocks))
+        self.blocks = nn.Sequential(*(Block(file, name, shape) for name in names))
+        self.last_norm = norm_of(file, "text.last_norm", shape)
+        self.head = linear_of(*read_layer(file, "text.head"))
+        self.requires_grad_(False).eval()
+
+    def forward(self, words: Tensor) -> Tensor:
+        states = self.last_norm(self.blocks(words + self.positions))
+        return functional.normalize(self.head(states[:, -1]), dim=1)

@@ -41,16 +41,18 @@ class Writing:
 
 
 class OurWriter:
+    """At a low effort no other model checks its text, as none checks a peer's."""
+
     name = "caption"
 
     def __init__(self, program: Path, model: Path, threads: int) -> None:
         self.engine = Captioner(model, threads)
-        self.command = [str(program), "-m", str(model), "-j", str(threads)]
+        self.command = [str(program), "--effort", "low", "-m", str(model), "-j", str(threads)]
 
     def write(self, photo: Path, request: str) -> Writing:
         writing = Writing()
         ask, limit = (None, 0) if request == SHORT else (request, MOST_TOKENS * 5 // 6)
-        self.engine.caption(photo, ask=ask, max_words=limit, on_text=writing.add)
+        self.engine.caption(photo, ask=ask, max_words=limit, effort="low", on_text=writing.add)
         return writing
 
     def cold_command(self, photo: Path) -> list[str]:

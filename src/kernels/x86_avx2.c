@@ -4,7 +4,8 @@
 
 /* Eight wide sums and eight narrow ones take turns in the 16 registers. */
 enum { TILE_ROWS = 4, TILE_PANELS = 1 };
-enum { GROUPED_ROWS = 4, GROUPED_PANELS = 1, GROUPED_VECTORS = 1 };
+/* Twelve narrow sums and their operands fill them. */
+enum { GROUPED_ROWS = 6, GROUPED_PANELS = 1 };
 
 #include "kernels/x86_products.h"
 

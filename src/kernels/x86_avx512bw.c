@@ -4,7 +4,7 @@
 
 /* 12 wide sums, 12 narrow ones and their operands fill the 32 registers. */
 enum { TILE_ROWS = 6, TILE_PANELS = 2 };
-enum { GROUPED_ROWS = 6, GROUPED_PANELS = 2, GROUPED_VECTORS = 2 };
+enum { GROUPED_ROWS = 6, GROUPED_PANELS = 2 };
 
 #include "kernels/x86_products.h"
 

@@ -4,7 +4,7 @@
 
 /* 24 sums and their operands fill the 32 registers, and ten loads feed 24 instructions. */
 enum { TILE_ROWS = 6, TILE_PANELS = 4 };
-enum { GROUPED_ROWS = 6, GROUPED_PANELS = 2, GROUPED_VECTORS = 2 };
+enum { GROUPED_ROWS = 6, GROUPED_PANELS = 2 };
 
 #include "kernels/x86_products.h"
 

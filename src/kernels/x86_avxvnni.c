@@ -4,7 +4,7 @@
 
 /* 12 sums and their operands fill the 16 registers. */
 enum { TILE_ROWS = 6, TILE_PANELS = 1 };
-enum { GROUPED_ROWS = 3, GROUPED_PANELS = 1, GROUPED_VECTORS = 2 };
+enum { GROUPED_ROWS = 3, GROUPED_PANELS = 1 };
 
 #include "kernels/x86_products.h"
 

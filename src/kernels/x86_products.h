@@ -226,17 +226,14 @@ INLINE floats end_group(ints sums) {
 }
 #endif
 
-/* The most rows that pass over a panel together, and the most vectors of either kind of tile. */
-enum {
-    STREAMED_ROWS = LANES == 16 ? 8 : 6,
-    MOST_VECTORS = MAX((int)GROUPED_VECTORS, (int)PANEL_VECTORS),
-};
+enum { GROUPED_VECTORS = GROUPED_PANELS * PANEL_VECTORS };
 /* So many groups pass while a line comes from memory, and from the second cache. */
 enum { GROUPS_TO_MEMORY = 8, GROUPS_TO_CACHE = 3 };
 #define SPARE_ROWS 5
 
 INLINE void sum_group(const grouped_tile *tile, const input_group *input, size_t group,
-                      size_t first, size_t vectors, ints sums[][MOST_VECTORS]) {
+                      ints sums[][GROUPED_VECTORS]) {
+    size_t vectors = (size_t)tile->panels * PANEL_VECTORS;
     UNROLLED for (int r = 0; r < tile->rows; r++) {
         UNROLLED for (size_t v = 0; v < vectors; v++) {
             sums[r][v] = start_group(&input[r]);
@@ -244,9 +241,9 @@ INLINE void sum_group(const grouped_tile *tile, const input_group *input, size_t
     }
     UNROLLED for (size_t k = 0; k < SCALE_GROUP; k += GROUP) {
         size_t at = group * SCALE_GROUP + k;
-        ints weights[MOST_VECTORS];
+        ints weights[GROUPED_VECTORS];
         UNROLLED for (size_t v = 0; v < vectors; v++) {
-            weights[v] = load_weights(tile->weights + at * PANEL, tile->depth * PANEL, first + v);
+            weights[v] = load_weights(tile->weights + at * PANEL, tile->depth * PANEL, v);
         }
         UNROLLED for (int r = 0; r < tile->rows; r++) {
             ints bytes = splat_group(input[r].bytes + k);
@@ -254,19 +251,6 @@ INLINE void sum_group(const grouped_tile *tile, const input_group *input, size_t
                 sums[r][v] = add_to_group(sums[r][v], weights[v], bytes);
             }
         }
-    }
-}
-
-/* Four tiles in turn each fetch a quarter of the next panels. */
-INLINE void prefetch_next_panels(const grouped_tile *tile, size_t group) {
-    size_t parts = 4, step = group + tile->turn % parts * tile->groups;
-    size_t bytes = (size_t)tile->panels * PANEL * SCALE_GROUP / parts;
-    UNROLLED for (size_t line = 0; line < bytes; line += GROUP_BYTES) {
-        prefetch(tile->weights, (parts * tile->groups + step) * bytes + line);
-    }
-    bytes = (size_t)tile->panels * PANEL * sizeof(float) / parts;
-    UNROLLED for (size_t line = 0; line < bytes; line += GROUP_BYTES) {
-        prefetch(tile->scales, (parts * tile->groups + step) * bytes + line);
     }
 }
 
@@ -287,65 +271,9 @@ INLINE void prefetch_along(const grouped_tile *tile, size_t group, size_t ahead)
         prefetch_near(tile->scales, (group + 2 * ahead) * PANEL * sizeof(float));
 }
 
-INLINE void multiply_grouped_vectors(const grouped_tile *tile, size_t first, size_t vectors,
-                                     bool is_streamed) {
-    floats totals[STREAMED_ROWS][MOST_VECTORS];
-    UNROLLED for (int r = 0; r < tile->rows; r++) {
-        UNROLLED for (size_t v = 0; v < vectors; v++) {
-            totals[r][v] = splat(0);
-        }
-    }
-    for (size_t group = 0; group < tile->groups; group++) {
-        ints sums[STREAMED_ROWS][MOST_VECTORS];
-        if (is_streamed || tile->panels > 1)
-            prefetch_along(tile, group, is_streamed ? GROUPS_TO_MEMORY : GROUPS_TO_CACHE);
-        if (!is_streamed && first == 0)
-            prefetch_next_panels(tile, group);
-        const input_group *input = tile->input + group * tile->input_stride;
-        sum_group(tile, input, group, first, vectors, sums);
-        UNROLLED for (size_t v = 0; v < vectors; v++) {
-            size_t panel = (first + v) / PANEL_VECTORS, lane = (first + v) % PANEL_VECTORS * LANES;
-            floats scales =
-                load(tile->scales + (panel * tile->groups + group) * PANEL + lane, LANES, 0);
-            UNROLLED for (int r = 0; r < tile->rows; r++) {
-                totals[r][v] += end_group(sums[r][v]) * scales * input[r].step;
-            }
-        }
-    }
-    UNROLLED for (int r = 0; r < tile->rows; r++) {
-        UNROLLED for (size_t v = 0; v < vectors; v++) {
-            size_t at = (first + v) * LANES;
-            store(tile->output + r * tile->output_stride + at, LANES,
-                  totals[r][v] + load(tile->bias + at, LANES, 0));
-        }
-    }
-}
-
-INLINE void s8u7_tile(const grouped_tile *tile) {
-    size_t all = (size_t)tile->panels * PANEL_VECTORS, at_once = MIN(all, GROUPED_VECTORS);
-    for (size_t first = 0; first < all; first += at_once)
-        multiply_grouped_vectors(tile, first, at_once, false);
-}
-
-INLINE bool streams(const grouped_product *product, product_block block, int rows) {
-    if (rows > STREAMED_ROWS || block.end_row - block.first_row != rows)
-        return false;
-    for (int panel = block.first_panel; panel < block.end_panel; panel++) {
-        grouped_tile tile = grouped_tile_at(product, rows, block.first_row, 1, panel);
-        multiply_grouped_vectors(&tile, 0, PANEL_VECTORS, true);
-    }
-    return true;
-}
-
-/* A decoder's few rows wait for memory, which is quickest when it is read once and in order. So
- * they all pass over one panel at a time. False if there are too many. */
-static bool multiply_few_rows(const grouped_product *product, product_block block) {
-    return streams(product, block, 1) || streams(product, block, 2) || streams(product, block, 3) ||
-           streams(product, block, 4) || streams(product, block, 5) || streams(product, block, 6) ||
-           streams(product, block, 7) || streams(product, block, 8);
-}
-
-#define MULTIPLY_GROUPED_TILE s8u7_tile
-#define MULTIPLY_FEW_ROWS multiply_few_rows
-#include "kernels/grouped_loop.h"
+#if VECTOR_LANES == 8 && !HAS_VNNI
+#include "kernels/x86_grouped_sweep.h"
+#else
+#include "kernels/x86_grouped_tiles.h"
+#endif
 #include "kernels/kernel_set.h"

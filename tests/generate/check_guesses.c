@@ -44,7 +44,7 @@ static void check_same_floats(const float *one, const float *other, int count) {
         CHECK(one[i] == other[i]);
 }
 
-/* The plain sequence catches up by itself, with no guess. */
+/* The plain sequence catches up by itself, on one thread and with no guess. */
 static void check_against_plain(const llama_spec *spec, llama *llama, text *text) {
     llama_run run =
         run_of(spec, text, &text->plain, text->guessing.length, (guess_tree){.count = 1});
@@ -73,8 +73,10 @@ static int make_texts(const llama_spec *spec, text *texts, arena *arena) {
 }
 
 /* Returns how many guesses were followed that did not lie in their own positions. */
-static int check_round(const llama_spec *spec, llama *llama) {
+static int check_round(const llama_spec *spec, int threads) {
     arena arena = {0};
+    machine one = {kernels_choose(NULL), NULL}, several = {one.kernels, pool_new(threads)};
+    llama *plain = llama_new(spec, &one, &arena), *llama = llama_new(spec, &several, &arena);
     text texts[TEXTS];
     int shared = make_texts(spec, texts, &arena), moved = 0;
     llama_run runs[TEXTS] = {
@@ -89,9 +91,9 @@ static int check_round(const llama_spec *spec, llama *llama) {
     for (int pass = 0; pass < 8; pass++) {
         for (int i = 0; i < TEXTS; i++) {
             llama_sequence *own = &texts[i].guessing;
-            check_against_plain(spec, llama, &texts[i]);
+            check_against_plain(spec, plain, &texts[i]);
             while (llama_sequence_follow(own, spec, texts[i].tokens[own->length])) {
-                check_against_plain(spec, llama, &texts[i]);
+                check_against_plain(spec, plain, &texts[i]);
                 moved += own->root + own->node != own->length - 1;
             }
             if (below(4) == 0 && own->length > texts[i].prompt_length) {
@@ -107,6 +109,7 @@ static int check_round(const llama_spec *spec, llama *llama) {
         llama_sequence_free(&texts[i].guessing);
         llama_sequence_free(&texts[i].plain);
     }
+    pool_free(several.pool);
     arena_free(&arena);
     return moved;
 }
@@ -142,16 +145,11 @@ int main(int argc, char **argv) {
     CHECK(argc == 2);
     caption_model *model = caption_model_open(argv[1], NULL);
     CHECK(model && model->chat);
-    arena arena = {0};
-    machine machine = {.kernels = kernels_choose(NULL), .pool = pool_new(2)};
-    llama *llama = llama_new(model->chat->llama, &machine, &arena);
     int moved = 0;
     for (int round = 0; round < ROUNDS; round++)
-        moved += check_round(model->chat->llama, llama);
+        moved += check_round(model->chat->llama, 1 + round);
     CHECK(moved > ROUNDS);
     check_guesser(model->chat);
-    pool_free(machine.pool);
-    arena_free(&arena);
     caption_model_free(model);
     return 0;
 }

@@ -8,7 +8,7 @@ enum { FEWEST_GROUPS = 2 }; /* a spared token, and all the others */
 enum { STRIP = 4 * PANEL };
 
 merge_plan read_merge_plan(model_reader *reader, const char *key, int blocks) {
-    merge_plan plan = {.spared = NO_TOKEN};
+    merge_plan plan = {.spared = NO_TOKEN, .size_power = 1};
     const cJSON *list = member(member(reader->file->header, "merging"), key);
     if (!list || !require(reader, cJSON_IsArray(list) && cJSON_GetArraySize(list) == blocks,
                           "merging.%s needs a number for each block", key))
@@ -35,7 +35,8 @@ token_groups token_groups_new(const kernels *kernels, int tokens, int width, are
         .width = width,
         .group_of = arena_alloc(arena, tokens, sizeof(int)),
         .sizes = new_rows(arena, 1, tokens),
-        .log_sizes = new_rows(arena, 1, tokens),
+        .lengths = new_rows(arena, 1, tokens),
+        .bias = new_rows(arena, 1, tokens),
         .fates = arena_alloc(arena, tokens, sizeof(int)),
         .nearest = arena_alloc(arena, tokens, sizeof(int)),
         .costs = new_rows(arena, tokens, stride),
@@ -69,6 +70,10 @@ static void multiply_rows(const token_groups *self, float *rows) {
             self->costs[a * stride + b] = self->costs[b * stride + a];
 }
 
+static float length_from(float square) {
+    return sqrtf(square + 1e-12f);
+}
+
 /* A pair's cost is its squared distance, weighted by its sizes. */
 static void measure_costs(const token_groups *self, float *rows, const merge_plan *plan) {
     multiply_rows(self, rows);
@@ -76,7 +81,8 @@ static void measure_costs(const token_groups *self, float *rows, const merge_pla
     float *squares = self->columns, *gains = squares + self->count;
     for (int group = 0; group < self->count; group++) {
         float square = costs_of(self, group)[group];
-        gains[group] = plan->by_direction ? 1 / sqrtf(square + 1e-12f) : 1;
+        self->lengths[group] = length_from(square);
+        gains[group] = plan->by_direction ? 1 / self->lengths[group] : 1;
         squares[group] = plan->by_direction ? 1 : square;
     }
     if (plan->spared != NO_TOKEN)
@@ -134,25 +140,30 @@ static void join_cheapest(token_groups *self, float *rows) {
     self->sizes[a] += self->sizes[b];
     float share = self->sizes[b] / self->sizes[a], *mean = rows + (size_t)a * self->width;
     const float *joining = rows + (size_t)b * self->width;
+    self->lengths[a] += share * (self->lengths[b] - self->lengths[a]);
     for (int i = 0; i < self->width; i++)
         mean[i] += share * (joining[i] - mean[i]);
 }
 
-static void copy_row(const token_groups *self, float *rows, size_t to, size_t from) {
-    memmove(rows + to * self->width, rows + from * self->width, self->width * sizeof *rows);
+/* A mean is shorter than what it is the mean of, so later blocks would change it more. */
+static void move_at_full_length(const token_groups *self, float *rows, size_t to, size_t from) {
+    const float *mean = rows + from * self->width;
+    float gain = self->lengths[from] / length_from(self->kernels->dot(mean, mean, self->width));
+    for (size_t i = 0; i < (size_t)self->width; i++)
+        rows[to * self->width + i] = mean[i] * gain;
 }
 
-static void close_gaps(token_groups *self, float *rows) {
+static void close_gaps(token_groups *self, float *rows, float size_power) {
     int *places = self->nearest, count = 0;
     for (int group = 0; group < self->count; group++) {
         if (self->fates[group] != group) {
             places[group] = places[self->fates[group]];
             continue;
         }
-        copy_row(self, rows, count, group);
+        move_at_full_length(self, rows, count, group);
         self->sizes[count] = self->sizes[group];
         /* In double, so that libm's last bit, which varies with the CPU, is rounded away. */
-        self->log_sizes[count] = (float)log((double)self->sizes[count]);
+        self->bias[count] = (float)(size_power * log((double)self->sizes[count]));
         places[group] = count++;
     }
     for (int token = 0; token < self->tokens; token++)
@@ -168,11 +179,14 @@ void groups_merge(token_groups *self, float *rows, const merge_plan *plan, int b
         find_nearest(self, group);
     for (int left = self->count; left > plan->kept[block]; left--)
         join_cheapest(self, rows);
-    close_gaps(self, rows);
+    close_gaps(self, rows, plan->size_power);
 }
 
 /* From the end, since no token comes before its group. */
 void groups_spread(const token_groups *self, float *rows) {
-    for (int token = self->tokens - 1; token > 0; token--)
-        copy_row(self, rows, token, self->group_of[token]);
+    size_t width = self->width;
+    for (size_t token = self->tokens - 1; token > 0; token--)
+        if ((size_t)self->group_of[token] != token)
+            memcpy(rows + token * width, rows + self->group_of[token] * width,
+                   width * sizeof *rows);
 }

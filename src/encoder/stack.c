@@ -144,7 +144,7 @@ static void attend(void *job, int task, int thread) {
     int head_width = spec->shape.width / spec->shape.heads, part = task % self->head_parts;
     float *queries = self->qkv + (size_t)(task / self->head_parts) * head_width;
     int count = self->groups.count;
-    const float *bias = count < spec->tokens ? self->groups.log_sizes : NULL;
+    const float *bias = count < spec->tokens ? self->groups.bias : NULL;
     head_rows head = {count,           head_width,          3 * width, queries,
                       queries + width, queries + 2 * width, bias};
     int first = part * count / self->head_parts;

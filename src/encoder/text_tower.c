@@ -184,10 +184,12 @@ static merge_plan plan_for_text(const text_embedder *self) {
     int length = tower->sizes.positions;
     while (length > 0 && self->tokens[length - 1] == tower->tokenizer.pad)
         length--;
-    merge_plan plan = {.spared = tower->sizes.positions - 1, .by_direction = true};
+    merge_plan plan = tower->merging;
+    plan.spared = tower->sizes.positions - 1;
+    plan.by_direction = true;
     for (int block = 0; block < tower->sizes.shape.blocks; block++)
-        if (tower->merging.kept[block])
-            plan.kept[block] = length + tower->merging.kept[block];
+        if (plan.kept[block])
+            plan.kept[block] += length;
     return plan;
 }
 

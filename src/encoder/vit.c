@@ -90,6 +90,7 @@ const encoder_spec *vit_read(model_reader *reader, photo_format photo, arena *ar
     spec->stack.is_paced = true;
     spec->stack.tokens = spec->class_tokens + rows * columns;
     spec->merging = read_merge_plan(reader, "cells", shape.blocks);
+    spec->merging.size_power = 0.5f; /* captions are worse with 1, since cells are no true copies */
     if (spec->class_tokens)
         spec->merging.spared = 0;
     spec->positions = read_float_table(reader, "vit.positions", spec->stack.tokens, shape.width);

@@ -167,26 +167,9 @@ INLINE void sum_tile(const tile *tile, const int8_t *weights, size_t channel,
         add_segments(tile, 1, weights, sums);
 }
 
-/* Nothing is stored until all is scaled, so each scale is loaded once for all the rows. */
-INLINE void finish_in_fours(const tile *tile, size_t channel, ints sums[][TILE_VECTORS]) {
-    floats levels[TILE_ROWS][4];
-    UNROLLED for (size_t v = 0; v < MIN(4, TILE_VECTORS); v++) {
-        UNROLLED for (int r = 0; r < tile->rows; r++) {
-            levels[r][v] = scaled(tile, r, channel + v * LANES, sums[r][v]);
-        }
-    }
-    UNROLLED for (int r = 0; r < tile->rows; r++) {
-        store_four_as_bytes(tile->outputs[r] + channel, levels[r]);
-    }
-}
-
 INLINE void u8s8_tile(const tile *tile, const int8_t *weights, size_t channel) {
     ints sums[TILE_ROWS][TILE_VECTORS];
     sum_tile(tile, weights, channel, sums);
-    if (!ends_in_floats(tile->ending) && tile->panels * PANEL_VECTORS == 4) {
-        finish_in_fours(tile, channel, sums);
-        return;
-    }
     UNROLLED for (int r = 0; r < tile->rows; r++) {
         UNROLLED for (size_t p = 0; p < (size_t)tile->panels; p++) {
             finish_panel(tile, r, channel + p * PANEL, sums[r] + p * PANEL_VECTORS);

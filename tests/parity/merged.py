@@ -1,4 +1,4 @@
-"""Merging, done the slow way: every pair's cost is measured afresh before each join."""
+"""Merging, done the slow way: every token keeps a row, and costs are measured before each join."""
 
 import itertools
 
@@ -6,11 +6,7 @@ import torch
 from torch.nn import functional
 
 
-def merged(tokens, groups, kept, spared, by_direction=False):
-    """Joins `groups` in place, and gives each token its group's mean. The copies then weigh in
-    attention as the engine's bias makes one token do."""
-    features = functional.normalize(tokens) if by_direction else tokens
-
+def join(groups, features, kept, spared):
     def cost(pair):
         a, b = (groups[at] for at in pair)
         distance = (features[a].mean(0) - features[b].mean(0)).square().sum()
@@ -19,14 +15,17 @@ def merged(tokens, groups, kept, spared, by_direction=False):
     while len(groups) > kept:
         first, second = min(itertools.combinations(range(len(groups)), 2), key=cost)
         groups[first] += groups.pop(second)
-    means = tokens.clone()
-    for group in groups:
-        means[group] = tokens[group].mean(0)
-    return means
 
 
-def run_merging(blocks, tokens, kept, spared, by_direction=False):
+def run_merging(blocks, tokens, kept, spared, size_power, by_direction=False):
+    """Each block takes the tokens, and a bias for attention's scores."""
     groups = [[token] for token in range(len(tokens))]
     for block, most in zip(blocks, kept, strict=True):
-        tokens = block(merged(tokens, groups, most, spared, by_direction)[None])[0]
+        join(groups, functional.normalize(tokens) if by_direction else tokens, most, spared)
+        bias = torch.zeros(len(tokens))
+        for group in groups:
+            length = tokens[group].norm(dim=1).mean()
+            tokens[group] = functional.normalize(tokens[group].mean(0), dim=0) * length
+            bias[group] = (size_power - 1) * torch.tensor(len(group)).log()  # each copy adds weight
+        tokens = block(tokens[None], bias[None, None, None])[0]
     return tokens

@@ -1,7 +1,6 @@
 """SigLIP 2's text tower and tokenizer, against `transformers` and `tokenizers`."""
 
 import json
-from functools import partial
 
 import pytest
 import torch
@@ -60,7 +59,6 @@ def test_merged_tokens_match_transformers(exported):
     file, tower = ModelFile.read(folder / "tiny.cap"), model.text_model
     file.header["merging"] = {"text": [2, 64]}
     file.write(folder / "merging.cap")
-    blocks = [partial(layer, attention_mask=None) for layer in tower.encoder.layers]
     exact = rows_of(embed(folder / "merging.cap", TEXTS))[:, 1:]
     quick = rows_of(embed(folder / "merging.cap", TEXTS, "quickly"))[:, 1:]
     assert (exact == rows_of(embed(folder / "tiny.cap", TEXTS))[:, 1:]).all()
@@ -69,7 +67,8 @@ def test_merged_tokens_match_transformers(exported):
         kit.text_tokens(folder, TEXTS[:3], 64), quick, exact, strict=False
     ):
         kept = [int((tokens != VOCABULARY["<pad>"]).sum()) + 2, 64]
-        states = run_merging(blocks, tower.embeddings(tokens[None])[0], kept, 63, True)
+        states = tower.embeddings(tokens[None])[0]
+        states = run_merging(tower.encoder.layers, states, kept, 63, 1, by_direction=True)
         wanted = functional.normalize(tower.head(tower.final_layer_norm(states[-1])), dim=0).numpy()
         assert norm(found - wanted) < 0.04 < norm(whole - wanted)
 

@@ -49,7 +49,8 @@ def test_any_number_of_patches_matches_pytorch(side, patch):
 @pytest.mark.parametrize(("side", "kept"), [(40, [26, 9]), (56, [31, 12]), (72, [75, 66])])
 def test_merged_cells_match_pytorch(side, kept):
     vit = random_vit(side)
-    tokens = run_merging(vit.blocks, vit.first_tokens(pixels([1], side))[0], kept, spared=0)
+    tokens = vit.first_tokens(pixels([1], side))[0]
+    tokens = run_merging(vit.blocks, tokens, kept, spared=0, size_power=0.5)
     expected = pack_grids(vit.last_norm(tokens[None]), side // vit.patch)[0]
     actual = engine_tensor(write(vit, merging={"cells": kept}), picture(1, (side, side)))
     assert relative_error(actual, expected) < 1e-4

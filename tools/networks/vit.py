@@ -46,9 +46,9 @@ class VitBlock(nn.Module):
         self.widen = nn.Linear(shape.width, shape.hidden_width)
         self.narrow = nn.Linear(shape.hidden_width, shape.width)
 
-    def forward(self, tokens: Tensor) -> Tensor:
+    def forward(self, tokens: Tensor, bias: Tensor | None = None) -> Tensor:
         parts = split_heads(self.qkv(self.attention_norm(tokens)), 3 * self.heads).chunk(3, 1)
-        found = functional.scaled_dot_product_attention(parts[0], parts[1], parts[2])
+        found = functional.scaled_dot_product_attention(parts[0], parts[1], parts[2], bias)
         tokens = tokens.add(self.project(join_heads(found)))
         change: Tensor = self.narrow(functional.gelu(self.widen(self.mlp_norm(tokens))))
         return tokens + change

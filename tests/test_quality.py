@@ -8,14 +8,15 @@ import pytest
 from tests.helpers import DEFAULT, PROGRAM, SAMPLES, SHIPPED, Command, needs_shared, run
 from tests.quality import everyday_scores, open_world
 from tools.bench.open_world import kind_scores
+from tools.bench.unmerged import unmerged
 
 DOCUMENTED = {
     DEFAULT: {
-        "A man in a red jacket holding a motorcycle.": 0.376,
-        "A close up of a cat laying on a bed.": 0.527,
-        "A coffee cup with a cup of coffee on a plate.": 0.582,
-        "A man holding a camera in a field.": 0.526,
-        "A large white and blue plane in the sky.": 0.305,
+        "A man in a red jacket holding a motorcycle.": 0.390,
+        "An orange and white cat laying on a bed.": 0.388,
+        "A cup of coffee sitting on a red plate.": 0.522,
+        "A man holding a camera in a field.": 0.516,
+        "A large white and blue plane in the sky.": 0.298,
     },
     SHIPPED: {
         "A young boy holding a baseball bat in his hand.": 0.371,
@@ -35,6 +36,13 @@ def test_the_samples_keep_their_captions_and_confidences(model):
     assert confidences == pytest.approx(list(DOCUMENTED[model].values()), abs=0.01)
 
 
+def test_without_merging_the_default_writes_what_it_was_released_with(tmp_path):
+    records = Command(unmerged(DEFAULT, tmp_path)).records(SAMPLES)
+    assert records[1]["caption"] == "A close up of a cat laying on a bed."
+    confidences = [record["confidence"] for record in records]
+    assert confidences == pytest.approx([0.376, 0.527, 0.582, 0.526, 0.305], abs=0.001)
+
+
 def test_the_default_is_the_better_model_in_the_box():
     assert run(PROGRAM, SAMPLES, "-q").stdout == Command(DEFAULT)(SAMPLES, "-q").stdout
 
@@ -43,7 +51,7 @@ def test_the_default_is_the_better_model_in_the_box():
 @pytest.mark.plain_build
 @pytest.mark.parametrize(
     ("model", "cider", "pointing", "invention"),
-    [(DEFAULT, 1.19, 0.87, 0.14), (SHIPPED, 1.02, 0.84, 0.18)],
+    [(DEFAULT, 1.18, 0.87, 0.17), (SHIPPED, 1.02, 0.84, 0.18)],
     ids=["default", "cnn"],
 )
 def test_everyday_scenes(model, cider, pointing, invention):

@@ -13,6 +13,7 @@ from safetensors.torch import load_file
 
 from tests.helpers import DEFAULT, SAMPLES, SHIPPED
 from tests.parity.exported import engine_tensor
+from tools.bench.unmerged import unmerged
 from tools.capfile.restore import restore
 from tools.networks.dinov2 import DEVIATION, MEAN
 from tools.networks.resnet import resnet_trunk
@@ -37,14 +38,14 @@ def samples(side):
 
 
 @torch.no_grad()
-def test_the_default_encoder_follows_dinov2():
+def test_the_default_encoder_follows_dinov2(tmp_path):
     model, photos = (
         transformers.Dinov2Model.from_pretrained(download("facebook/dinov2-small")),
         samples(196),
     )
     values = (torch.tensor(np.stack(photos)) - torch.tensor(MEAN)) / torch.tensor(DEVIATION)
     expected = model(values.permute(0, 3, 1, 2)).last_hidden_state[:, 1:].flatten(0, 1)
-    grids = torch.stack([engine_tensor(DEFAULT, photo) for photo in photos])
+    grids = torch.stack([engine_tensor(unmerged(DEFAULT, tmp_path), photo) for photo in photos])
     actual = grids.flatten(0, 2)[:, : expected.shape[1]]
     # The file standardises each channel, which leaves its correlation as it is.
     correlations = torch.cosine_similarity(actual - actual.mean(0), expected - expected.mean(0), 0)

@@ -25,7 +25,6 @@ from tools.training.naming import inherit, matching
 from tools.training.naming.examples import Speller, Style
 from tools.training.naming.export import MATCH
 from tools.training.naming.grids import Encoded, Pool, as_bytes, cells_of
-from tools.training.naming.merging import Imitation
 from tools.training.naming.names import is_offensive
 from tools.training.naming.objective import NamingObjective
 from tools.training.naming.pictures import LABELS, LEFT_OUT
@@ -149,28 +148,6 @@ def test_gradients_teach_the_decoder_to_point_at_the_first_thing(
             parameter.grad = gradient
         optimiser.step()
     assert objective.mean_loss(examples) < 0.35  # the first word is a toss-up, which costs 0.2
-
-
-def test_a_pupil_learns_to_say_of_other_cells_what_its_teacher_says(exported_siglip, examples):
-    network = copy.deepcopy(exported_siglip.network).requires_grad_(True)
-    teacher, recipe = (
-        NamingObjective(network, exported_siglip.memory, [], examples),
-        Recipe(24, 0, 0, 0),
-    )
-    same = [own.encoded for own in examples]
-    assert Imitation(teacher, same).gradients(recipe, teacher.items, 0)[1] == pytest.approx(0)
-    negated = [
-        replace(own, record=as_bytes(-cells_of(own.record[None])[0].numpy())) for own in same
-    ]
-    imitation, losses = Imitation(teacher, negated), []
-    optimiser = torch.optim.Adam(imitation.pupil.parameters(), 3e-3)
-    for step in range(60):
-        _, loss, gradients = imitation.gradients(recipe, imitation.items, step)
-        for parameter, gradient in zip(imitation.pupil.parameters(), gradients, strict=True):
-            parameter.grad = gradient
-        optimiser.step()
-        losses.append(loss)
-    assert 0 < losses[-1] < losses[0] / 2
 
 
 def test_a_thing_is_absent_only_if_boxes_and_captions_both_lack_it(speller):

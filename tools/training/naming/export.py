@@ -26,6 +26,8 @@ MATCH = {
     "tag_score": 0,
     "tag_shift": 4.7,
 }
+# Chosen for how little it changes the decoder's probabilities on held-out pictures.
+MERGING = {"cells": [196] * 4 + [172] * 2 + [144] * 2 + [120] * 4, "text": [64] + [12] * 11}
 QUERY = {"gain": 0.73, "shift": 5.01, "alike": 0.71}  # from tools.fit_query
 REPEATABLE = "black white grey gray dark red orange yellow green blue purple pink brown".split()
 

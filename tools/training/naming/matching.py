@@ -6,18 +6,15 @@ from dataclasses import astuple
 from pathlib import Path
 
 import torch
-from caption import Caption, Captioner
+from caption import Caption, Captioner, Grid
 from torch import Tensor
 from torch.nn import functional
 
-from tools.capfile.layers import read_tensor
-from tools.capfile.model_file import ModelFile
 from tools.data.nouns import mentioned_labels
 from tools.networks.memory import Memory
 from tools.training.naming.calibrate import minimise
 from tools.training.naming.export import MATCH
-from tools.training.naming.grids import Encoded, vectors_of
-from tools.training.naming.pretrained import Pretrained
+from tools.training.naming.grids import Encoded, cells_of, vectors_of
 
 FALSE_ALARMS = 0.035  # of people's captions, which get a match below one half
 USUAL_MATCH = 0.9  # of the median one
@@ -74,14 +71,20 @@ def tag_rule(trials: Tensor) -> dict[str, float]:
     return {"tag_word": weights[0].item(), "tag_score": weights[1].item(), "tag_shift": -least}
 
 
-def fitted_rules(
-    model: Path, memory: Memory, models: Pretrained, photos: Sequence[Encoded]
-) -> dict[str, float]:
+def caption_logits(model: Path, photos: Sequence[Encoded]) -> Tensor:
+    """By the engine's own check, which may merge tokens."""
+    engine, matches = Captioner(model), []
+    for own in photos:
+        cells = cells_of(own.record[None])[0]
+        side = math.isqrt(len(cells))
+        grid = Grid((side, side, cells.shape[1]), cells.numpy().tobytes())
+        texts = own.view.photo.captions[:CAPTIONS_A_PHOTO]
+        matches += [engine.caption(grid, explain=text).match for text in texts]
+    return torch.tensor(matches).logit(1e-6)
+
+
+def fitted_rules(model: Path, memory: Memory, photos: Sequence[Encoded]) -> dict[str, float]:
     """`model` has the unfitted rules, and was not trained on the photos."""
-    pairs = [(text, own) for own in photos for text in own.view.photo.captions[:CAPTIONS_A_PHOTO]]
-    texts = models.vectors([text for text, _ in pairs])
-    cosines = (texts * vectors_of([own for _, own in pairs])).sum(1)
-    file = ModelFile.read(model)
-    scale, bias = (read_tensor(file, f"text.logit.{name}") for name in ("scale", "bias"))
-    rules = caption_rule(scale * cosines + bias) | tag_rule(tag_trials(model, memory, photos))
+    logits, trials = caption_logits(model, photos), tag_trials(model, memory, photos)
+    rules = caption_rule(logits) | tag_rule(trials)
     return {name: float(f"{value:.4g}") for name, value in rules.items()}

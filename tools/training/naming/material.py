@@ -18,13 +18,11 @@ from tools.capfile.kit import SIGLIP2_REPOSITORY, assemble, siglip2_kit
 from tools.capfile.model_file import ModelFile
 from tools.data.corpus import Photo
 from tools.data.entries import Entry
-from tools.data.views import View
 from tools.networks.memory import Memory
 from tools.training.naming.calibrate import fitted
 from tools.training.naming.embed import first_memory
 from tools.training.naming.export import encoding_kit
 from tools.training.naming.grids import Encoded, encode_list, vectors_of
-from tools.training.naming.merging import MERGING
 from tools.training.naming.pictures import Pictures
 from tools.training.naming.pretrained import Pretrained
 from tools.training.naming.views import SiglipView
@@ -66,26 +64,11 @@ class Material:
             siglip2_kit(model, folder, pixels, sentences).write(path)
         return ModelFile.read(path)
 
-    @cached_property
-    def merging_encoder(self) -> Path:
-        path = self.work.path("merging", ".cap")
-        if not path.exists():
-            file = ModelFile.read(self.work.encoder_file)
-            file.header["merging"] = MERGING
-            file.write(path)
-        return path
-
-    def encode_views(self, name: str, views: Sequence[View], model: Path) -> list[Encoded]:
-        parts = (views[start : start + PART] for start in range(0, len(views), PART))
-        encode = partial(encode_list, self.work, model, name, threads=self.threads)
-        return [own for part in parts for own in encode(part)]
-
     def encode(self, name: str, photos: Sequence[Photo], wear: float) -> list[Encoded]:
         views = [SiglipView(own, wear=wear) for own in photos]
-        return self.encode_views(name, views, self.work.encoder_file)
-
-    def merged(self, name: str, views: Sequence[View]) -> list[Encoded]:
-        return self.encode_views(f"merged-{name}", views, self.merging_encoder)
+        parts = (views[start : start + PART] for start in range(0, len(views), PART))
+        encode = partial(encode_list, self.work, self.work.encoder_file, name, threads=self.threads)
+        return [own for part in parts for own in encode(part)]
 
     @cached_property
     def unseen_vectors(self) -> Tensor:

@@ -3,7 +3,7 @@
 import argparse
 import copy
 from collections.abc import Sequence
-from dataclasses import astuple, replace
+from dataclasses import astuple
 from functools import cached_property
 
 import numpy as np
@@ -17,22 +17,19 @@ from tools.data.corpus import read_photos
 from tools.data.vocabulary import END, FIRST_START, Vocabulary
 from tools.networks.copy_decoder import CopyDecoder
 from tools.training.naming.examples import Example, Speller, Style
-from tools.training.naming.export import finished_kit
+from tools.training.naming.export import MERGING, finished_kit
 from tools.training.naming.grids import Encoded, cells_of, encode_list, vectors_of
 from tools.training.naming.inherit import inherited
 from tools.training.naming.matching import fitted_rules
 from tools.training.naming.material import Material
-from tools.training.naming.merging import MERGING, Imitation
 from tools.training.naming.objective import NamingObjective
 from tools.training.naming.spelling import slots_of
 from tools.training.naming.views import SiglipView
 from tools.training.text_detector import fit_text_detector
-from tools.training.trainer import Recipe, Stage, digest, run_stage
+from tools.training.trainer import Recipe, Stage, run_stage
 
 RECIPE = Recipe(batch=192, learning_rate=3e-3, weight_decay=0.15, dropout=0.2, muon=True)
 INHERITED_SHARE, COCO_SHARE, END_BONUS = 0.12, 0.45, 2
-IMITATION = Recipe(batch=64, learning_rate=5e-4, weight_decay=0, dropout=0, muon=True)
-IMITATED_PICTURES, IMITATION_EPOCHS = 7000, 2
 MIN_COUNT = 3
 HELD_OUT = 400  # the first labelled pictures, on which designs are compared
 PAIRED_VECTORS, PAIRED_GRIDS = 1000, 100  # pictures that both encoders see
@@ -97,34 +94,17 @@ class Run(Material):
         settle(network, first)
         return network
 
-    def for_merged_cells(self, decoder: CopyDecoder, recipe: Recipe = IMITATION) -> CopyDecoder:
-        whole = self.labelled[:IMITATED_PICTURES]
-        merged = self.merged("labelled", [own.view for own in whole])
-        teacher = NamingObjective(decoder, self.memory, [], self.examples(whole[HELD_OUT:], False))
-        imitation = Imitation(teacher, merged[HELD_OUT:])
-        pupil = replace(teacher, network=imitation.pupil)
-        held_out = self.examples(merged[:HELD_OUT], False)
-
-        def report(epoch: int) -> None:
-            tqdm.write(f"merged, epoch {epoch}: held-out loss {pupil.mean_loss(held_out):.3f}")
-
-        report(0)
-        weights = decoder.decoder.output_bias.tolist()
-        name = f"imitation-{digest([weights, len(whole), IMITATION_EPOCHS, recipe])[:8]}"
-        stage = Stage(name, recipe, imitation, IMITATION_EPOCHS, report)
-        run_stage(imitation.pupil, stage, self.work, self.threads)
-        return imitation.pupil
-
     def kit(self, decoder: CopyDecoder) -> ModelFile:
         arguments, model = self.arguments, self.work.path("unfitted", ".cap")
         kit = finished_kit(self.towers, self.memory, decoder, self.vocabulary)
         kit.header["merging"] = MERGING
         assemble(kit, self.folder_of(SIGLIP2_REPOSITORY), model, arguments.program)
-        tuning = self.merged("tuning", list(map(SiglipView, read_photos(arguments.tuning))))
-        kit.header["match"] |= fitted_rules(model, self.memory, self.models, tuning)
+        views = [SiglipView(own) for own in read_photos(arguments.tuning)]
+        tuning = encode_list(self.work, model, "merged-tuning", views, self.threads)
+        kit.header["match"] |= fitted_rules(model, self.memory, tuning)
         photos, fonts = read_photos(arguments.data), sorted(arguments.fonts.rglob("*.ttf"))
         folder = self.work.folder / "text"
-        kit.header["writing"] = fit_text_detector(self.merging_encoder, photos, fonts, folder)
+        kit.header["writing"] = fit_text_detector(self.work.encoder_file, photos, fonts, folder)
         kit.header["name"] = arguments.output.stem
         kit.header["provenance"] = {"data": [arguments.data.name, arguments.labels.name]}
         return kit
@@ -132,5 +112,5 @@ class Run(Material):
 
 def train(arguments: argparse.Namespace) -> None:
     run = Run(arguments)
-    run.kit(run.for_merged_cells(run.decoder(arguments.epochs))).write(arguments.output)
+    run.kit(run.decoder(arguments.epochs)).write(arguments.output)
     print(f"Wrote {arguments.output}. Put it in models/ and run: caption --pull NAME")

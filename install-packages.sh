@@ -21,6 +21,7 @@ for group in "$@"; do
     release) wanted="$wanted gcc libc6-dev binutils dpkg-dev nasm debian-archive-keyring" ;;
     aarch64) wanted="$wanted gcc-aarch64-linux-gnu" ;;
     windows) wanted="$wanted gcc-mingw-w64-x86-64-posix" ;;
+    wine) wanted="$wanted wine64" ;;
     test-release) wanted="$wanted debootstrap qemu-user" ;;
     *) echo "$0: there is no group called $group" >&2; exit 2 ;;
     esac

@@ -9,30 +9,30 @@ FUZZ_MEGABYTES = 6000
 READERS = model grid exif resume score safetensors image xmp tokenizer request
 C_FILES = $(shell find src tests tools docs -name '*.[ch]')
 TEST_PROGRAMS = check/prune check/quote check/check_recognise base/answer \
-                kernels/check_kernels kernels/print_core_limit image/check_budget decoder/trace \
+                kernels/check_kernels text/embed image/check_budget decoder/trace \
                 search/check_api pipeline/check_batch generate/check_prompt text/encode report/correct \
                 generate/check_guesses generate/check_sharing \
-                $(READERS:%=fuzz/replay_%)
+                $(READERS:%=fuzz/replay_%) $(if $(filter linux,$(SYSTEM)),kernels/print_core_limit)
 ENGINE_OBJECTS = $(filter-out %/main.o,$(PROGRAM_OBJECTS) $(call objects,$(call sources,score cli/score serve))) \
                  $(LIBRARY_OBJECTS)
 
-test-programs: $(PROGRAMS:%=$(BUILD)/%) $(TEST_PROGRAMS:%=$(BUILD)/tests/%)
+test-programs: $(PROGRAM_FILES) $(TEST_PROGRAMS:%=$(BUILD)/tests/%$(EXE))
 
 FLAGS_emulated_vnni = -Itests/kernels/emulated
 FLAGS_emulated_amx = $(FLAGS_emulated_vnni)
 
 # The kernels need none of the image libraries, so their check can be cross-compiled.
-$(BUILD)/tests/kernels/check_kernels: $(call objects,$(wildcard tests/kernels/emulated_*.c) \
+$(BUILD)/tests/kernels/check_kernels$(EXE): $(call objects,$(wildcard tests/kernels/emulated_*.c) \
     tests/kernels/check_kernels.c $(filter-out %/blas.c %/linear.c,$(KERNEL_SOURCES)))
-	@mkdir -p $(@D) && $(LINK) $^ -lm -ldl -pthread -o $@
-$(BUILD)/tests/fuzz/replay_%: $(call objects,tests/fuzz/%.c tests/fuzz/replay.c) $(ENGINE_OBJECTS)
-	@mkdir -p $(@D) && $(LINK) $^ $(PROGRAM_LIBS) $(SERVER_LIBS) -o $@
-$(BUILD)/tests/report/correct: $(call objects,$(call sources,report))
-$(BUILD)/tests/report/correct: LIBS := $(PROGRAM_LIBS)
-$(BUILD)/tests/%: $(call objects,tests/%.c) $(LIBRARY_OBJECTS)
+	@mkdir -p $(@D) && $(LINK) $^ -lm $(SYSTEM_LIBS) -pthread -o $@
+$(BUILD)/tests/fuzz/replay_%$(EXE): $(call objects,tests/fuzz/%.c tests/fuzz/replay.c) $(ENGINE_OBJECTS)
+	@mkdir -p $(@D) && $(LINK) $^ $(SERVER_LIBS) $(PROGRAM_LIBS) -o $@
+$(BUILD)/tests/report/correct$(EXE): $(call objects,$(call sources,report))
+$(BUILD)/tests/report/correct$(EXE): LIBS := $(PROGRAM_LIBS)
+$(BUILD)/tests/%$(EXE): $(call objects,tests/%.c) $(LIBRARY_OBJECTS)
 	@mkdir -p $(@D) && $(LINK) $^ $(LIBS) -o $@
 $(BUILD)/fuzz_%: $(call objects,tests/fuzz/%.c) $(ENGINE_OBJECTS)
-	@$(LINK) -fsanitize=fuzzer $^ $(PROGRAM_LIBS) $(SERVER_LIBS) -o $@
+	@$(LINK) -fsanitize=fuzzer $^ $(SERVER_LIBS) $(PROGRAM_LIBS) -o $@
 $(BUILD)/caption-bench: $(call objects,$(wildcard tools/bench/*.c)) $(LIBRARY_OBJECTS)
 	@$(LINK) $^ $(LIBS) -o $@
 

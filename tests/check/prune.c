@@ -1,9 +1,11 @@
 /* prune MODEL PHOTO WORD... prints what pruning leaves of a text. A word after "?" is unsure. */
 #include "check/prune.h"
 #include "pipeline/checks.h"
+#include "platform/process.h"
 #include "typed.h"
 
 int main(int argc, char **argv) {
+    prepare_process(&argc, &argv);
     CHECK(argc > 3);
     caption_error error = {0};
     caption_model *model = caption_model_open(argv[1], &error);

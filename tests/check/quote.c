@@ -2,6 +2,7 @@
  */
 #include "check/recognise.h"
 #include "pipeline/quoting.h"
+#include "platform/process.h"
 #include "typed.h"
 
 static void print_checked(picture *picture, char *line) {
@@ -21,6 +22,7 @@ static void print_checked(picture *picture, char *line) {
 }
 
 int main(int argc, char **argv) {
+    prepare_process(&argc, &argv);
     CHECK(argc == 3 || argc == 4);
     caption_error error = {0};
     caption_image *image = caption_image_open(argv[1], 0, &error);

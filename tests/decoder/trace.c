@@ -2,9 +2,11 @@
 #include "../check.h"
 #include "decoder/decoder.h"
 #include "encoder/encoder.h"
+#include "platform/process.h"
 #include "text/language.h"
 
 int main(int count, char **words) {
+    prepare_process(&count, &words);
     model_file file = {0};
     model_reader reader = {.file = &file};
     language language;

@@ -1,12 +1,13 @@
 /* Our own part in reading a photo: its chunks, JPEG's scan, TIFF's samples, colour and metadata. */
 #include "fuzz.h"
 #include "image/metadata.h"
+#include "platform/process.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
-    setenv("CAPTION_DECODE_SECONDS", "0", true); /* a crash in another process would go unseen */
+    set_environment("CAPTION_DECODE_SECONDS", "0"); /* a crash in another process would go unseen */
     const char *format = caption_image_format(bytes, size);
     bool is_others_work = format && strstr("JPEG XL,JPEG 2000,SVG,HEIC,AVIF,camera raw", format) &&
                           strcmp(format, "JPEG") != 0;

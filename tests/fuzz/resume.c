@@ -16,7 +16,7 @@ static void write_everywhere(cJSON *record, FILE *sink) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     cJSON *settings = cJSON_Parse("{\"--beam\": 3}");
-    FILE *sink = fopen("/dev/null", "w");
+    FILE *sink = fopen(NULL_DEVICE, "wb");
     journal journal;
     if (journal_open(&journal, as_file(bytes, size), settings, true) == EXIT_SUCCESS)
         for (size_t i = 0; i < journal.count; i++) {

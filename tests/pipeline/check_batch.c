@@ -2,6 +2,7 @@
  * alone, and what the calls in two steps give. */
 #include "../check.h"
 #include "caption.h"
+#include "platform/process.h"
 
 #include <string.h>
 
@@ -70,6 +71,7 @@ static void check_failures_stay_apart(const caption_model *model, caption_contex
 }
 
 int main(int count, char **words) {
+    prepare_process(&count, &words);
     int photos = count - 1, job_count = photos * KINDS;
     CHECK(photos > 0 && job_count <= MOST_JOBS);
     caption_model *model = caption_model_open(NULL, NULL);

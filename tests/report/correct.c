@@ -1,5 +1,6 @@
 /* Usage: correct PHOTO [CORRECTION]. Applies a correction that is given as JSON, and then prints
  * the photo's words as JSON. */
+#include "platform/process.h"
 #include "report/photo_words.h"
 
 static bool correct(const photo_place *place, const cJSON *request, caption_error *error) {
@@ -34,6 +35,7 @@ static bool show(const photo_place *place, caption_error *error) {
 }
 
 int main(int argc, char **argv) {
+    prepare_process(&argc, &argv);
     photo_place place = {argv[1], .listings = listings_new()};
     cJSON *request = argc > 2 ? cJSON_Parse(argv[2]) : NULL;
     caption_error error;

@@ -2,9 +2,10 @@
  *     embed MODEL tokens
  *     embed MODEL THREADS      the logit with the first text's vector, and then its own vector
  *     embed MODEL quickly      the same, from merged tokens */
-#include "../check.h"
 #include "encoder/text_tower.h"
+#include "platform/process.h"
 #include "text/gemma.h"
+#include "texts.h"
 
 #include <string.h>
 
@@ -14,21 +15,19 @@ static bool print_tokens(const model_file *file, caption_error *error) {
     gemma_tokenizer tokenizer = gemma_read(&reader, sizes.words);
     CHECK(!reader.failed);
     int tokens[LONGEST_BPE_TEXT];
-    char *text = NULL;
-    for (size_t room = 0; getdelim(&text, &room, '\0', stdin) > 0; putchar('\n')) {
+    for (const char *text; (text = next_text()); putchar('\n')) {
         CHECK(gemma_encode(&tokenizer, text, tokens, sizes.positions, error));
         for (int i = 0; i < sizes.positions; i++)
             printf("%d ", tokens[i]);
     }
-    free(text);
     return true;
 }
 
 static bool print_each(text_embedder *embedder, bool is_quick, caption_error *error) {
     static float first[MAX_WIDTH];
     int width = text_vector_width(embedder);
-    char *text = NULL;
-    for (size_t room = 0, line = 0; getdelim(&text, &room, '\0', stdin) > 0; line++) {
+    const char *text;
+    for (size_t line = 0; (text = next_text()); line++) {
         const float *vector = (is_quick ? text_embed_quickly : text_embed)(embedder, text, error);
         if (!vector)
             break;
@@ -39,7 +38,6 @@ static bool print_each(text_embedder *embedder, bool is_quick, caption_error *er
             printf(" %.9g", vector[i]);
         putchar('\n');
     }
-    free(text);
     return error->status == CAPTION_OK;
 }
 
@@ -59,6 +57,7 @@ static bool print_vectors(const model_file *file, const char *mode, caption_erro
 }
 
 int main(int argc, char **argv) {
+    prepare_process(&argc, &argv);
     CHECK(argc == 3);
     caption_error error = {0};
     model_file file = {0};

@@ -1,1 +1,0 @@
-test-programs: $(BUILD)/tests/text/embed

@@ -48,7 +48,6 @@ needs_tesseract = needs_dll("libtesseract-5")
 needs_raw = needs_dll("raw_r")
 needs_heif = needs_dll("libheif")
 needs_vips = needs_dll("libvips-42")
-needs_avif = not_on_windows("the libheif that the tests get for Windows has no AV1 decoder")
 needs_whole_vips = not_on_windows(
     "the libvips that the tests get for Windows reads no JPEG XL, JPEG 2000 or PSD"
 )

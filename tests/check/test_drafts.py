@@ -7,6 +7,7 @@ import pytest
 
 from tests.helpers import BUILD, Command, run
 from tests.printing import printed
+from tests.systems import needs_tesseract
 from tests.tiny.siglip import WIDTH
 from tests.tiny.siglip2 import MATCH
 from tests.tiny.smolvlm import NAME
@@ -47,6 +48,7 @@ def test_print_is_handed_on_however_well_the_caption_matches(install):
     assert handed_on and all("chart" in caption for caption in handed_on)
 
 
+@needs_tesseract
 def test_no_quotation_is_added_where_the_quick_model_sees_no_text(install):
     printed(["BRIDGE CLOSED"], height=70)[0].save("sign.png")
     for sees_text in (True, False):

@@ -8,6 +8,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from tests.helpers import CAT, PROGRAM, Command, run
+from tests.systems import needs_tesseract
 from tests.tiny.smolvlm import NAME
 
 QUICK = "dinov2-transformer"
@@ -33,6 +34,7 @@ def models(records):
     return [record["model"] for record in records]
 
 
+@needs_tesseract
 def test_each_picture_goes_to_the_model_that_it_needs(auto, tiny_smolvlm):
     tags = ("--tags", "--min-tag", 0.05)
     blank, cat, words = auto("p", *tags, "--save-features", "g")
@@ -64,6 +66,7 @@ def test_a_run_goes_on_with_the_models_that_began_it(auto, tiny_smolvlm, tiny_si
         assert "3 already done" in run(PROGRAM, "p", "-o", output, "--resume", env=env).stderr
 
 
+@needs_tesseract
 @pytest.mark.parametrize("is_piped", [False, True])
 def test_a_large_photo_is_read_for_the_quick_model_and_again_if_handed_on(auto, is_piped):
     """A question goes straight to the language model, so its photo is read large from the start."""

@@ -9,7 +9,7 @@ from PIL import Image, ImageCms, PngImagePlugin
 
 from tests.helpers import run
 from tests.image.pictures import photo, resized, saved
-from tests.systems import needs_whole_vips
+from tests.systems import needs_heif, needs_whole_vips
 
 # Linear RGB to XYZ under D50, as ICC profiles hold them.
 SRGB = [[0.43607, 0.38515, 0.14307], [0.22249, 0.71687, 0.06061], [0.01392, 0.09708, 0.7141]]
@@ -105,6 +105,7 @@ def hlg(nits):
     return np.where(scene <= 1 / 12, np.sqrt(3 * scene), bright)
 
 
+@needs_heif
 @pytest.mark.parametrize(("code", "curve"), [(16, pq), (18, hlg)])
 def test_hdr_is_shown_with_paper_as_white(seen, code, curve):
     stored = as_image(curve(203 * linear(photo()) @ np.transpose(TO_BT2020)))

@@ -36,6 +36,7 @@ def test_every_orientation_comes_out_upright(seen, kind, orientation):
     assert np.array_equal(seen(content), by_pillow(content) if kind == "JPEG" else resized(photo()))
 
 
+@needs_heif
 def test_the_other_lossless_formats_give_the_same_pixels(seen):
     palette = photo().quantize(200)
     image = palette.convert("RGB")
@@ -100,6 +101,7 @@ def test_samsungs_wrong_scan_header_is_read(seen):
     assert np.array_equal(seen(whole.replace(b"\x11\0\x3f\0", b"\x11\0\0\0", 1)), by_pillow(whole))
 
 
+@needs_heif
 def test_every_cut_of_every_format_is_refused(cli):
     wholes = [saved(photo(), "JPEG", **options) for options in JPEG_KINDS]
     wholes += [saved(photo(), kind) for kind in ("PNG", "GIF", "BMP", "WEBP", "TIFF", "AVIF")]
@@ -200,6 +202,7 @@ def test_a_missing_hevc_plugin_is_named(cli):
     assert "libheif-plugin-libde265" in cli.refusal("photo", status=1, env={"LD_LIBRARY_PATH": "."})
 
 
+@needs_heif
 @needs_shared
 def test_the_shared_files_are_read_as_pillow_reads_them(mirror):
     files = SHARED / "files"

@@ -7,6 +7,7 @@ one, it reads process ids, and presses Ctrl-C in the console of each.
 import ctypes
 import json
 import msvcrt
+import os
 import subprocess
 import sys
 import time
@@ -27,7 +28,7 @@ def press_ctrl_c():
 
 
 def read_screen(screen):
-    handle = wintypes.HANDLE(msvcrt.get_osfhandle(screen.fileno()))
+    handle = wintypes.HANDLE(msvcrt.get_osfhandle(screen))
     information = (wintypes.SHORT * 11)()
     assert kernel.GetConsoleScreenBufferInfo(handle, information)
     width, lines = information[0], []
@@ -41,15 +42,15 @@ def read_screen(screen):
 
 def watch(command):
     pages, screens = [kernel.GetConsoleOutputCP()], []
-    with open("CONOUT$", "r+b", buffering=0) as screen:
-        process = subprocess.Popen(command, stdout=screen, stderr=screen)
-        while True:
-            status, text = process.poll(), read_screen(screen)
-            if text not in screens[-1:]:
-                screens.append(text)
-            if status is not None:
-                break
-            time.sleep(0.02)
+    screen = os.open("CONOUT$", os.O_RDWR)
+    process = subprocess.Popen(command, stdout=screen, stderr=screen)
+    while True:
+        status, text = process.poll(), read_screen(screen)
+        if text not in screens[-1:]:
+            screens.append(text)
+        if status is not None:
+            break
+        time.sleep(0.02)
     pages.append(kernel.GetConsoleOutputCP())
     json.dump({"status": status, "screens": screens, "code_pages": pages}, sys.stdout)
 

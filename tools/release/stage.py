@@ -21,6 +21,8 @@ WINDOWS = re.compile(
     r"|secur32|iphlpapi|dnsapi|wldap32|normaliz|ntdll|shlwapi|psapi|wsock32)\.dll",
     re.IGNORECASE,
 )
+# Its threads and parts of its C library are linked in.
+MINGW_LICENCE = Path("/usr/share/doc/mingw-w64-common/copyright")
 PATCHELF = Path(sys.executable).with_name("patchelf")
 TOOLS = {
     "linux-x86_64": "x86_64-linux-gnu-",
@@ -105,6 +107,7 @@ def stage_windows(ours: list[Path], libraries: dict[str, Path], platform: str, r
         run(f"{TOOLS[platform]}strip", copy(file, root / "bin" / file.name))
     for name, file in libraries.items():
         copy(file, root / "bin" / name)
+    copy(MINGW_LICENCE, root / "licences/mingw-w64/copyright")
 
 
 def stage_licences(shipped: Iterable[str], prefix: Path, root: Path) -> None:

@@ -22,7 +22,7 @@ for group in "$@"; do
     aarch64) wanted="$wanted gcc-aarch64-linux-gnu" ;;
     windows) wanted="$wanted gcc-mingw-w64-x86-64-posix" ;;
     wine) wanted="$wanted wine64" ;;
-    test-release) wanted="$wanted debootstrap qemu-user" ;;
+    test-release) wanted="$wanted debootstrap qemu-user openssl" ;;
     *) echo "$0: there is no group called $group" >&2; exit 2 ;;
     esac
 done

@@ -24,7 +24,7 @@ $(WINE_FOLDER)/ready: $(RELEASE_TOOLS) tools/release/conda.toml tests/requiremen
 test-windows:
 	@./install-packages.sh build test windows wine
 	@$(MAKE) $(JOBS) all
-	@$(MAKE) wheel-windows-x86_64
+	@$(MAKE) windows
 	@$(MAKE) for-windows GOALS=test-programs
 	@$(MAKE) $(WINE_FOLDER)/ready
 	$(IN_WINE) $(WINE_PYTHON)/python.exe tests/windows/suite.py $(BUILD) $(TESTS)

@@ -1,6 +1,7 @@
 /* Answers a question on each line of its input, with 0 or 1: a letter, a text, a tab and a text. */
 #include "base/strings.h"
 #include "image/metadata.h"
+#include "platform/process.h"
 
 #include <stdio.h>
 
@@ -17,7 +18,8 @@ static bool answer(char question, const char *text, const char *other) {
     }
 }
 
-int main(void) {
+int main(int argc, char **argv) {
+    prepare_process(&argc, &argv);
     for (char line[1000]; fgets(line, sizeof line, stdin);) {
         line[strcspn(line, "\n")] = '\0';
         char *tab = strchr(line, '\t');

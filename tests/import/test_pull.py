@@ -52,9 +52,11 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serving(body, host="127.0.0.1"):
+def serving(body, host="127.0.0.1", tls=None):
     with ThreadingHTTPServer((host, 0), Handler) as hub:
-        hub.body, hub.requests, hub.url = body, [], f"http://{host}:{hub.server_port}"
+        hub.socket = tls.wrap_socket(hub.socket, server_side=True) if tls else hub.socket
+        hub.url = f"{'https' if tls else 'http'}://{host}:{hub.server_port}"
+        hub.body, hub.requests = body, []
         hub.status, hub.location, hub.takes_ranges, hub.breaks = 0, "", True, False
         hub.first_answers, hub.times, hub.piece = [], [], THIRD
         hub.may_go_on, hub.handle_error = threading.Event(), lambda *_: None

@@ -7,6 +7,7 @@ import platform
 import re
 import shlex
 import shutil
+import ssl
 import zipfile
 from pathlib import Path
 
@@ -128,11 +129,18 @@ def test_the_other_included_models_and_every_kit_are_found(commands):
     assert VERSION in run(commands / "caption-score", "--version").stdout
 
 
-def test_it_pulls(commands, tiny_siglip, tmp_path):
-    with serving((tiny_siglip.published / WEIGHTS).read_bytes()) as hub:
+def test_it_pulls_over_https_from_a_hub_that_it_trusts(commands, tiny_siglip, tmp_path):
+    make = "openssl req -x509 -newkey rsa:2048 -nodes -keyout hub.key -out hub.pem -subj /CN=hub"
+    run(*make.split(), "-addext", "subjectAltName=IP:127.0.0.1")
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain("hub.pem", "hub.key")
+    with serving((tiny_siglip.published / WEIGHTS).read_bytes(), tls=tls) as hub:
         places = {"CAPTION_MODELS": str(tiny_siglip.kits), "XDG_CACHE_HOME": str(tmp_path)}
-        env = os.environ | places | {"HF_ENDPOINT": hub.url}
-        run(commands / "caption", "--pull", "tiny", env=env)
+        env = places | {"HF_ENDPOINT": hub.url, "PATH": os.environ["PATH"]}
+        pull = [commands / "caption", "--pull", "tiny"]
+        # This verdict needs a list of authorities, and a bare root has only the bundled one.
+        assert "peer certificate" in run(*pull, env=env, status=1).stderr
+        run(*pull, env=env | {"SSL_CERT_FILE": "hub.pem"})
     assert Path("caption/models/tiny.cap").read_bytes() == tiny_siglip.model.read_bytes()
 
 

@@ -1,7 +1,7 @@
 """Runs the light tests against the Windows wheel: suite.py BUILD [pytest's arguments].
 
 Start it from the repository's root with a Windows Python, which it installs the wheel into. BUILD
-holds the wheels, and has the tests' own programs in windows-x86_64/tests.
+holds the zip and the wheels, and has the tests' own programs in windows-x86_64/tests.
 """
 
 import os
@@ -24,6 +24,7 @@ def main(build, *arguments):
     # The tests' own programs find the DLLs by PATH.
     path = os.pathsep.join([str(programs), os.environ["PATH"]])
     env = os.environ | {"CAPTION_BUILD": str(programs), "PYTHONUTF8": "1", "PATH": path}
+    env["CAPTION_ZIP"] = os.path.abspath(f"{build}/caption-{version}-windows-x86_64.zip")
     pytest = "-m pytest -o pythonpath=. -n auto --maxprocesses 8 --dist worksteal".split()
     ignored = [f"--ignore=tests/{folder}" for folder in HEAVY]
     return subprocess.call([sys.executable, *pytest, *ignored, *arguments], env=env)

@@ -1,11 +1,12 @@
 """Under Wine, Linux's build is at hand too. The two give the same bytes and share their work."""
 
 import os
+import random
 import shutil
 from pathlib import Path
 
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 from tests.catalogue.conftest import find, published  # noqa: F401
 from tests.catalogue.finding import EVERYTHING, MODEL, NAMES, WORDLESS, sql
@@ -46,6 +47,16 @@ def pictures():
 def test_the_models_in_the_box_give_the_same_bytes(pictures, model):
     drawn = ("--heatmaps", "maps", "--heatmap-size", 48, "--save-features", "grids")
     check_same_bytes(model, "--tags", "--top", 2, "--sidecars", *drawn)
+
+
+def test_a_hundred_pictures_get_the_same_bytes():
+    Path("p").mkdir()
+    chance, photos = random.Random(1), [Image.open(path) for path in sorted(SAMPLES.glob("*.jpg"))]
+    for number in range(100):
+        photo = chance.choice(photos)
+        box = ImageOps.crop(photo, tuple(chance.randrange(side // 3) for side in photo.size * 2))
+        box.save(f"p/{number}.jpg", quality=chance.randint(40, 95), subsampling=number % 3)
+    check_same_bytes(DEFAULT, "--tags")
 
 
 def test_a_translation_gives_the_same_bytes():

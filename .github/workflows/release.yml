@@ -42,8 +42,7 @@ jobs:
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
       - uses: actions/checkout@v5.0.0
-      - run: make windows
-      - run: make for-windows GOALS=test-programs
+      - run: make test-windows
       - uses: actions/upload-artifact@v4.6.2
         with:
           name: release-windows
@@ -56,6 +55,11 @@ jobs:
           name: windows-test-programs
           if-no-files-found: error
           path: build/windows-x86_64/tests
+      - uses: actions/upload-artifact@v4.6.2
+        with:
+          name: windows-optional-libraries
+          if-no-files-found: error
+          path: build/dependencies/wine/path/*.dll
 
   windows:
     needs: build-windows
@@ -79,6 +83,10 @@ jobs:
         with:
           name: windows-test-programs
           path: build/windows-x86_64/tests
+      - uses: actions/download-artifact@v5.0.0
+        with:
+          name: windows-optional-libraries
+          path: build/optional
       - name: Try the zip and the wheel
         run: |
           python -m zipfile --extract build/*.zip .
@@ -91,7 +99,7 @@ jobs:
       - name: Run the light tests against the wheel
         run: |
           python -m pip install -r tests/requirements.txt
-          python tests/windows/suite.py build
+          PATH="$PWD/build/optional:$PATH" python tests/windows/suite.py build
 
   macos:
     runs-on: macos-15

@@ -223,6 +223,7 @@ def test_ambiguous_files_are_read_sensibly_and_say_so(cli, seen):
     assert "warning" not in cli.record("plain.jpg")
 
 
+@needs_whole_vips
 def test_what_cannot_be_read_is_named_and_a_folder_still_succeeds(cli):
     add_photos("p", "a.jpg")
     Path("p/b.exr").write_bytes(b"\x76\x2f\x31\x01" + bytes(99))
@@ -281,6 +282,7 @@ def test_what_is_too_large_or_no_photo_is_refused_unread(cli):
 
 
 @needs_shared
+@needs_whole_vips
 def test_the_shared_faults_look_like_their_samples(seen):
     for case in read_lines(SHARED / "faults/cases.jsonl"):
         if case["same_as"] and not case["file"].endswith("/"):

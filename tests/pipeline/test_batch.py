@@ -8,6 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from tests.helpers import BUILD, CAT, ROOT, Command, run
 from tests.serve.serving import Server
+from tests.systems import needs_tesseract
 from tests.tiny.smolvlm import NAME
 
 QUICK = "dinov2-transformer"
@@ -21,6 +22,7 @@ def photos():
     return [CAT, Path("words.png")]
 
 
+@needs_tesseract
 def test_a_mixed_batch_gives_what_each_job_gives_alone_or_in_two_steps(photos, tiny_smolvlm):
     env = tiny_smolvlm.env | {"CAPTION_MODELS": str(ROOT / "models")}
     writers = run(BUILD / "tests/pipeline/check_batch", *photos, env=env).stdout.split()

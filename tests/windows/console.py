@@ -18,12 +18,14 @@ CTRL_C_EVENT, MOST_LINES = 0, 25
 
 
 def press_ctrl_c():
+    kernel.FreeConsole()
     print("ready", flush=True)
     for line in sys.stdin:
-        kernel.FreeConsole()
         assert kernel.AttachConsole(int(line))
         kernel.SetConsoleCtrlHandler(None, True)
         assert kernel.GenerateConsoleCtrlEvent(CTRL_C_EVENT, 0)
+        # Wine's console holds its program's pipes open until the last process has left it.
+        kernel.FreeConsole()
         print("ready", flush=True)
 
 

@@ -26,6 +26,8 @@ def main(build, *arguments):
     env = os.environ | {"CAPTION_BUILD": str(programs), "PYTHONUTF8": "1", "PATH": path}
     env["CAPTION_ZIP"] = os.path.abspath(f"{build}/caption-{version}-windows-x86_64.zip")
     pytest = "-m pytest -o pythonpath=. -n auto --maxprocesses 8 --dist worksteal".split()
+    # A test that hangs is named and ended.
+    pytest += "-o faulthandler_timeout=300 -o faulthandler_exit_on_timeout=true".split()
     ignored = [f"--ignore=tests/{folder}" for folder in HEAVY]
     return subprocess.call([sys.executable, *pytest, *ignored, *arguments], env=env)
 

@@ -49,7 +49,7 @@ needs_raw = needs_dll("raw_r")
 needs_heif = needs_dll("libheif")
 needs_vips = needs_dll("libvips-42")
 needs_whole_vips = not_on_windows(
-    "the libvips that the tests get for Windows reads no JPEG XL, JPEG 2000, PSD or packed BMP"
+    "the libvips that the tests get for Windows reads no JPEG XL, JPEG 2000, PSD or RLE BMP"
 )
 needs_links = not_under_wine("Wine cannot make symbolic links")
 needs_fifo = not_on_windows("Windows has no named pipes among its files")

@@ -16,7 +16,8 @@
 #endif
 
 /* Builds a file under src/ into the program as `name`, with a NUL after its `name_size` bytes. No
- * label marks the end, since Apple's linker may move or drop whatever follows one. */
+ * label marks the end, since Apple's linker may move or drop whatever follows one. No two
+ * may share a name, since a release links all the programs together and MinGW then takes one. */
 // clang-format off
 #define EMBED(name, file)                                                                          \
     __asm__(EMBEDDED(EMBEDDED_LABEL(#name) "1: .incbin \"src/" file "\"\n2: .byte 0\n"             \

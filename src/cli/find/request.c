@@ -8,7 +8,7 @@
 
 enum { DEFAULT_LIMIT = 20, DEFAULT_HEATMAP = 512, LARGEST_HEATMAP = 4096 };
 
-EMBED(usage_text, "cli/find/usage.txt");
+EMBED(find_usage, "cli/find/usage.txt");
 
 /* A mistake must show before the index is built, which can take hours. */
 static bool check_request(const request *r) {
@@ -50,7 +50,7 @@ int read_request(int argc, char **argv, request *r) {
         {"threads", 'j', .number = &r->setup.threads, 1, CAPTION_MAX_THREADS},
         {"quiet", 'q', .on = &r->quiet},
     };
-    int status = read_flags(argc, argv, flags, COUNT_OF(flags), usage_text, &first);
+    int status = read_flags(argc, argv, flags, COUNT_OF(flags), find_usage, &first);
     if (status != KEEP_GOING)
         return status;
     double least = CAPTION_GOOD_SCORE;

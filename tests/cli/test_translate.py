@@ -157,6 +157,6 @@ def test_a_german_caption_warns_of_what_is_left_untranslated():
     captioner, warning = Command(DEFAULT), "left untranslated: espresso"
     flags = (CAT, "--explain", "a cat with espresso")
     assert captioner.record(*flags, "--language", "de")["warning"] == warning
-    assert captioner(*flags, "--language", "de").stderr.endswith(f"{CAT}: {warning}\n")
+    assert captioner(*flags, "--language", "de").stderr.endswith(f"{CAT.as_posix()}: {warning}\n")
     assert "warning" not in captioner.record(*flags)
     assert "warning" not in captioner.record(CAT, "--explain", "a cat", "--language", "de")

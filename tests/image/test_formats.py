@@ -7,7 +7,7 @@ from PIL import Image
 
 from tests.helpers import BUILD, CAT, SHARED, needs_shared, picture, run
 from tests.image.pictures import SIDE, as_heic, by_pillow, photo, raw_png, resized, saved
-from tests.systems import needs_heif, needs_loader
+from tests.systems import needs_heif, needs_loader, needs_whole_vips
 
 ORIENTATION = 0x0112
 T = Image.Transpose
@@ -204,6 +204,7 @@ def test_a_missing_hevc_plugin_is_named(cli):
 
 @needs_heif
 @needs_shared
+@needs_whole_vips
 def test_the_shared_files_are_read_as_pillow_reads_them(mirror):
     files = SHARED / "files"
     done = mirror(files, "-q", "--save-features", "seen", "--max-words", 1)

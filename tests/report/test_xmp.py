@@ -187,7 +187,7 @@ def test_both_names_are_kept_up_where_the_short_one_exists():
 @pytest.mark.parametrize("typed", ["", "<rdf:li>Tom</rdf:li>"])
 def test_a_sidecar_of_the_first_release_is_taken_over(typed):
     edit("a.jpg", "-XMP:Rating=5")
-    Path("a.jpg.xmp").write_text(FIRST_RELEASE.format(typed))
+    Path("a.jpg.xmp").write_bytes(FIRST_RELEASE.format(typed).encode())
     captioner("a.jpg", "--xmp", *SAY)
     assert sidecar()["Rating"] == 5
     shutil.copyfile(SAMPLES / "coffee.jpg", "a.jpg")

@@ -20,6 +20,7 @@ from tests.report.library import (
     in_immich,
     make_library,
 )
+from tests.systems import for_tools
 
 captioner = Command(DEFAULT)
 LONG, SHORT, TAKEOUT = "a.jpg.xmp", "a.xmp", "a.jpg.supplemental-metadata.json"
@@ -176,7 +177,7 @@ def test_a_copy_outlives_the_file_that_it_came_from():
 
 def test_our_values_are_still_ours_once_a_manager_has_saved_them_into_the_photo():
     write()
-    packet = f"-XMP<={Path(LONG).resolve()}"
+    packet = f"-XMP<={for_tools(LONG)}"
     edit("a.jpg", packet)
     edit("a.jpg", f"-EXIF:ImageDescription={SAID}", f"-EXIF:UserComment={SAID}")
     for _ in range(2):

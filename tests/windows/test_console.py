@@ -9,14 +9,19 @@ from pathlib import Path
 from PIL import Image
 
 from tests.helpers import CAT, DEFAULT, SAMPLES, TRANSLATE, Command, add_photos, run
-from tests.systems import CONSOLE, INTERRUPTIBLE
+from tests.systems import CONSOLE, INTERRUPTIBLE, WINE
+
+
+def erased(screen):
+    """Wine's console accepts the mode for escapes, and then shows them as text."""
+    return re.sub(r"\x1b\[K", "", screen)
 
 
 def screens(*command, status=0):
     seen = json.loads(run(sys.executable, CONSOLE, *command, **INTERRUPTIBLE).stdout)
     before, after = seen["code_pages"]
     assert seen["status"] == status and after == before, seen
-    return seen["screens"]
+    return [erased(text) for text in seen["screens"]] if WINE else seen["screens"]
 
 
 def test_a_console_shows_any_script_and_keeps_its_code_page(cli):
@@ -26,9 +31,12 @@ def test_a_console_shows_any_script_and_keeps_its_code_page(cli):
 
 
 def test_progress_is_shown_and_then_cleared():
-    seen = screens(*Command(DEFAULT).start, SAMPLES, "-j1", "-o", "out.json")
-    assert any(re.fullmatch(r"\d/5  [\d.]+ photos/s  \d:\d\d:\d\d left", text) for text in seen)
-    assert re.fullmatch(r"caption: 5 captioned.* in [\d.]+ s", seen[-1].splitlines()[0])
+    for copy in range(4):
+        shutil.copytree(SAMPLES, f"p/{copy}")
+    seen = screens(*Command(DEFAULT).start, "p", "-j1", "-o", "out.json")
+    fits = re.match if WINE else re.fullmatch  # there the rest of a longer line stays
+    assert any(fits(r"\d+/\d+  [\d.]+ photos/s  \d:\d\d:\d\d left", text) for text in seen)
+    assert fits(r"caption: 20 captioned.* in [\d.]+ s", seen[-1].splitlines()[0])
 
 
 def test_a_console_gets_a_language_models_text_once(tiny_smolvlm):

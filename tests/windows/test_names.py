@@ -78,12 +78,14 @@ def test_every_spelling_of_a_path_is_one_photo(cli):
     spellings = ["p\\a.jpg", ".\\p/a.jpg", "P\\A.JPG", "p\\..\\p\\\\a.jpg", "p\\", whole]
     spellings += [whole.lower(), whole.replace("\\", "/"), whole[2:], f"{whole[:2]}p\\a.jpg"]
     spellings += [verbatim("p/a.jpg")]
-    cli("p/a.jpg", "-o", "out.jsonl")
-    expected = captions_of(read_lines("out.jsonl"))
+    expected = captions_of(cli.records("p/a.jpg"))
+    add_photos("q", "b.jpg")  # only a run with a folder ends with a count
+    cli("p/a.jpg", "q", "-o", "out.jsonl")
     for spelling in spellings:
         assert captions_of(cli.records(spelling)) == expected, spelling
-        assert "1 already done" in cli(spelling, "-o", "OUT.JSONL", "--resume").stderr, spelling
-    assert len(read_lines("out.jsonl")) == 1
+        count = cli(spelling, "q", "-o", "OUT.JSONL", "--resume").stderr
+        assert "2 already done" in count, spelling
+    assert len(read_lines("out.jsonl")) == 2
 
 
 def test_a_folder_that_the_shell_completed_is_found(cli):

@@ -106,7 +106,7 @@ def test_the_binding_takes_names_in_any_script_and_needs_nothing_on_the_path(tin
     shutil.copy(tiny.int8, "кот/模型.cap")
     Image.open(CAT).save("кот/猫.tif")
     script = r"from caption import *; print(Captioner('кот\\模型.cap').caption('кот\\猫.tif').text)"
-    done = run(sys.executable, "-c", script, env=NO_PATH)
+    done = run(sys.executable, "-c", script, env=NO_PATH | {"PYTHONIOENCODING": "utf-8"})
     assert done.stdout.splitlines() == Command(tiny.int8)("кот/猫.tif").stdout.splitlines()
 
 

@@ -3,6 +3,7 @@
 import os
 import random
 import shutil
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
@@ -23,13 +24,19 @@ def on(system, *arguments, program="caption", **options):
     return run(SYSTEMS[system] / program, *arguments, **options)
 
 
+def digest(path, data):
+    """ISA-L packs the same pixels differently on the two systems."""
+    return sha256(Image.open(path).tobytes() if path.suffix == ".png" else data).hexdigest()
+
+
 def check_same_bytes(model, *flags):
     results = {}
     for system in SYSTEMS:
         shutil.copytree("p", f"{system}/p")
         printed = on(system, "-m", model, "p", "--json", "--attention", *flags, cwd=system).stdout
-        written = {name: data for name, data in contents(system).items() if "resume" not in name}
-        results[system] = (printed, written)
+        files = {name: data for name, data in contents(system).items() if "resume" not in name}
+        results[system] = {name: digest(Path(system, name), data) for name, data in files.items()}
+        results[system]["printed"] = sha256(printed.encode()).hexdigest()
     assert '"caption"' in printed and results["windows"] == results["linux"]
 
 

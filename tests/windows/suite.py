@@ -13,6 +13,7 @@ import sysconfig
 from pathlib import Path
 
 HEAVY = ("parity", "tools", "integration")
+TESTS_FAILED = 1
 
 
 def main(build, *arguments):
@@ -29,7 +30,12 @@ def main(build, *arguments):
     # A test that hangs is named and ended.
     pytest += "-o faulthandler_timeout=300 -o faulthandler_exit_on_timeout=true".split()
     ignored = [f"--ignore=tests/{folder}" for folder in HEAVY]
-    return subprocess.call([sys.executable, *pytest, *ignored, *arguments], env=env)
+    command = [sys.executable, *pytest, *ignored, *arguments]
+    status = subprocess.call(command, env=env)
+    if status == TESTS_FAILED and "CAPTION_LINUX" in env:
+        print("Wine itself may fail to start a process, so these get a second try.", flush=True)
+        status = subprocess.call([*command, "--last-failed"], env=env)
+    return status
 
 
 if __name__ == "__main__":

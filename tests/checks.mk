@@ -64,7 +64,8 @@ test-sanitized: $(VENV)/for-all
 
 FLAGS_tidy_arm_neondot = --target=aarch64-linux-gnu
 FLAGS_tidy_arm_i8mm = $(FLAGS_tidy_arm_neondot)
-tidy/src/platform/windows/%.c tidy/tests/windows/%.c: OWN_FLAGS += --target=x86_64-w64-mingw32 -DWIN32_LEAN_AND_MEAN
+tidy/src/platform/windows/%.c tidy/tests/windows/%.c: OWN_FLAGS += --target=x86_64-w64-mingw32 \
+    -DWIN32_LEAN_AND_MEAN -isystem /usr/x86_64-w64-mingw32/include
 tidy/%.c:
 	@clang-tidy --quiet $*.c -- $(OWN_FLAGS) $(FLAGS_$(notdir $*)) $(FLAGS_tidy_$(notdir $*)) 2>/dev/null
 

@@ -2,6 +2,7 @@
 #include "image/metadata.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <strings.h>
 
 #define DIGITS "0123456789"
@@ -54,8 +55,8 @@ bool is_boilerplate(const char *description) {
         length--;
     if (length > LONGEST_BOILERPLATE)
         return false;
-    char text[LONGEST_BOILERPLATE + 1] = "";
-    memcpy(text, start, length);
+    char text[LONGEST_BOILERPLATE + 1];
+    snprintf(text, sizeof text, "%.*s", (int)length, start);
     for (int i = 0; i < COUNT_OF(PATTERNS); i++)
         if (matches_pattern(text, PATTERNS[i]))
             return true;

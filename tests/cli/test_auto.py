@@ -36,7 +36,7 @@ def models(records):
 
 @needs_tesseract
 def test_each_picture_goes_to_the_model_that_it_needs(auto, tiny_smolvlm):
-    tags = ("--tags", "--min-tag", 0.05)
+    tags = ("--tags", "--min-tag", 0.01)
     blank, cat, words = auto("p", *tags, "--save-features", "g")
     assert models([blank, cat, words]) == [QUICK, QUICK, NAME]
     assert cat == Command(QUICK).record("p/cat.jpg", *tags)

@@ -20,7 +20,7 @@ bool input_is_ready(int milliseconds) {
     fd_set input;
     FD_ZERO(&input);
     FD_SET(STDIN_FILENO, &input);
-    struct timeval patience = {milliseconds / 1000, milliseconds % 1000 * 1000};
+    struct timeval patience = {milliseconds / 1000, milliseconds % 1000 * 1000L};
     return select(STDIN_FILENO + 1, &input, NULL, NULL, &patience) > 0;
 }
 

@@ -18,8 +18,8 @@ static HANDLE start_listing(const char *path, WIN32_FIND_DATAW *entry) {
     FREED wchar_t *pattern = folder ? calloc(length + 3, sizeof *pattern) : NULL;
     if (!pattern)
         return INVALID_HANDLE_VALUE;
-    wmemcpy(pattern, folder, length);
-    wmemcpy(pattern + length - (folder[length - 1] == L'\\'), L"\\*", 2);
+    wmemcpy(pattern, folder, length + 1);
+    wmemcpy(pattern + length - (folder[length - 1] == L'\\'), L"\\*", 3);
     return FindFirstFileExW(pattern, FindExInfoBasic, entry, FindExSearchNameMatch, NULL,
                             FIND_FIRST_EX_LARGE_FETCH);
 }

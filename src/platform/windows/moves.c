@@ -54,7 +54,7 @@ static bool rename_over_open(const wchar_t *from, const wchar_t *to) {
         return false;
     info->flags = REPLACE_IF_EXISTS | POSIX_SEMANTICS;
     info->name_bytes = (DWORD)name_bytes;
-    memcpy(info->name, to, name_bytes);
+    memcpy(info->name, to, name_bytes + sizeof *to);
     HANDLE file = open_handle(from, DELETE, OPEN_EXISTING, 0);
     if (file == INVALID_HANDLE_VALUE)
         return false;

@@ -51,7 +51,8 @@ def heat(page):
 def test_drop_paste_and_touch(page):
     page.evaluate(GIVE, ["drop", encoded(CAT)])
     shows(page, CAT)
-    expect(page.locator("#words [aria-pressed=true]")).to_contain_text("cat")
+    # The first keyword of "An orange and white cat".
+    expect(page.locator("#words [aria-pressed=true]")).to_contain_text("orange")
     expect(page.locator("#runners-up")).to_contain_text("%")
     expect(page.locator("#tags")).to_contain_text("cat")
     before = heat(page)

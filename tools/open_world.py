@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 from tools.bench.coco_metrics import coco_scores
-from tools.bench.open_world import kind_scores, naming_scores, run_list
+from tools.bench.open_world import EVERY_TAG, kind_scores, naming_scores, run_list
 from tools.data.corpus import read_photos
 
 
@@ -17,7 +17,7 @@ def main() -> None:
     parser.add_argument("--program", type=Path, default=Path("build/caption"))
     arguments, flags = parser.parse_known_args()
     things, kinds, captioned = (
-        run_list(arguments.program, arguments.folder / f"{name}.jsonl", flags)
+        run_list(arguments.program, arguments.folder / f"{name}.jsonl", [*EVERY_TAG, *flags])
         for name in ("things", "kinds", "captioned")
     )
     references = read_photos(arguments.folder / "captioned.jsonl")

@@ -50,7 +50,7 @@ def run_list(program: Path, source: Path, flags: Sequence[str]) -> list[tuple[Re
     """Each line of the list, with its picture's record."""
     lines = list(json_records(source))
     paths = [source.parent / line["file_name"] for line in lines]
-    return list(zip(lines, run_engine(program, paths, [*EVERY_TAG, *flags]), strict=True))
+    return list(zip(lines, run_engine(program, paths, flags), strict=True))
 
 
 def naming_scores(things: Sequence[tuple[Record, Record]]) -> dict[str, float]:

@@ -45,7 +45,8 @@ def test_the_default_encoder_follows_dinov2(tmp_path):
     )
     values = (torch.tensor(np.stack(photos)) - torch.tensor(MEAN)) / torch.tensor(DEVIATION)
     expected = model(values.permute(0, 3, 1, 2)).last_hidden_state[:, 1:].flatten(0, 1)
-    grids = torch.stack([engine_tensor(unmerged(DEFAULT, tmp_path), photo) for photo in photos])
+    whole = unmerged(DEFAULT, tmp_path)
+    grids = torch.stack([engine_tensor(whole, photo) for photo in photos])
     actual = grids.flatten(0, 2)[:, : expected.shape[1]]
     # The file standardises each channel, which leaves its correlation as it is.
     correlations = torch.cosine_similarity(actual - actual.mean(0), expected - expected.mean(0), 0)

@@ -98,9 +98,13 @@ static bool check_open(const queue *queue, refusal *refusal) {
     return !queue->is_closed;
 }
 
+/* So many of a lane's first jobs have their turn already, though no worker has woken for them. */
+static int idle_workers(const lane *lane) {
+    return lane->worker_count - lane->busy_workers;
+}
+
 static bool check_room(const queue *queue, const lane *lane, refusal *refusal) {
-    int idle_workers = lane->worker_count - lane->busy_workers;
-    if (lane->waiting >= queue->most_waiting + idle_workers)
+    if (lane->waiting >= queue->most_waiting + idle_workers(lane))
         return refuse(refusal, 429, "%d requests are waiting already; try again shortly",
                       queue->most_waiting);
     return true;
@@ -303,12 +307,19 @@ static void end_lane(queue *queue, lane *lane) {
         pthread_join(lane->workers[i].thread, NULL);
 }
 
+static void turn_away_waiting(lane *lane) {
+    job **link = &lane->first;
+    for (int i = 0; *link && i < idle_workers(lane); i++)
+        link = &(*link)->next;
+    while (*link)
+        job_finish(take(lane, link), NULL, &STOPPING);
+}
+
 void queue_close(queue *queue) {
     pthread_mutex_lock(&queue->lock);
     queue->is_closed = true;
     for (lane *lane = queue->lanes; lane < queue->lanes + LANE_COUNT; lane++)
-        while (lane->first)
-            job_finish(take(lane, &lane->first), NULL, &STOPPING);
+        turn_away_waiting(lane);
     pthread_mutex_unlock(&queue->lock);
     end_lane(queue, &queue->lanes[QUICK]); /* first, since its jobs may yet change lanes */
     end_lane(queue, &queue->lanes[LANGUAGE]);
